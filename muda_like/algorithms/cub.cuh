@@ -1,0 +1,75 @@
+#pragma once
+#include "muda_like/memory/scratch.hpp"
+#include "muda_like/steps/body.cuh"
+
+namespace muda_like {
+
+/// Any two-phase CUB call, as `call(void* scratch, size_t& bytes, cudaStream_t)` returning CUB's
+/// status. The step finds the scratch memory, which no other call shares.
+template <class Call>
+  requires std::is_invocable_r_v<cudaError_t, Call&, void*, std::size_t&, cudaStream_t>
+class [[nodiscard]] Cub {
+ public:
+  [[nodiscard]] explicit Cub(Call call, detail::Where where = {})
+      : call_{std::move(call)}, where_{where} {}
+
+  void operator()(StreamView stream) const {
+    const detail::Enqueuing on{stream, "a CUB step", where_};
+    cudaGetLastError();  // CUB would return an older error as its own.
+    std::size_t bytes = 0;
+    detail::check(call_(nullptr, bytes, stream.get()), "CUB", where_);
+    // With nothing to store, CUB only needs an address that is not null.
+    if (bytes == 0) return detail::check(call_(&bytes, bytes, stream.get()), "CUB", where_);
+    const detail::Scratch scratch{bytes, stream, where_};
+    detail::check(call_(scratch.get(), bytes, stream.get()), "CUB", where_);
+  }
+
+ private:
+  mutable Call call_;
+  detail::Where where_;
+};
+
+namespace detail {
+
+template <class T>
+using ValueOf = std::remove_const_t<ElementOf<T>>;
+
+/// Gives CUB's host code the return type that a device lambda hides from it.
+template <class Result, class F>
+struct Returning {
+  template <class... A>
+  __host__ __device__ Result operator()([[maybe_unused]] const A&... arguments) const {
+#ifdef __CUDA_ARCH__
+    return static_cast<Result>(detail::invoke(f, arguments...));
+#else
+    std::abort();
+#endif
+  }
+
+  F f;
+};
+
+enum class InPlace : bool { no, yes };
+
+/// The input and output of an algorithm, checked against each other.
+template <class In, class Out>
+struct Ends {
+  template <class From, class To>
+  Ends(From&& from, To&& to, InPlace in_place, Where where)
+      : in{flat(std::forward<From>(from))}, out{flat(std::forward<To>(to))} {
+    if (in.size() != out.size()) {
+      raise(where, format("an input of %lld elements and an output of %lld: the sizes must match",
+                          in.size(), out.size()));
+    }
+    const bool same = static_cast<const void*>(in.data()) == out.data() && sizeof(In) == sizeof(Out);
+    if (overlap(in, out) && !(same && in_place == InPlace::yes)) {
+      raise(where, "the input and the output overlap");
+    }
+  }
+
+  View<const In> in;
+  View<Out> out;
+};
+
+}  // namespace detail
+}  // namespace muda_like

@@ -1,0 +1,51 @@
+#pragma once
+#include <cub/device/device_scan.cuh>
+#include <cuda/std/functional>
+
+#include "muda_like/algorithms/cub.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <bool inclusive, class In, class Out>
+struct ScanCall : Ends<In, Out> {
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
+    const In* const from = this->in.data();
+    Out* const to = this->out.data();
+    const cuda::std::plus<> plus;
+    if constexpr (inclusive) {
+      return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, Out{},
+                                                this->in.size(), stream);
+    } else {
+      return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, Out{}, this->in.size(),
+                                            stream);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `out(i) = in(0) + ... + in(i - 1)`, in the wider of the two types. `out` may be `in`.
+template <class In, class Out>
+struct [[nodiscard]] ExclusiveSum : Cub<detail::ScanCall<false, In, Out>> {
+  template <detail::Viewable From, detail::Viewable To>
+  [[nodiscard]] ExclusiveSum(From&& in, To&& out, detail::Where where = {})
+      : ExclusiveSum::Cub{
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {}
+};
+
+/// `out(i) = in(0) + ... + in(i)`, in the wider of the two types. `out` may be `in`.
+template <class In, class Out>
+struct [[nodiscard]] InclusiveSum : Cub<detail::ScanCall<true, In, Out>> {
+  template <detail::Viewable From, detail::Viewable To>
+  [[nodiscard]] InclusiveSum(From&& in, To&& out, detail::Where where = {})
+      : InclusiveSum::Cub{
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {}
+};
+
+template <class From, class To>
+ExclusiveSum(From&&, To&&) -> ExclusiveSum<detail::ValueOf<From>, detail::ElementOf<To>>;
+template <class From, class To>
+InclusiveSum(From&&, To&&) -> InclusiveSum<detail::ValueOf<From>, detail::ElementOf<To>>;
+
+}  // namespace muda_like

@@ -1,0 +1,48 @@
+#pragma once
+#include <cub/device/device_select.cuh>
+
+#include "muda_like/algorithms/cub.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class T, class N, class Test>
+struct SelectCall {
+  SelectCall(View<const T> from, View<T> to, View<N, 0> counter, Test keeps, Where where)
+      : in{from}, out{to}, count{counter}, test{keeps} {
+    if (in.size() > lesser(out.size(), largest<N>)) {
+      raise(where, format("all %lld elements could be selected, but the output holds %lld and the "
+                          "count at most %lld",
+                          in.size(), out.size(), largest<N>));
+    }
+    if (overlap(in, out)) raise(where, "the input and the output overlap");
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
+    return cub::DeviceSelect::If(scratch, bytes, in.data(), out.data(), count.data(), in.size(),
+                                 test, stream);
+  }
+
+  View<const T> in;
+  View<T> out;
+  View<N, 0> count;
+  Returning<bool, Test> test;
+};
+
+}  // namespace detail
+
+/// Copies the elements that pass `test` to the front of `out`, in order, and writes how many to
+/// `count`, a `DeviceVar` or rank-0 view. Throws if `out` is smaller than `in`, or overlaps it.
+template <class T, std::integral N, detail::Body Test>
+struct [[nodiscard]] SelectIf : Cub<detail::SelectCall<T, N, Test>> {
+  template <detail::Viewable From, detail::Viewable To>
+  [[nodiscard]] SelectIf(From&& in, To&& out, View<N, 0> count, Test test, detail::Where where = {})
+      : SelectIf::Cub{{detail::flat(std::forward<From>(in)), detail::flat(std::forward<To>(out)),
+                       count, test, where},
+                      where} {}
+};
+
+template <class From, class To, class N, class Test>
+SelectIf(From&&, To&&, N&&, Test) -> SelectIf<detail::ElementOf<To>, detail::ElementOf<N>, Test>;
+
+}  // namespace muda_like

@@ -1,0 +1,72 @@
+#pragma once
+#include <cub/device/device_radix_sort.cuh>
+
+#include "muda_like/algorithms/cub.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class Key>
+struct SortKeysCall {
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
+    return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys.in.data(), keys.out.data(),
+                                          keys.in.size(), 0, 8 * sizeof(Key), stream);
+  }
+
+  Ends<Key, Key> keys;
+};
+
+template <class Key, class Value>
+struct SortPairsCall {
+  SortPairsCall(Ends<Key, Key> key_ends, Ends<Value, Value> value_ends, Where where)
+      : keys{key_ends}, values{value_ends} {
+    if (keys.in.size() != values.in.size()) {
+      raise(where, format("%lld keys and %lld values: the sizes must match", keys.in.size(),
+                          values.in.size()));
+    }
+    if (overlap(keys.out, values.out) || overlap(keys.out, values.in) ||
+        overlap(keys.in, values.out)) {
+      raise(where, "an output overlaps another of the arrays");
+    }
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
+                                           values.in.data(), values.out.data(), keys.in.size(), 0,
+                                           8 * sizeof(Key), stream);
+  }
+
+  Ends<Key, Key> keys;
+  Ends<Value, Value> values;
+};
+
+}  // namespace detail
+
+/// Sorts numbers, ascending. Throws if `out` differs in size from `in`, or overlaps it.
+template <class Key>
+struct [[nodiscard]] SortKeys : Cub<detail::SortKeysCall<Key>> {
+  template <detail::Viewable From, detail::Viewable To>
+  [[nodiscard]] SortKeys(From&& in, To&& out, detail::Where where = {})
+      : SortKeys::Cub{{{std::forward<From>(in), std::forward<To>(out), detail::InPlace::no, where}},
+                      where} {}
+};
+
+/// Sorts values by their keys, ascending and stable. Throws as `SortKeys` does.
+template <class Key, class Value>
+struct [[nodiscard]] SortPairs : Cub<detail::SortPairsCall<Key, Value>> {
+  template <detail::Viewable A, detail::Viewable B, detail::Viewable C, detail::Viewable D>
+  [[nodiscard]] SortPairs(A&& keys_in, B&& keys_out, C&& values_in, D&& values_out,
+                          detail::Where where = {})
+      : SortPairs::Cub{
+            {{std::forward<A>(keys_in), std::forward<B>(keys_out), detail::InPlace::no, where},
+             {std::forward<C>(values_in), std::forward<D>(values_out), detail::InPlace::no, where},
+             where},
+            where} {}
+};
+
+template <class From, class To>
+SortKeys(From&&, To&&) -> SortKeys<detail::ElementOf<To>>;
+template <class A, class B, class C, class D>
+SortPairs(A&&, B&&, C&&, D&&) -> SortPairs<detail::ElementOf<B>, detail::ElementOf<D>>;
+
+}  // namespace muda_like

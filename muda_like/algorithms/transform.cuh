@@ -1,0 +1,48 @@
+#pragma once
+#include <cub/device/device_transform.cuh>
+
+#include "muda_like/algorithms/cub.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// A parameter that takes a view or owner of any rank.
+template <class T>
+struct Flat {
+  template <Viewable From>
+  Flat(From&& from) : elements{flat(std::forward<From>(from))} {}
+
+  View<T> elements;
+};
+
+template <class F, class Out, class... In>
+struct TransformCall {
+  cudaError_t operator()(void* scratch, std::size_t& /*bytes*/, cudaStream_t stream) const {
+    if (scratch == nullptr) return cudaSuccess;
+    return cub::DeviceTransform::Transform(in, out.data(), out.size(), f, stream);
+  }
+
+  Returning<Out, F> f;
+  View<Out> out;
+  cuda::std::tuple<const In*...> in;
+};
+
+}  // namespace detail
+
+/// `out(i) = f(in(i)...)`. `out` may be one of the inputs. Throws if the sizes differ.
+template <detail::Body F, class Out, class... In>
+struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
+  [[nodiscard]] Transform(F f, detail::Flat<Out> out, detail::Flat<const In>... in,
+                          detail::Where where = {})
+      : Transform::Cub{
+            {{f},
+             out.elements,
+             {detail::Ends<In, Out>{in.elements, out.elements, detail::InPlace::yes, where}
+                  .in.data()...}},
+            where} {}
+};
+
+template <class F, detail::Viewable To, detail::Viewable... From>
+Transform(F, To&&, From&&...) -> Transform<F, detail::ElementOf<To>, detail::ValueOf<From>...>;
+
+}  // namespace muda_like

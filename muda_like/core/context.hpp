@@ -1,0 +1,116 @@
+#pragma once
+#include <cstdint>
+#include <cstdlib>
+#include <vector>
+
+#include "muda_like/core/device.hpp"
+
+namespace muda_like::detail {
+
+/// Tells the kernels of one translation unit where the fault record is.
+using Installer = cudaError_t (*)(FaultRecord* record, cudaStream_t stream);
+
+struct Modules {
+  std::mutex lock;
+  std::vector<Installer> installers;
+  std::atomic<unsigned> version = 1;
+};
+
+inline Modules& modules() {
+  static auto* const all = new Modules;  // Never destroyed: owners may outlive `main`.
+  return *all;
+}
+
+/// Lists an installer for as long as its program or shared library is loaded.
+class Module {
+ public:
+  explicit Module(Installer installer) noexcept : installer_{installer} {
+    const std::lock_guard guard{modules().lock};
+    modules().installers.push_back(installer);
+    ++modules().version;
+  }
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() {
+    const std::lock_guard guard{modules().lock};
+    std::erase(modules().installers, installer_);
+  }
+
+ private:
+  Installer installer_;
+};
+
+/// What the library keeps on one device. It is rebuilt after `cudaDeviceReset`.
+struct Context {
+  std::atomic<unsigned> installed;  ///< The version of `modules()` that knows the fault record.
+  std::atomic<unsigned> life;       ///< Counts rebuilds.
+  cudaStream_t service;             ///< For work that belongs to none of the user's streams.
+  cudaMemPool_t scratch;
+};
+
+inline Context contexts[max_devices];
+
+/// A reset unpins the fault record, which is how the library notices one.
+inline cudaError_t is_pinned(const void* address, bool& pinned) noexcept {
+  cudaPointerAttributes attributes{};
+  const cudaError_t status = cudaPointerGetAttributes(&attributes, address);
+  pinned = attributes.type != cudaMemoryTypeUnregistered;
+  return status;
+}
+
+inline bool is_pinned(const void* address, Where where) {
+  bool pinned = false;
+  check(is_pinned(address, pinned), "cudaPointerGetAttributes", where);
+  return pinned;
+}
+
+inline void make_scratch_pool(cudaMemPool_t& pool, int device, Where where) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  if (pool == nullptr) check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate", where);
+  // By default a pool gives its memory back at each synchronize, and makes one stream wait for
+  // another in order to reuse a block.
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  int off = 0;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+        "cudaMemPoolSetAttribute", where);
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &off),
+        "cudaMemPoolSetAttribute", where);
+}
+
+/// The context of the current device, `device`, with the fault record installed.
+inline Context& context(int device, Where where) {
+  Context& it = contexts[device];
+  FaultRecord& record = fault_records[device];
+  if (is_pinned(&record, where) && it.installed == modules().version) return it;
+
+  [[maybe_unused]] static const int at_exit = std::atexit(print_unreported);
+  const std::lock_guard guard{modules().lock};
+  const BesideCapture beside;
+  if (!is_pinned(&record, where)) {
+    it.installed = 0;
+    it.service = nullptr;
+    it.scratch = nullptr;
+    ++it.life;
+    record.of[Fault::fatal] = {};
+    check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
+          where);
+  }
+  if (it.service == nullptr) {
+    check(cudaStreamCreateWithFlags(&it.service, cudaStreamNonBlocking), "cudaStreamCreate", where);
+  }
+  make_scratch_pool(it.scratch, device, where);
+  void* mapped = nullptr;
+  check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
+  for (const Installer install : modules().installers) {
+    const cudaError_t status = install(static_cast<FaultRecord*>(mapped), it.service);
+    // A unit built for other GPUs cannot run here, so it has nothing to report.
+    if (status != cudaErrorNoKernelImageForDevice) check(status, "cudaMemcpyToSymbol", where);
+  }
+  check(cudaStreamSynchronize(it.service), "cudaStreamSynchronize", where);
+  it.installed = modules().version.load();
+  return it;
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,63 @@
+#pragma once
+#include "muda_like/core/check.hpp"
+
+namespace muda_like::detail {
+
+inline int current_device(Where where) {
+  int device = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice", where);
+  if (device >= max_devices) [[unlikely]] {
+    raise(where, format("device %lld is past the limit of %lld devices", device, max_devices));
+  }
+  return device;
+}
+
+inline int device_attribute(cudaDeviceAttr attribute, int device, Where where) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute", where);
+  return value;
+}
+
+/// Makes a device current for a scope. A negative device stands for the current one.
+class OnDevice {
+ public:
+  OnDevice(int device, Where where)
+      : previous_{current_device(where)}, device_{device < 0 ? previous_ : device} {
+    if (device_ != previous_) check(cudaSetDevice(device_), "cudaSetDevice", where);
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    if (device_ != previous_) cudaSetDevice(previous_);
+  }
+
+  [[nodiscard]] int device() const { return device_; }
+
+ private:
+  int previous_;
+  int device_;
+};
+
+/// Lets this thread allocate, free and wait while it or another thread is capturing.
+class BesideCapture {
+ public:
+  BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+  ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// Waits for all work on the current device. `cudaDeviceSynchronize` would ruin every capture in
+/// progress, in any thread; the wait inside `cudaFree` does not.
+inline cudaError_t wait_for_device() noexcept {
+  const BesideCapture beside;
+  void* byte = nullptr;
+  if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
+  cudaGetLastError();
+  return cudaDeviceSynchronize();
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,81 @@
+#pragma once
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+
+#include "muda_like/core/where.hpp"
+
+namespace muda_like {
+namespace detail {
+
+constexpr bool is_sticky(cudaError_t code) {
+  switch (static_cast<int>(code)) {
+    case 226:  // cudaErrorContained
+    case 700:  // cudaErrorIllegalAddress
+    case 702:  // cudaErrorLaunchTimeout
+    case 710:  // cudaErrorAssert
+    case 721:  // cudaErrorTensorMemoryLeak
+    case 810:  // cudaErrorMpsClientTerminated
+    case 911:  // cudaErrorExternalDevice
+      return true;
+    default:
+      return code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure;
+  }
+}
+
+}  // namespace detail
+
+/// What the library throws. The message starts with the user's file and line.
+class Error : public std::runtime_error {
+ public:
+  Error(cudaError_t code, const std::string& message) : std::runtime_error{message}, code_{code} {}
+
+  /// CUDA's status, or the nearest one where the library itself refused.
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+  /// True if the process can no longer use the device.
+  [[nodiscard]] bool is_fatal() const noexcept { return detail::is_sticky(code_); }
+
+ private:
+  cudaError_t code_;
+};
+
+namespace detail {
+
+/// Fills up to three `%lld` of one of the library's own patterns.
+inline std::string format(const char* pattern, long long a = 0, long long b = 0, long long c = 0) {
+  char text[320];
+  std::snprintf(text, sizeof text, pattern, a, b, c);
+  return text;
+}
+
+inline std::string prefix(const std::string& file, int line) {
+  if (line != 0) return file + format(":%lld: ", line);
+  const auto name = file.rfind("= ");
+  if (name == std::string::npos) return file;
+  return "kernel " + file.substr(name + 2, file.size() - name - 3) + ": ";
+}
+
+[[noreturn]] inline void raise(Where where, const std::string& what,
+                               cudaError_t code = cudaErrorInvalidValue) {
+  throw Error{code, prefix(where.on_device ? "device code" : where.file, where.line) + what};
+}
+
+/// CUDA's name for a status, and what to do about it where CUDA's own text does not say.
+inline std::string explain(cudaError_t code) {
+  const std::string name = cudaGetErrorName(code);
+  switch (code) {
+    case cudaErrorLaunchPendingCountExceeded:
+      return name + ": too many launches are pending; launch fewer, use NestedFor, or call " +
+             "set_pending_launch_limit";
+    case cudaErrorStreamCaptureInvalidated:
+      return name + ": a call that cannot be recorded, such as cudaStreamSynchronize, " +
+             "cudaDeviceSynchronize or cudaMalloc, was made while recording";
+    case cudaErrorStreamCaptureUnjoined:
+      return name + ": a stream was forked while recording and never joined";
+    default:
+      return name + ": " + cudaGetErrorString(code);
+  }
+}
+
+}  // namespace detail
+}  // namespace muda_like

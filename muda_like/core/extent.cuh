@@ -1,0 +1,69 @@
+#pragma once
+#include <concepts>
+#include <cstdint>
+
+#include "muda_like/core/fault.cuh"
+
+namespace muda_like {
+
+/// A size in one to three dimensions, `x` first: `Extent{nx, ny}`.
+template <int Rank>
+  requires(Rank >= 0 && Rank <= 3)
+struct Extent {
+  template <std::integral... N>
+    requires(sizeof...(N) == Rank)
+  __host__ __device__ constexpr explicit Extent(N... n) : sizes{static_cast<std::int64_t>(n)...} {}
+
+  /// The size along an axis: 1 past the rank.
+  __host__ __device__ constexpr std::int64_t operator[](int axis) const {
+    return axis < Rank ? sizes[axis] : 1;
+  }
+  /// The number of points.
+  [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const {
+    return (*this)[0] * (*this)[1] * (*this)[2];
+  }
+
+  std::int64_t sizes[Rank == 0 ? 1 : Rank];
+};
+
+template <std::integral... N>
+Extent(N...) -> Extent<sizeof...(N)>;
+
+namespace detail {
+
+template <std::integral T>
+inline constexpr std::int64_t largest =
+    sizeof(T) >= 8 ? INT64_MAX
+                   : static_cast<std::int64_t>(~0ULL >> (64 - 8 * sizeof(T) + std::is_signed_v<T>));
+
+__host__ __device__ constexpr std::int64_t lesser(std::int64_t a, std::int64_t b) {
+  return a < b ? a : b;
+}
+
+__host__ __device__ constexpr std::int64_t clamp(std::int64_t n, std::int64_t low,
+                                                 std::int64_t high) {
+  return n < low ? low : lesser(n, high);
+}
+
+/// `n / d`, rounded up, for `n >= 0`.
+__host__ __device__ constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t d) {
+  return n == 0 ? 0 : (n - 1) / d + 1;
+}
+
+/// What is wrong with an extent, or a null pattern.
+template <int Rank>
+__host__ __device__ Message flaw(Extent<Rank> extent) {
+  std::int64_t points = 1;
+  for (int axis = 0; axis < Rank; ++axis) {
+    const std::int64_t n = extent[axis];
+    if (n < 0) return {"the size %lld is negative", n};
+    if (axis > 0 && n > 0 && points > INT64_MAX / n) {
+      return {"the extent %lld x %lld x %lld overflows 64 bits", extent[0], extent[1], extent[2]};
+    }
+    points *= n;
+  }
+  return {nullptr};
+}
+
+}  // namespace detail
+}  // namespace muda_like

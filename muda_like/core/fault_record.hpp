@@ -1,0 +1,101 @@
+#pragma once
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <utility>
+
+#include "muda_like/core/error.hpp"
+
+namespace muda_like::detail {
+
+inline constexpr int max_devices = 64;
+
+/// A string that a kernel copied out, or a host string that it could only point to.
+struct FaultText {
+  const char* on_host;
+  char copy[248];
+
+  [[nodiscard]] std::string get() const { return on_host != nullptr ? on_host : copy; }
+};
+
+/// The first unreported fault of one kind, and how many there were. Each word has one writing
+/// side, since atomics over PCIe are not atomic with the host.
+struct Fault {
+  enum Kind { lost_launch, bad_count, fatal, kinds };
+
+  unsigned claimed, published;  ///< The device's; they differ while a thread writes the details.
+  unsigned taken;               ///< The host's; the details may be rewritten when it is `claimed`.
+  unsigned long long count;     ///< The device's.
+  unsigned long long reported;  ///< The host's.
+
+  cudaError_t code;
+  int line;
+  long long values[3];
+  uint3 block, thread;
+  FaultText file, subject, pattern;
+
+  [[nodiscard]] std::string message() const {
+    return prefix(file.get(), line) + subject.get() +
+           format(pattern.copy, values[0], values[1], values[2]) +
+           format(" in block (%lld, %lld, %lld)", block.x, block.y, block.z) +
+           format(", thread (%lld, %lld, %lld)", thread.x, thread.y, thread.z);
+  }
+};
+
+/// Ordinary memory that is pinned in place, so the host can read it after a trap or a reset.
+struct alignas(4096) FaultRecord {
+  Fault of[Fault::kinds];
+};
+
+inline FaultRecord fault_records[max_devices];
+
+template <class T>
+T acquire(T& word) {
+  return std::atomic_ref<T>{word}.load(std::memory_order_acquire);
+}
+
+/// What a `HostCall` threw, per device, and the lock under which anything is taken.
+struct Mailbox {
+  std::mutex lock;
+  std::exception_ptr thrown[max_devices];
+};
+
+inline Mailbox& mailbox() {
+  static auto* const box = new Mailbox;  // Never destroyed: callbacks may come after `main`.
+  return *box;
+}
+
+/// Throws, once, a failure that happened behind the host's back.
+inline void throw_pending(int device) {
+  const std::lock_guard guard{mailbox().lock};
+  if (auto thrown = std::exchange(mailbox().thrown[device], {})) std::rethrow_exception(thrown);
+  for (const auto kind : {Fault::lost_launch, Fault::bad_count}) {
+    Fault& fault = fault_records[device].of[kind];
+    const auto count = acquire(fault.count);
+    const unsigned published = acquire(fault.published);
+    if (count == fault.reported || published != acquire(fault.claimed)) continue;
+    const auto fresh = static_cast<long long>(count - std::exchange(fault.reported, count));
+    const cudaError_t code = fault.code;
+    const std::string message =
+        fault.message() + (kind == Fault::lost_launch
+                               ? format("; device-side launches lost: %lld; ", fresh) + explain(code)
+                               : format("; faults of this kind: %lld", fresh));
+    std::atomic_ref{fault.taken}.store(published, std::memory_order_release);
+    throw Error{code, message};
+  }
+}
+
+/// Runs at exit, for programs that never synchronize through the library.
+inline void print_unreported() {
+  for (int device = 0; device < max_devices; ++device) {
+    try {
+      throw_pending(device);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "muda_like: no synchronize reported this: %s\n", error.what());
+    } catch (...) {
+      std::fprintf(stderr, "muda_like: no synchronize reported an exception in a HostCall\n");
+    }
+  }
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,84 @@
+#pragma once
+#include "muda_like/fuse/fused.cuh"
+
+namespace muda_like {
+namespace detail {
+
+inline constexpr int fused_threads = 1024;
+
+template <class Program>
+__global__ void __launch_bounds__(fused_threads)
+    fused(const __grid_constant__ Program program, Barrier barrier, Signal* signals) {
+#ifdef __CUDA_ARCH__
+  Team team{barrier, signals};
+  program.run(team);
+#endif
+}
+
+/// Picks the cheapest barrier that has a thread for each item, or else the whole GPU.
+inline Barrier shape_team(Config& config, std::int64_t width, const Facts& facts) {
+  constexpr int cluster = 8;
+  const auto warps_for = [&](std::int64_t blocks) {
+    return 32 * lesser(ceil_div(width, 32 * blocks), fused_threads / 32);
+  };
+  if (width <= fused_threads) {
+    config.block = warps_for(1);
+    return Barrier::block;
+  }
+  if (width <= std::int64_t{cluster} * fused_threads && facts.hopper_ptx) {
+    config.grid = config.cluster = cluster;
+    config.block = warps_for(cluster);
+    config.clustered = true;
+    return Barrier::cluster;
+  }
+  // One thread of the leading block listens to each block.
+  const std::int64_t threads = clamp(warps_for(facts.sms), 256, fused_threads);
+  const std::int64_t resident = resident_blocks(facts, threads, 0, config.where);
+  config.grid = lesser(ceil_div(width, threads), lesser(resident, threads));
+  config.block = threads;
+  config.cooperative = true;
+  return Barrier::grid;
+}
+
+}  // namespace detail
+
+/// Runs steps, loops included, as one kernel with barriers between them. Data that any step writes
+/// must not be read through `__ldg` or `const __restrict__`, and no body may launch a kernel.
+template <class... S>
+  requires(Step<S> && ...)
+class [[nodiscard]] Fuse {
+ public:
+  [[nodiscard]] explicit Fuse(const detail::Given<S>&... steps, detail::Where where = {})
+      : program_{steps...}, where_{where} {}
+
+  void operator()(StreamView stream) const {
+    const auto kernel = detail::fused<detail::FusedList<S...>>;
+    const detail::Enqueuing on{stream, "Fuse", where_};
+    detail::Config config{1, 1, stream, where_, "Fuse"};
+    const detail::Barrier barrier =
+        detail::shape_team(config, program_.width(), detail::facts_of(kernel, on.device(), where_));
+    if (barrier == detail::Barrier::block) {
+      detail::launch(config, kernel, program_, barrier, nullptr);
+      return;
+    }
+    const detail::Scratch signals{detail::bytes_of<detail::Signal>(config.grid.x, where_), stream,
+                                  where_};
+    detail::launch(config, kernel, program_, barrier, signals.get<detail::Signal>());
+  }
+
+ private:
+  friend struct detail::Fused<Fuse>;
+
+  detail::FusedList<S...> program_;
+  detail::Where where_;
+};
+
+template <Step... S>
+Fuse(const S&...) -> Fuse<S...>;
+
+template <class... S>
+struct detail::Fused<Fuse<S...>> : FusedList<S...> {
+  explicit Fused(const Fuse<S...>& step) : FusedList<S...>{step.program_} {}
+};
+
+}  // namespace muda_like

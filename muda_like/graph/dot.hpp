@@ -1,0 +1,80 @@
+#pragma once
+#include "muda_like/graph/record.hpp"
+
+namespace muda_like::detail {
+
+/// Graphviz reads backslashes and HTML entities inside a quoted label.
+inline std::string quoted(const std::string& text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') out += '\\';
+    out += c == '\n' ? "\\n" : c == '&' ? "&amp;" : std::string(1, c);
+  }
+  return out + '"';
+}
+
+inline const char* kind_of(cudaGraphNodeType type) {
+  switch (type) {
+    case cudaGraphNodeTypeKernel:
+      return "kernel";
+    case cudaGraphNodeTypeMemcpy:
+      return "copy";
+    case cudaGraphNodeTypeMemset:
+      return "memset";
+    case cudaGraphNodeTypeHost:
+      return "host call";
+    case cudaGraphNodeTypeGraph:
+      return "graph";
+    case cudaGraphNodeTypeConditional:
+      return "test";
+    case cudaGraphNodeTypeMemAlloc:
+      return "allocate";
+    case cudaGraphNodeTypeMemFree:
+      return "free";
+    default:
+      return "node";
+  }
+}
+
+/// Draws the nodes and edges of a recording, and each loop or branch body as a cluster.
+inline std::string draw(const Recording& source, Where where) {
+  const auto id = [](const void* address) {
+    return format("n%lld", static_cast<long long>(reinterpret_cast<std::uintptr_t>(address)));
+  };
+  std::string out;
+  for (cudaGraphNode_t node : nodes_of(source.graph, where)) {
+    std::string label = kind_of(type_of(node, where));
+    for (const auto& note : source.notes) {
+      if (note.node != node) continue;
+      if (!note.body) {
+        label = note.label;
+        continue;
+      }
+      out += "subgraph cluster_" + id(note.body.get()) + " {\nlabel=" + quoted(note.label) + '\n' +
+             draw(*note.body, where) + "}\n";
+      const auto inside = nodes_of(note.body->graph, where);
+      if (!inside.empty()) out += id(node) + " -> " + id(inside[0]) + " [style=dashed]\n";
+    }
+    out += id(node) + " [label=" + quoted(label) + "]\n";
+  }
+#if CUDART_VERSION >= 13000
+  constexpr auto get_edges = cudaGraphGetEdges;
+#else
+  constexpr auto get_edges = cudaGraphGetEdges_v2;
+#endif
+  std::size_t count = 0;
+  check(get_edges(source.graph, nullptr, nullptr, nullptr, &count), "cudaGraphGetEdges", where);
+  if (count == 0) return out;
+  std::vector<cudaGraphNode_t> from(count);
+  std::vector<cudaGraphNode_t> to(count);
+  std::vector<cudaGraphEdgeData> data(count);
+  check(get_edges(source.graph, from.data(), to.data(), data.data(), &count), "cudaGraphGetEdges",
+        where);
+  for (std::size_t i = 0; i < count; ++i) {
+    const bool overlaps = data[i].type == cudaGraphDependencyTypeProgrammatic;
+    out += id(from[i]) + " -> " + id(to[i]) + (overlaps ? " [label=overlap]\n" : "\n");
+  }
+  return out;
+}
+
+}  // namespace muda_like::detail

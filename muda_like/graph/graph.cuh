@@ -1,0 +1,198 @@
+#pragma once
+#include "muda_like/graph/dot.hpp"
+#include "muda_like/graph/graph_handle.cuh"
+#include "muda_like/steps/sequence.cuh"
+
+namespace muda_like {
+
+class Graph;
+
+namespace detail {
+
+/// Any step, and the line that named it. A constructor that takes a pack cannot have a default
+/// argument for the line, but the conversion of its first argument can.
+class AnyStep {
+ public:
+  template <Step S>
+    requires(!std::same_as<std::remove_cvref_t<S>, AnyStep>)
+  AnyStep(S&& step, Where site = {})
+      : where{site},
+        step_{std::make_shared<Held<S>>(std::forward<S>(step))},
+        run_{[](void* held, StreamView stream) { (*static_cast<Held<S>*>(held))(stream); }} {}
+
+  template <class... S>
+  [[nodiscard]] AnyStep then(S&&... rest) const {
+    return {Sequence<AnyStep, Held<S>...>{*this, std::forward<S>(rest)...}, where};
+  }
+
+  void operator()(StreamView stream) const { run_(step_.get(), stream); }
+
+  Where where;
+
+ private:
+  std::shared_ptr<void> step_;
+  void (*run_)(void*, StreamView);
+};
+
+/// Records and instantiates. CUDA rejects some loop bodies only now, and without saying which;
+/// a second recording that tries each alone names it, or lets a `Repeat` unroll.
+template <class Steps>
+void build(Executable& executable, std::shared_ptr<Recording>& source, StreamView recorder,
+           const Steps& steps, Where where) {
+  cudaError_t status = instantiate(executable, *source, where);
+  if (is_rejection(status)) {
+    cudaGetLastError();
+    if (source->rules.for_device) {
+      raise(where,
+            "a graph for the device needs at least one step, and can hold only kernels that launch "
+            "no kernels, fills, and copies of device or pinned memory",
+            status);
+    }
+    source = record(recorder, {}, steps, where);
+    status = instantiate(executable, *source, where);
+  }
+  check(status, "cudaGraphInstantiate", where);
+}
+
+}  // namespace detail
+
+/// Steps that are recorded once, on the current device, and replayed as one step. It keeps the
+/// steps, their scratch memory and their host calls, but not the memory behind their views. Throws
+/// if a step cannot be recorded. Use one `Graph` from one thread at a time.
+class [[nodiscard]] Graph {
+ public:
+  template <Step... S>
+  [[nodiscard]] explicit Graph(const detail::AnyStep& first, S&&... rest)
+      : Graph{false, first.then(std::forward<S>(rest)...)} {}
+
+  /// Replays the result of `end_capture()`.
+  [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
+      : steps_{AddAsChild{captured.get(), where}, where} {
+    if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
+    const detail::OnDevice on{captured.graph_.home().device, where};
+    source_ = std::make_shared<detail::Recording>();
+    source_->graph = captured.get();
+    source_->owned = std::move(captured.graph_);
+    detail::check(detail::instantiate(executable_, *source_, where), "cudaGraphInstantiate", where);
+  }
+
+  /// A graph that kernels can launch through its `handle()`. It can hold no `While`, `If`,
+  /// `HostCall` or kernel that launches kernels.
+  template <Step... S>
+  static Graph for_device(const detail::AnyStep& first, S&&... rest) {
+    return {true, first.then(std::forward<S>(rest)...)};
+  }
+
+  Graph(Graph&&) noexcept = default;
+  Graph& operator=(Graph&& other) noexcept {
+    if (this == &other) return *this;
+    const Graph old{std::move(*this)};
+    recorder_ = std::move(other.recorder_);
+    steps_ = std::move(other.steps_);
+    source_ = std::move(other.source_);
+    executable_ = std::move(other.executable_);
+    return *this;
+  }
+  /// Waits for the device if a replay in flight could use what the graph keeps.
+  ~Graph() { retire(); }
+
+  /// Replays. On a stream that is being recorded, records the steps again instead.
+  void operator()(StreamView stream) const {
+    const detail::Where where = require_graph();
+    const detail::OnDevice on{executable_.home().device, where};
+    if (stream.is_capturing(where)) return steps_(stream);
+    detail::require_recorded(stream, "a Graph", where);
+    detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
+  }
+
+  /// Replaces the steps for later replays: in place if the shape is the same, else by rebuilding.
+  /// If it throws, the graph is unchanged.
+  template <Step... S>
+  void update(const detail::AnyStep& first, S&&... rest) {
+    require_graph();
+    const detail::OnDevice on{executable_.home().device, first.where};
+    replace(source_->rules.for_device, first.then(std::forward<S>(rest)...));
+  }
+
+  /// Valid until the graph is updated or dropped. Throws unless it was made by `for_device`.
+  [[nodiscard]] GraphHandle handle(detail::Where where = {}) const& {
+    require_graph();
+    if (!source_->rules.for_device) detail::raise(where, "handle() needs Graph::for_device");
+    return GraphHandle{executable_.get()};
+  }
+  void handle() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+
+  /// The graph in Graphviz's language, with the names given by `.named`.
+  [[nodiscard]] std::string dot() const {
+    const detail::Where where = require_graph();
+    return "digraph {\nnode [shape=box]\n" + detail::draw(*source_, where) + "}\n";
+  }
+
+ private:
+  struct AddAsChild {
+    void operator()(StreamView stream) const {
+      cudaGraphNodeParams parameters{};
+      parameters.type = cudaGraphNodeTypeGraph;
+      parameters.graph.graph = graph;
+      detail::append(stream, parameters, where);
+    }
+
+    cudaGraph_t graph;
+    detail::Where where;
+  };
+
+  Graph(bool for_device, const detail::AnyStep& steps) : steps_{steps} {
+    replace(for_device, steps);
+  }
+
+  void replace(bool for_device, const detail::AnyStep& steps) {
+    const detail::Where where = steps.where;
+    if (!recorder_) recorder_ = std::make_unique<Stream>(Stream::non_blocking({0}, where));
+    auto source = detail::record(*recorder_, {for_device, false}, steps, where);
+    detail::Executable fresh;
+    if (for_device || !update_in_place(*source, where)) {
+      detail::build(fresh, source, *recorder_, steps, where);
+    }
+    if (for_device) {
+      const detail::BesideCapture beside;
+      detail::check(cudaGraphUpload(fresh.get(), *recorder_), "cudaGraphUpload", where);
+      detail::check(cudaStreamSynchronize(*recorder_), "cudaGraphUpload", where);
+    }
+    retire();
+    if (fresh.get() != nullptr) executable_ = std::move(fresh);
+    source_ = std::move(source);
+    steps_ = steps;
+  }
+
+  [[nodiscard]] bool update_in_place(const detail::Recording& source, detail::Where where) const {
+    if (executable_.get() == nullptr) return false;
+    const detail::BesideCapture beside;
+    cudaGraphExecUpdateResultInfo result{};
+    const cudaError_t status = cudaGraphExecUpdate(executable_.get(), source.graph, &result);
+    if (status == cudaErrorGraphExecUpdateFailure || detail::is_rejection(status)) {
+      cudaGetLastError();
+      return false;
+    }
+    detail::check(status, "cudaGraphExecUpdate", where);
+    return true;
+  }
+
+  /// Lets go of the recording once no replay can use it.
+  void retire() noexcept {
+    if (!source_ || !(source_->rules.for_device || detail::keeps_anything(*source_))) return;
+    const detail::Owned<Graph*, wait> until_idle{executable_.home(), this};
+  }
+  static cudaError_t wait(Graph* /*graph*/) { return detail::wait_for_device(); }
+
+  detail::Where require_graph() const {
+    if (!source_) detail::raise(steps_.where, "the Graph was moved from");
+    return steps_.where;
+  }
+
+  std::unique_ptr<Stream> recorder_;
+  detail::AnyStep steps_;
+  std::shared_ptr<detail::Recording> source_;
+  detail::Executable executable_;
+};
+
+}  // namespace muda_like

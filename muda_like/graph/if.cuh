@@ -1,0 +1,44 @@
+#pragma once
+#include "muda_like/graph/conditional.cuh"
+
+namespace muda_like {
+
+/// Runs `step` if the device lambda `test` returns true, and else `otherwise`, with no host round
+/// trip. The rules of `While` hold.
+template <detail::Body Test, Step Then, Step Otherwise = Sequence<>>
+class [[nodiscard]] If {
+  static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
+
+ public:
+  [[nodiscard]] If(detail::Given<Test> test, detail::Given<Then> step, detail::Where where = {})
+      : If{test, std::move(step), Otherwise{}, where} {}
+  [[nodiscard]] If(detail::Given<Test> test, detail::Given<Then> step,
+                   detail::Given<Otherwise> otherwise, detail::Where where = {})
+      : test_{test}, then_{std::move(step)}, otherwise_{std::move(otherwise)}, where_{where} {}
+
+  void operator()(StreamView stream) const {
+    const auto add = [this](StreamView recorded) {
+      detail::Conditional branch{recorded, where_};
+      Once{detail::Decide<Test>{branch.handle(), test_, {}}, where_}(recorded);
+      branch.add(cudaGraphCondTypeIf, has_else ? 2 : 1);
+      branch.fill(0, "If", [&](StreamView body) { then_(body); });
+      if (has_else) branch.fill(1, "otherwise", [&](StreamView body) { otherwise_(body); });
+    };
+    detail::in_a_graph(stream, "If", add, where_);
+  }
+
+ private:
+  friend struct detail::Fused<If>;
+
+  Test test_;
+  mutable Then then_;
+  mutable Otherwise otherwise_;
+  detail::Where where_;
+};
+
+template <detail::Body Test, Step Then>
+If(Test, Then&&) -> If<Test, detail::Held<Then>>;
+template <detail::Body Test, Step Then, Step Otherwise>
+If(Test, Then&&, Otherwise&&) -> If<Test, detail::Held<Then>, detail::Held<Otherwise>>;
+
+}  // namespace muda_like

@@ -1,0 +1,90 @@
+#pragma once
+#include "muda_like/memory/recording.hpp"
+
+namespace muda_like::detail {
+
+using Executable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// Records what `steps` put on the idle stream `recorder`: as a new graph, or else `into` one.
+template <class Steps>
+std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, Steps&& steps,
+                                  Where where, cudaGraph_t into = nullptr) {
+  auto result = std::make_shared<Recording>();
+  result->rules = rules;
+  if (into == nullptr) {
+    recorder.begin_capture(cudaStreamCaptureModeThreadLocal, where);
+  } else {
+    check(cudaStreamBeginCaptureToGraph(recorder, into, nullptr, nullptr, 0,
+                                        cudaStreamCaptureModeThreadLocal),
+          "cudaStreamBeginCaptureToGraph", where);
+  }
+  Recording* const outer = std::exchange(recording, result.get());
+  const auto end = [&] {
+    recording = outer;
+    const cudaError_t status = cudaStreamEndCapture(recorder, &result->graph);
+    if (into == nullptr && status == cudaSuccess) *result->owned.out() = result->graph;
+    return status;
+  };
+  try {
+    result->owned = decltype(result->owned){new_home(where)};
+    steps(recorder);
+  } catch (...) {
+    if (end() != cudaSuccess) cudaGetLastError();
+    throw;
+  }
+  check(end(), "recording", where);
+  return result;
+}
+
+inline cudaError_t instantiate(Executable& executable, const Recording& source, Where where) {
+  executable = Executable{new_home(where)};
+  const BesideCapture beside;
+  return cudaGraphInstantiateWithFlags(
+      executable.out(), source.graph,
+      source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0);
+}
+
+/// How CUDA says that a graph holds something that it may not.
+inline bool is_rejection(cudaError_t status) {
+  return status == cudaErrorInvalidValue || status == cudaErrorNotSupported;
+}
+
+/// True if replays use anything that the recording keeps alive.
+inline bool keeps_anything(const Recording& source) {
+  bool keeps = !source.kept.empty();
+  for (const auto& note : source.notes) keeps = keeps || (note.body && keeps_anything(*note.body));
+  return keeps;
+}
+
+inline std::vector<cudaGraphNode_t> nodes_of(cudaGraph_t graph, Where where) {
+  std::size_t count = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes", where);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes", where);
+  return nodes;
+}
+
+inline cudaGraphNodeType type_of(cudaGraphNode_t node, Where where) {
+  cudaGraphNodeType type{};
+  check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType", where);
+  return type;
+}
+
+/// Adds a node to what `stream` is capturing, as if it were launched there.
+inline cudaGraphNode_t append(StreamView stream, cudaGraphNodeParams& parameters, Where where) {
+#if CUDART_VERSION >= 13000
+  constexpr auto add = cudaGraphAddNode;
+  constexpr auto follow = cudaStreamUpdateCaptureDependencies;
+#else
+  constexpr auto add = cudaGraphAddNode_v2;
+  constexpr auto follow = cudaStreamUpdateCaptureDependencies_v2;
+#endif
+  const CaptureInfo at{stream, where};
+  cudaGraphNode_t node = nullptr;
+  check(add(&node, at.graph, at.nodes, at.edges, at.count, &parameters), "cudaGraphAddNode", where);
+  check(follow(stream, &node, nullptr, 1, cudaStreamSetCaptureDependencies),
+        "cudaStreamUpdateCaptureDependencies", where);
+  return node;
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,83 @@
+// Conversions to and from libcu++, and a Thrust policy, with everything in muda_like.cuh.
+#pragma once
+#include <thrust/system/cuda/execution_policy.h>
+
+#include <cuda/std/mdspan>
+#include <cuda/std/span>
+#include <cuda/stream_ref>
+
+#include "muda_like/muda_like.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// Thrust's temporaries: in stream order or, under capture, kept with the graph.
+class ThrustAllocator {
+ public:
+  using value_type = char;
+
+  ThrustAllocator(StreamView stream, Where where) : stream_{stream}, where_{where} {}
+
+  char* allocate(std::size_t bytes) {
+    const Enqueuing on{stream_, "a Thrust call", where_};
+    return static_cast<char*>(Scratch{bytes, stream_, where_}.release());
+  }
+  void deallocate(char* address, std::size_t /*bytes*/) noexcept {
+    cudaStreamCaptureStatus status{};
+    cudaStreamIsCapturing(stream_, &status);
+    if (status == cudaStreamCaptureStatusNone) Scratch::Free{stream_}(address);
+  }
+
+ private:
+  StreamView stream_;
+  Where where_;
+};
+
+}  // namespace detail
+
+/// Runs a Thrust algorithm on `stream`, with stream-ordered temporaries and no wait at its end.
+[[nodiscard]] inline auto thrust_policy(StreamView stream, detail::Where where = {}) {
+  const detail::Enqueuing on{stream, "a Thrust call", where};
+  return thrust::cuda::par_nosync(detail::ThrustAllocator{stream, where}).on(stream);
+}
+
+[[nodiscard]] inline cuda::stream_ref to_stream_ref(StreamView stream) { return {stream.get()}; }
+
+[[nodiscard]] inline StreamView to_view(cuda::stream_ref stream, detail::Where where = {}) {
+  return {stream.get(), where};
+}
+
+template <class T>
+[[nodiscard]] __host__ __device__ cuda::std::span<T> to_span(View<T> view) {
+  return {view.data(), static_cast<std::size_t>(view.size())};
+}
+
+template <class T, std::size_t n>
+[[nodiscard]] __host__ __device__ View<T> to_view(cuda::std::span<T, n> span) {
+  return {span.data(), span.size()};
+}
+
+/// An `mdspan` that is indexed as the view is. That makes it `layout_left`.
+template <class T, int Rank>
+[[nodiscard]] __host__ __device__ auto to_mdspan(View<T, Rank> view) {
+  using Extents = cuda::std::dextents<std::int64_t, Rank>;
+  cuda::std::array<std::int64_t, Rank> sizes{};
+  for (int axis = 0; axis < Rank; ++axis) sizes[static_cast<std::size_t>(axis)] = view.extent()[axis];
+  return cuda::std::mdspan<T, Extents, cuda::std::layout_left>{view.data(), Extents{sizes}};
+}
+
+/// A view of an `mdspan`. The axes of a `layout_right` one are reversed: `m(y, x)` is `v(x, y)`.
+template <class T, class Extents, class Layout>
+  requires std::same_as<Layout, cuda::std::layout_left> ||
+           std::same_as<Layout, cuda::std::layout_right>
+[[nodiscard]] __host__ __device__ auto to_view(cuda::std::mdspan<T, Extents, Layout> span) {
+  constexpr int rank = Extents::rank();
+  Extent<rank> extent = View<T, rank>{}.extent();
+  for (int axis = 0; axis < rank; ++axis) {
+    const int from = std::same_as<Layout, cuda::std::layout_left> ? axis : rank - 1 - axis;
+    extent.sizes[axis] = static_cast<std::int64_t>(span.extent(static_cast<std::size_t>(from)));
+  }
+  return View<T, rank>{span.data_handle(), extent};
+}
+
+}  // namespace muda_like

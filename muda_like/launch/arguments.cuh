@@ -1,0 +1,91 @@
+#pragma once
+#include "muda_like/launch/launch.cuh"
+
+namespace muda_like::detail {
+
+template <class... T>
+struct Types {};
+
+template <class R, class C, class... P>
+__host__ __device__ Types<std::remove_cvref_t<P>...> parameters_of(R (C::*)(P...) const);
+template <class R, class C, class... P>
+__host__ __device__ Types<std::remove_cvref_t<P>...> parameters_of(R (C::*)(P...));
+
+/// A functor whose parameter types can be seen. Only device code can ask this of a device lambda.
+template <class F>
+concept OneSignature = requires { parameters_of(&F::operator()); };
+
+template <class F>
+using ParametersOf = decltype(parameters_of(&F::operator()));
+
+template <class P, class A>
+inline constexpr bool truncates = std::integral<P> && std::floating_point<std::remove_cvref_t<A>>;
+
+/// Stops the build with one message, for the first thing that is wrong.
+template <class... P, class... A>
+__host__ __device__ constexpr bool arguments_fit(Types<P...> /*parameters*/,
+                                                 Types<A...> /*arguments*/) {
+  if constexpr (sizeof...(P) != sizeof...(A)) {
+    static_assert(sizeof...(P) == sizeof...(A), "the kernel takes a different number of arguments");
+  } else if constexpr ((Owner<P> || ...)) {
+    static_assert(!(Owner<P> || ...), "an owner cannot be passed by value to a kernel: take a View");
+  } else if constexpr ((truncates<P, A> || ...)) {
+    static_assert(!(truncates<P, A> || ...), "floating point is passed to an integer parameter");
+  } else if constexpr (!(std::is_convertible_v<A, P> && ...)) {
+    static_assert((std::is_convertible_v<A, P> && ...),
+                  "an argument does not convert to the kernel's parameter type");
+  } else {
+    return true;
+  }
+  return false;
+}
+
+/// Refuses an integer that would wrap on its way into a narrower parameter.
+template <class P, class A>
+__host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
+                                    [[maybe_unused]] Where where) {
+  if constexpr (std::integral<P> && std::integral<A> && !std::same_as<P, bool> &&
+                sizeof(P) < sizeof(A)) {
+    if (static_cast<A>(static_cast<P>(argument)) != argument) [[unlikely]] {
+      return refuse(where, {"the argument %lld does not fit its parameter, whose limit is %lld",
+                            static_cast<long long>(argument), largest<P>});
+    }
+  }
+  return true;
+}
+
+/// The kernel behind a lambda or functor.
+template <class F, class... A>
+__global__ void call(F f, A... arguments) {
+#ifdef __CUDA_ARCH__
+  if constexpr (!OneSignature<F>) {
+    f(arguments...);
+  } else if constexpr (arguments_fit(ParametersOf<F>{}, Types<A...>{})) {
+    [&]<class... P>(Types<P...>) {
+      if ((value_fits<P>(arguments, {{}, "", 0}) && ...)) f(arguments...);
+    }(ParametersOf<F>{});
+  }
+#endif
+}
+
+#pragma nv_exec_check_disable
+template <class... P, class... A>
+__host__ __device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P...),
+                                                  A&&... arguments) {
+  if constexpr (arguments_fit(Types<P...>{}, Types<A...>{})) {
+    if ((value_fits<P>(arguments, config.where) && ...)) {
+      return launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
+    }
+  }
+  return Streams::after(config.stream);
+}
+
+#pragma nv_exec_check_disable
+template <class F, class... A>
+  requires std::is_class_v<F>
+__host__ __device__ StreamView convert_and_launch(const Config& config, const F& f,
+                                                  A&&... arguments) {
+  return launch(config, call<F, ViewOf<A>...>, f, view_of(static_cast<A&&>(arguments))...);
+}
+
+}  // namespace muda_like::detail

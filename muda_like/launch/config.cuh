@@ -1,0 +1,74 @@
+#pragma once
+#include "muda_like/core/extent.cuh"
+#include "muda_like/stream/stream.hpp"
+
+namespace muda_like::detail {
+
+/// A grid, block or cluster, kept wide until it is checked: `dim3` turns 2^32 into 0.
+struct Dims {
+  template <class N>
+    requires std::is_arithmetic_v<N>
+  __host__ __device__ constexpr Dims(N n) : x{static_cast<std::int64_t>(n)} {
+    static_assert(std::integral<N>, "a grid or block must be an integer, an Extent or a dim3");
+  }
+  template <int Rank>
+  __host__ __device__ constexpr Dims(Extent<Rank> e) : x{e[0]}, y{e[1]}, z{e[2]} {}
+  __host__ __device__ constexpr Dims(dim3 d) : x{d.x}, y{d.y}, z{d.z} {}
+
+  [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const { return x * y * z; }
+  [[nodiscard]] __host__ __device__ constexpr bool within(std::int64_t least, Dims most) const {
+    return x >= least && y >= least && z >= least && x <= most.x && y <= most.y && z <= most.z;
+  }
+  [[nodiscard]] __host__ __device__ constexpr bool is_grid() const {
+    return within(0, Extent{INT32_MAX, 65535, 65535});
+  }
+  [[nodiscard]] __host__ __device__ constexpr bool is_block() const {
+    return within(1, Extent{1024, 1024, 64}) && size() <= 1024;
+  }
+  [[nodiscard]] __host__ __device__ dim3 narrow() const {
+    return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
+  }
+
+  std::int64_t x, y = 1, z = 1;
+};
+
+/// All of a launch but the kernel and its arguments.
+struct Config {
+  Dims grid;
+  Dims block;
+  StreamView stream;
+  Where where;
+  const char* name = nullptr;
+  bool overlap = false;
+  bool cooperative = false;
+  bool clustered = false;
+  Dims cluster = 1;
+  std::int64_t bytes = 0;
+};
+
+/// Refuses what no GPU allows. False also for an empty grid.
+__host__ __device__ inline bool has_work(const Config& config) {
+  const Dims grid = config.grid;
+  const Dims block = config.block;
+  if (!block.is_block()) [[unlikely]] {
+    return refuse(config.where,
+                  {"a block of %lld x %lld x %lld is outside the limits of 1 to 1024 threads in "
+                   "all and 64 along z",
+                   block.x, block.y, block.z},
+                  cudaErrorInvalidConfiguration);
+  }
+  if (!grid.is_grid()) [[unlikely]] {
+    return refuse(config.where,
+                  {"a grid of %lld x %lld x %lld is outside the limits of 0 to 2147483647 x 65535 "
+                   "x 65535",
+                   grid.x, grid.y, grid.z},
+                  cudaErrorInvalidConfiguration);
+  }
+  if (config.bytes < 0 || config.bytes > INT32_MAX) [[unlikely]] {
+    return refuse(config.where,
+                  {"%lld bytes of shared memory is outside 0 to 2147483647", config.bytes});
+  }
+  return grid.size() != 0;
+}
+
+}  // namespace muda_like::detail

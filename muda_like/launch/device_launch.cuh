@@ -1,0 +1,86 @@
+#pragma once
+#include "muda_like/launch/config.cuh"
+#include "muda_like/memory/view.cuh"
+
+// Host-device code is instantiated for the device even if only the host calls it, so a
+// static_assert would refuse host launches too. An instruction that does not exist fails only
+// where device code is really generated, and the assembler quotes its name.
+#define MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(reason) asm volatile(#reason ";")
+
+namespace muda_like::detail {
+
+/// Where each parameter lies in a parameter buffer; the last entry is the size.
+template <class... P>
+struct Layout {
+  __host__ __device__ constexpr Layout() {
+    std::size_t end = 0;
+    int i = 0;
+    ((end = (offsets[i++] = (end + alignof(P) - 1) / alignof(P) * alignof(P)) + sizeof(P)), ...);
+    offsets[i] = end;
+  }
+
+  std::size_t offsets[sizeof...(P) + 1]{};
+};
+
+template <class T>
+__device__ bool is_private_to_parent([[maybe_unused]] const T& argument) {
+  if constexpr (is_view<T>) {
+    return is_private_to_parent(argument.data());
+  } else if constexpr (std::is_convertible_v<T, const void*> && std::is_pointer_v<T>) {
+    return argument != nullptr && (__isLocal(argument) || __isShared(argument));
+  } else {
+    return false;
+  }
+}
+
+/// The one function that launches from the device.
+template <class... P>
+__device__ void launch_on_device([[maybe_unused]] const Config& config,
+                                 [[maybe_unused]] void (*kernel)(P...),
+                                 [[maybe_unused]] const P&... arguments) {
+#ifndef __CUDACC_RDC__
+  MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(
+      a_launch_in_device_code_needs_rdc__call_muda_like_enable_device_launch);
+#elif defined(__CUDA_ARCH__)
+  constexpr Layout<P...> layout;
+  if constexpr (layout.offsets[sizeof...(P)] > 4096) {
+    MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(a_launch_in_device_code_takes_at_most_4_KB_of_arguments);
+  }
+  const char* flaw = nullptr;
+  if (config.stream != TailLaunch::get() && config.stream != FireAndForget::get()) {
+    flaw = "wrong stream: a launch in device code needs Stream::TailLaunch or Stream::FireAndForget";
+  } else if (config.cooperative || config.clustered) {
+    flaw = "a launch in device code cannot be cooperative or clustered";
+  } else if (MUDA_LIKE_CHECKS != 0 && (is_private_to_parent(arguments) || ...)) {
+    flaw = "a pointer to local or shared memory was passed to a child kernel";
+  }
+  if (flaw != nullptr) [[unlikely]] {
+    refuse(config.where, {flaw});
+    return;
+  }
+
+  // These two calls are what <<<>>> compiles to. Made by hand they give the status, with no need
+  // to clear and read the thread's last error around every launch.
+  void* const buffer =
+      cudaGetParameterBufferV2(reinterpret_cast<void*>(kernel), config.grid.narrow(),
+                               config.block.narrow(), static_cast<unsigned>(config.bytes));
+  cudaError_t status = cudaErrorLaunchPendingCountExceeded;
+  if (buffer != nullptr) {
+    [[maybe_unused]] int i = 0;
+    (new (static_cast<char*>(buffer) + layout.offsets[i++]) P(arguments), ...);
+    status = cudaLaunchDeviceV2(buffer, config.stream);
+    if (status == cudaSuccess) return;
+  }
+  if (const cudaError_t last = cudaGetLastError(); buffer == nullptr && last != cudaSuccess) {
+    status = last;
+  }
+  refuse(config.where,
+         {config.bytes == 0 ? "a launch of %lld blocks of %lld threads failed"
+                            : "a launch of %lld blocks of %lld threads failed (its %lld bytes of "
+                              "shared memory may need allow_shared_memory)",
+          config.grid.size(), config.block.size(), config.bytes},
+         status);
+#endif
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,92 @@
+#pragma once
+#include <nvtx3/nvToolsExt.h>
+
+#include "muda_like/launch/config.cuh"
+#include "muda_like/launch/limits.cuh"
+#include "muda_like/memory/recording.hpp"
+
+namespace muda_like::detail {
+
+/// Finds the limit that a failed launch ran into, since CUDA names none.
+[[noreturn]] inline void explain_failed_launch(cudaError_t status, const Config& config,
+                                               const void* kernel, int device) {
+  const Where where = config.where;
+  const std::string launch =
+      config.name != nullptr ? "launching \"" + std::string{config.name} + '"' : "launching";
+  if (is_sticky(status)) fail(status, launch, where);
+  cudaGetLastError();
+  const Facts facts = facts_of(kernel, device, where);
+  const std::int64_t threads = config.block.size();
+  std::string cause;
+  if (threads > facts.most_threads) {
+    cause = format(" a block of %lld threads, where this kernel of %lld registers a thread has a "
+                   "limit of %lld",
+                   threads, facts.registers, facts.most_threads);
+  } else if (status == cudaErrorCooperativeLaunchTooLarge) {
+    cause = format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
+                   resident_blocks(facts, threads, config.bytes, where));
+  } else if (status == cudaErrorInvalidClusterSize && config.clustered) {
+    cause = format(" a cluster of %lld blocks, where the portable limit is 8", config.cluster.size());
+  }
+  fail(status, launch + cause, where);
+}
+
+inline void check_cluster(const Config& config) {
+  const Dims grid = config.grid;
+  const Dims cluster = config.cluster;
+  if (cluster.within(1, grid) && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
+      grid.z % cluster.z == 0) {
+    return;
+  }
+  raise(config.where,
+        format("a cluster of %lld x %lld x %lld", cluster.x, cluster.y, cluster.z) +
+            format(" does not divide a grid of %lld x %lld x %lld", grid.x, grid.y, grid.z),
+        cudaErrorInvalidClusterSize);
+}
+
+/// The one function that launches from the host.
+inline void launch_on_host(const Config& config, const void* kernel, void** arguments) {
+  const Where where = config.where;
+  const Enqueuing on{config.stream, "a launch", where};
+  const int device = on.device();
+  if (contexts[device].installed != modules().version) [[unlikely]] {
+    context(device, where);
+  }
+
+  cudaLaunchAttribute attributes[3];
+  unsigned count = 0;
+  if (config.bytes > 0) opt_into_shared_memory(facts_of(kernel, device, where), config.bytes, where);
+  if (config.overlap && (recording == nullptr || !recording->rules.for_device) &&
+      facts_of(kernel, device, where).hopper_ptx) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (config.cooperative) {
+    attributes[count].id = cudaLaunchAttributeCooperative;
+    attributes[count++].val.cooperative = 1;
+  }
+  if (config.clustered) {
+    check_cluster(config);
+    const dim3 cluster = config.cluster.narrow();
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {cluster.x, cluster.y, cluster.z};
+  }
+
+  const cudaLaunchConfig_t raw{config.grid.narrow(),
+                               config.block.narrow(),
+                               static_cast<std::size_t>(config.bytes),
+                               config.stream,
+                               attributes,
+                               count};
+  if (config.name != nullptr) nvtxRangePushA(config.name);
+  const cudaError_t status = cudaLaunchKernelExC(&raw, kernel, arguments);
+  if (config.name != nullptr) nvtxRangePop();
+  if (status != cudaSuccess) [[unlikely]] {
+    explain_failed_launch(status, config, kernel, device);
+  }
+  if (recording != nullptr && config.name != nullptr) {
+    recording->notes.push_back({CaptureInfo{config.stream, where}.nodes[0], config.name, nullptr});
+  }
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,85 @@
+#pragma once
+#include "muda_like/launch/arguments.cuh"
+#include "muda_like/launch/chain.cuh"
+
+namespace muda_like {
+
+/// One launch of a `__global__` function, or of a device lambda or functor that every thread calls:
+/// `Kernel{grid, block, bytes, stream, f}(arguments...)`.
+///
+/// On the host a bad launch throws at once. In device code the stream must be `TailLaunch` or
+/// `FireAndForget`, and the host's next `synchronize` throws. An empty grid launches nothing.
+template <detail::KernelBody F>
+class [[nodiscard]] Kernel {
+  using Dims = detail::Dims;
+  using Where = detail::Where;
+
+ public:
+  [[nodiscard]] __host__ __device__ explicit Kernel(F f, Where where = {})
+      : Kernel{1, 1, f, where} {}
+  [[nodiscard]] __host__ __device__ Kernel(StreamView stream, F f, Where where = {})
+      : Kernel{1, 1, stream, f, where} {}
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, F f, Where where = {})
+      : Kernel{grid, block, 0, f, where} {}
+  template <std::integral Bytes>
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Bytes bytes, F f,
+                                           Where where = {})
+      : Kernel{grid, block, bytes, StreamView{nullptr, where}, f, where} {}
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, StreamView stream, F f,
+                                           Where where = {})
+      : Kernel{grid, block, 0, stream, f, where} {}
+#pragma nv_exec_check_disable
+  template <std::integral Bytes>
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Bytes bytes, StreamView stream,
+                                           F f, Where where = {})
+      : config_{grid, block, stream, where}, f_{f} {
+    config_.bytes = static_cast<std::int64_t>(bytes);
+  }
+
+  Kernel(const Kernel&) = delete;
+  Kernel(Kernel&&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  Kernel& operator=(Kernel&&) = delete;
+
+  /// Names the launch in errors, profiles and `Graph::dot`.
+  [[nodiscard]] __host__ __device__ Kernel&& named(const char* name) && {
+    config_.name = name;
+    return static_cast<Kernel&&>(*this);
+  }
+  /// Lets the whole grid synchronize. From the host only.
+  [[nodiscard]] __host__ __device__ Kernel&& cooperative() && {
+    config_.cooperative = true;
+    return static_cast<Kernel&&>(*this);
+  }
+  /// Groups blocks into clusters of this shape. From the host only.
+  [[nodiscard]] __host__ __device__ Kernel&& cluster(Dims blocks) && {
+    config_.clustered = true;
+    config_.cluster = blocks;
+    return static_cast<Kernel&&>(*this);
+  }
+  /// Lets the kernel start before the previous one ends. Every thread must call
+  /// `cudaGridDependencySynchronize()` before it touches global memory. Has no effect in device
+  /// code, or on a kernel built for less than sm_90.
+  [[nodiscard]] __host__ __device__ Kernel&& overlap() && {
+    config_.overlap = true;
+    return static_cast<Kernel&&>(*this);
+  }
+
+  /// Converts the arguments to the kernel's parameter types, owners to their views, and launches.
+  template <class... A>
+  __host__ __device__ Chain operator()(A&&... arguments) && {
+    return on(detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...),
+              config_.where);
+  }
+  template <class... A>
+  __host__ __device__ Chain operator()(A&&... /*arguments*/) const& {
+    static_assert(sizeof(F) == 0, "only a temporary Kernel can be called: Kernel{...}(arguments)");
+    return on(config_.stream);
+  }
+
+ private:
+  detail::Config config_;
+  F f_;
+};
+
+}  // namespace muda_like

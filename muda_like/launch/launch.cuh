@@ -1,0 +1,25 @@
+#pragma once
+#include "muda_like/launch/device_launch.cuh"
+#include "muda_like/launch/host_launch.cuh"
+
+// A device lambda that names a member captures the host's `this`, and faults when it runs.
+#pragma nv_diag_error 20178
+
+namespace muda_like::detail {
+
+/// Launches from either side. Gives the stream on which the next link of a chain goes.
+template <class... P>
+__host__ __device__ StreamView launch(Config config, void (*kernel)(P...),
+                                      const std::type_identity_t<P>&... arguments) {
+#ifdef __CUDA_ARCH__
+  if (has_work(config)) launch_on_device<P...>(config, kernel, arguments...);
+  return Streams::after(config.stream);
+#else
+  config.stream = Streams::resolve(config.stream, config.where);
+  void* addresses[] = {const_cast<P*>(std::addressof(arguments))..., nullptr};
+  if (has_work(config)) launch_on_host(config, reinterpret_cast<const void*>(kernel), addresses);
+  return config.stream;
+#endif
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,110 @@
+#pragma once
+#include "muda_like/core/extent.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// What is fixed about a kernel on a device. None of it changes with a reset.
+struct Facts {
+  const void* kernel;
+  int device;
+  int registers;
+  int most_threads;  ///< In a block.
+  int static_bytes;
+  int sms;
+  int resident_threads;  ///< On the whole device, for a light kernel.
+  /// Older PTX has no wait instruction, even where it is compiled for a newer GPU at run time.
+  bool hopper_ptx;
+};
+
+inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
+  const BesideCapture beside;  // The first query loads the kernel.
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
+  return attributes;
+}
+
+/// Cached per thread, so that it needs neither a lock nor the heap. `device` is current.
+inline Facts facts_of(const void* kernel, int device, Where where) {
+  constexpr int ways = 4;
+  static thread_local Facts cache[64][ways];
+  Facts* const set = cache[reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15U >> 58];
+  for (int way = 0; way < ways; ++way) {
+    if (set[way].kernel == kernel && set[way].device == device) return set[way];
+  }
+  const cudaFuncAttributes attributes = attributes_of(kernel, where);
+  const int sms = device_attribute(cudaDevAttrMultiProcessorCount, device, where);
+  const int threads = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device, where);
+  for (int way = ways - 1; way > 0; --way) set[way] = set[way - 1];
+  return set[0] = {.kernel = kernel,
+                   .device = device,
+                   .registers = attributes.numRegs,
+                   .most_threads = attributes.maxThreadsPerBlock,
+                   .static_bytes = static_cast<int>(attributes.sharedSizeBytes),
+                   .sms = sms,
+                   .resident_threads = sms * threads,
+                   .hopper_ptx = attributes.ptxVersion >= 90};
+}
+
+template <class... P>
+Facts facts_of(void (*kernel)(P...), int device, Where where) {
+  return facts_of(reinterpret_cast<const void*>(kernel), device, where);
+}
+
+/// The most blocks that can be on the device at once.
+inline int resident_blocks(const Facts& facts, std::int64_t block, std::int64_t bytes, Where where) {
+  int per_sm = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &per_sm, facts.kernel, static_cast<int>(block), static_cast<std::size_t>(bytes)),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor", where);
+  return per_sm * facts.sms;
+}
+
+inline void opt_into_shared_memory(const Facts& facts, std::int64_t bytes, Where where) {
+  if (bytes >= 0 && bytes <= 48 * 1024 - facts.static_bytes) return;
+  const int available =
+      device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, facts.device, where);
+  if (bytes < 0 || bytes > available - facts.static_bytes) {
+    raise(where, format("%lld bytes of shared memory were requested beside %lld static bytes, and "
+                        "%lld are available",
+                        bytes, facts.static_bytes, available));
+  }
+  // All threads share the setting and a reset clears it: ask each time, and only ever raise it.
+  const std::lock_guard guard{modules().lock};
+  if (attributes_of(facts.kernel, where).maxDynamicSharedSizeBytes >= bytes) return;
+  check(cudaFuncSetAttribute(facts.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(bytes)),
+        "cudaFuncSetAttribute", where);
+}
+
+}  // namespace detail
+
+/// Lets kernels on the current device launch `kernel` with `bytes` of dynamic shared memory.
+/// Launches from the host need no such call. Throws if the device has less.
+template <std::integral Bytes, class... P>
+void allow_shared_memory(void (*kernel)(P...), Bytes bytes, detail::Where where = {}) {
+  detail::opt_into_shared_memory(detail::facts_of(kernel, detail::current_device(where), where),
+                                 static_cast<std::int64_t>(bytes), where);
+}
+
+/// Sets how many device-side launches may be pending on the current device; CUDA starts at 2,048.
+/// Waits for the device. A high limit takes memory and slows every device-side launch.
+/// Throws if CUDA grants fewer than `n`.
+void set_pending_launch_limit(std::integral auto n, detail::Where where = {}) {
+  const auto wanted = static_cast<std::int64_t>(n);
+  if (wanted < 1 || wanted > INT32_MAX) {
+    detail::raise(where,
+                  detail::format("a pending-launch limit of %lld is outside 1 to 2147483647", wanted));
+  }
+  constexpr cudaLimit limit = cudaLimitDevRuntimePendingLaunchCount;
+  auto granted = static_cast<std::size_t>(wanted);
+  detail::check(detail::wait_for_device(), "waiting for the device", where);
+  detail::check(cudaDeviceSetLimit(limit, granted), "set_pending_launch_limit", where);
+  detail::check(cudaDeviceGetLimit(&granted, limit), "set_pending_launch_limit", where);
+  if (static_cast<std::int64_t>(granted) < wanted) {
+    detail::raise(where, detail::format("CUDA granted %lld of the %lld pending launches asked for",
+                                        static_cast<long long>(granted), wanted));
+  }
+}
+
+}  // namespace muda_like

@@ -1,0 +1,27 @@
+#pragma once
+#include "muda_like/stream/stream.hpp"
+
+namespace muda_like {
+namespace detail {
+
+template <class S>
+consteval bool is_not_a_device_lambda() {
+#ifdef __NVCC__
+  static_assert(!__nv_is_extended_device_lambda_closure_type(S),
+                "a __device__ lambda is not a step: put it in Once or ParallelFor");
+#endif
+  return true;
+}
+
+/// Specialized by the steps that a kernel can launch.
+template <class S>
+inline constexpr bool runs_from_kernels = false;
+
+}  // namespace detail
+
+/// Anything that the host can call with a `StreamView` to put work on it.
+template <class S>
+concept Step = detail::is_not_a_device_lambda<std::remove_cvref_t<S>>() &&
+               requires(S& step, StreamView stream) { step(stream); };
+
+}  // namespace muda_like

@@ -1,0 +1,115 @@
+#pragma once
+#include "muda_like/memory/device_buffer.cuh"
+
+namespace muda_like {
+
+template <detail::Element T>
+class AppendList;
+
+/// What kernels see of an `AppendList`. Push in one step; read in later ones.
+template <detail::Element T>
+class AppendView {
+ public:
+  /// Adds `value`, in no particular order. False, and counted, if the list is full.
+  __device__ bool push(const T& value) const {
+    const auto room = static_cast<unsigned long long>(items_.size());
+    const unsigned long long slot = atomicAdd(&counts_[0], 1);
+    if (slot < room) {
+      items_.data()[slot] = value;
+      return true;
+    }
+    atomicMin(&counts_[0], room);
+    atomicAdd(&counts_[1], 1);
+    return false;
+  }
+
+  [[nodiscard]] __device__ std::int64_t size() const { return static_cast<std::int64_t>(*counts_); }
+  [[nodiscard]] __host__ __device__ std::int64_t capacity() const { return items_.size(); }
+  /// An item that was pushed. With `MUDA_LIKE_CHECKS` the index is checked against the size.
+  __device__ T& operator()(std::integral auto i) const { return items_.subview(0, size())(i); }
+  /// The size as a count in device memory.
+  [[nodiscard]] __host__ __device__ View<const unsigned long long, 0> count() const {
+    return View<const unsigned long long, 0>{counts_};
+  }
+
+ private:
+  friend class AppendList<T>;
+
+  AppendView(View<T> items, unsigned long long* counts) : items_{items}, counts_{counts} {}
+
+  View<T> items_;
+  unsigned long long* counts_;  // The size, then the pushes that did not fit.
+};
+
+/// Owns a list that kernels fill. It can stand for the count of a step. It is dropped as a
+/// `DeviceBuffer` is.
+template <detail::Element T>
+class AppendList {
+ public:
+  using value_type = T;
+
+  explicit AppendList(std::integral auto capacity, std::string_view name = {},
+                      detail::Where where = {})
+      : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
+
+  /// Throws after a move or `free`.
+  [[nodiscard]] AppendView<T> view(detail::Where where = {}) & {
+    require_list(where);
+    return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
+  }
+  void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  operator AppendView<T>() & { return view(); }
+
+  [[nodiscard]] std::int64_t capacity() const { return items_.size(); }
+  /// Waits for the stream and gives the number of items held.
+  [[nodiscard]] std::int64_t size(StreamView stream, detail::Where where = {}) const {
+    return read(stream, "size", where).size;
+  }
+  /// Waits for the stream and gives the number of pushes since `clear` that did not fit.
+  [[nodiscard]] std::int64_t overflow(StreamView stream, detail::Where where = {}) const {
+    return read(stream, "overflow", where).overflow;
+  }
+  /// Waits for the stream and gives the items.
+  [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
+    std::vector<T> items = items_.to_host(stream, where);
+    items.erase(items.begin() + size(stream, where), items.end());
+    return items;
+  }
+
+  /// Sets the size and the overflow to zero.
+  void clear(StreamView stream, detail::Where where = {}) {
+    require_list(where);
+    counts_.zero(0, sizeof(Counts), stream, where);
+  }
+  /// Raises the capacity to `n` and keeps the items. Take new views afterwards.
+  void reserve(std::integral auto n, StreamView stream, detail::Where where = {}) {
+    const auto wanted = static_cast<std::int64_t>(n);
+    if (wanted < 0 || wanted > capacity()) items_.resize_for_overwrite(wanted, stream, where);
+  }
+  /// Gives the memory back without waiting. No other stream may still be using it.
+  void free(StreamView stream, detail::Where where = {}) {
+    counts_.free(stream, where);
+    items_.free(stream, where);
+  }
+
+ private:
+  struct Counts {
+    std::int64_t size, overflow;
+  };
+
+  void require_list(detail::Where where) const {
+    if (counts_.data() == nullptr) detail::raise(where, "the AppendList was moved from or freed");
+  }
+
+  Counts read(StreamView stream, const char* call, detail::Where where) const {
+    Counts counts{};
+    require_list(where);
+    counts_.read(&counts, sizeof counts, stream, call, where);
+    return counts;
+  }
+
+  DeviceBuffer<T> items_;
+  detail::Storage counts_;
+};
+
+}  // namespace muda_like

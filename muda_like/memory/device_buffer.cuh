@@ -1,0 +1,167 @@
+#pragma once
+#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/view.cuh"
+
+namespace muda_like {
+
+/// Owns an array in device memory. Members that take a stream act in its order, and only `to_host`
+/// waits for it. One that throws leaves the buffer as it was. Dropping a buffer is always safe, and
+/// waits until its device is idle.
+template <detail::Element T>
+class DeviceBuffer {
+ public:
+  using value_type = T;
+
+  DeviceBuffer(detail::Where where = {}) : DeviceBuffer{0, {}, where} {}
+  /// `n` zeroed elements, ready on any stream. `name` appears in out-of-bounds errors.
+  explicit DeviceBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
+      : DeviceBuffer{{bytes(n, where), nullptr, 0, where}, bytes(n, where), detail::intern(name)} {}
+  /// A copy of host values, ready on any stream.
+  explicit DeviceBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
+                        detail::Where where = {})
+      : DeviceBuffer{{bytes(std::size(values), where), std::data(values),
+                      bytes(std::size(values), where), where},
+                     bytes(std::size(values), where),
+                     detail::intern(name)} {}
+
+  [[nodiscard]] std::int64_t size() const { return data() != nullptr ? count(used_) : 0; }
+  [[nodiscard]] std::int64_t capacity() const { return count(storage_.capacity()); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+  [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
+  [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
+  [[nodiscard]] View<T> view() & { return {data(), Extent{size()}, name_}; }
+  [[nodiscard]] View<const T> view() const& { return {data(), Extent{size()}, name_}; }
+  /// The first `extent.size()` elements in that shape. Throws if there are fewer.
+  template <int Rank>
+  [[nodiscard]] View<T, Rank> view(Extent<Rank> extent, detail::Where where = {}) & {
+    return shaped(data(), extent, where);
+  }
+  template <int Rank>
+  [[nodiscard]] View<const T, Rank> view(Extent<Rank> extent, detail::Where where = {}) const& {
+    return shaped(data(), extent, where);
+  }
+  void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  template <int Rank>
+  void view(Extent<Rank>) const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+
+  /// Keeps the contents and zeroes new elements. Past the capacity it reallocates, to at least
+  /// twice the capacity, and earlier views dangle.
+  void resize(std::integral auto n, StreamView stream, detail::Where where = {}) {
+    const std::size_t wanted = bytes(n, where);
+    const std::size_t old = used();
+    if (wanted > storage_.capacity()) {
+      detail::Storage larger = grown(wanted, old, stream, where);
+      larger.zero(old, larger.capacity(), stream, where);
+      replace(std::move(larger), old, stream, where);
+    } else {
+      // A replay finds the memory as the last one left it.
+      const bool recorded = wanted > old && stream.is_capturing(where);
+      storage_.zero(old, recorded || wanted < dirty_ ? wanted : dirty_, stream, where);
+    }
+    use(wanted);
+  }
+
+  /// As `resize`, but new elements hold anything.
+  void resize_for_overwrite(std::integral auto n, StreamView stream, detail::Where where = {}) {
+    const std::size_t wanted = bytes(n, where);
+    if (wanted > storage_.capacity()) {
+      replace(grown(wanted, used(), stream, where), SIZE_MAX, stream, where);
+    }
+    use(wanted);
+  }
+
+  /// Makes room for `n` elements, so that resizing up to there keeps views valid.
+  void reserve(std::integral auto n, StreamView stream, detail::Where where = {}) {
+    const std::size_t wanted = bytes(n, where);
+    if (wanted <= storage_.capacity()) return;
+    replace(storage_.copy(wanted, used(), stream, where), SIZE_MAX, stream, where);
+  }
+
+  /// Replaces the contents and the size. `values` may be changed or dropped as soon as it returns.
+  void assign(const detail::HostRange<T> auto& values, StreamView stream,
+              detail::Where where = {}) {
+    const std::size_t wanted = bytes(std::size(values), where);
+    if (wanted > storage_.capacity()) {
+      detail::Storage larger = grown(wanted, 0, stream, where);
+      larger.write(std::data(values), wanted, stream, where);
+      replace(std::move(larger), SIZE_MAX, stream, where);
+    } else {
+      storage_.write(std::data(values), wanted, stream, where);
+    }
+    use(wanted);
+  }
+
+  /// Waits for the stream and gives the contents. Throws as `synchronize` does.
+  [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
+    // A vector<bool> is packed into bits.
+    std::vector<std::conditional_t<std::same_as<T, bool>, char, T>> values(used() / sizeof(T));
+    storage_.read(values.data(), used(), stream, "to_host", where);
+    if constexpr (std::same_as<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+  /// A copy with the same name.
+  [[nodiscard]] DeviceBuffer clone(StreamView stream, detail::Where where = {}) const {
+    return {storage_.copy(used(), used(), stream, where), used(), name_.on_host};
+  }
+
+  /// Empties the buffer without waiting. No other stream may still be using it.
+  void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
+
+ private:
+  DeviceBuffer(detail::Storage storage, std::size_t used, const char* name)
+      : storage_{std::move(storage)}, used_{used}, dirty_{used}, name_{name} {}
+
+  static std::size_t bytes(std::integral auto n, detail::Where where) {
+    return detail::bytes_of<T>(static_cast<std::int64_t>(n), where);
+  }
+  static std::int64_t count(std::size_t size) { return static_cast<std::int64_t>(size / sizeof(T)); }
+  [[nodiscard]] std::size_t used() const { return data() != nullptr ? used_ : 0; }
+
+  void use(std::size_t size) {
+    used_ = size;
+    if (dirty_ < size) dirty_ = size;
+  }
+
+  [[nodiscard]] detail::Storage grown(std::size_t wanted, std::size_t kept, StreamView stream,
+                                      detail::Where where) const {
+    if (const std::size_t doubled = 2 * storage_.capacity(); doubled > wanted) {
+      try {
+        return storage_.copy(doubled, kept, stream, where);
+      } catch (const Error& error) {  // What was asked for may still fit.
+        if (error.code() != cudaErrorMemoryAllocation) throw;
+      }
+    }
+    return storage_.copy(wanted, kept, stream, where);
+  }
+
+  void replace(detail::Storage storage, std::size_t dirty, StreamView stream, detail::Where where) {
+    const std::size_t kept = used();
+    storage_.free(stream, where);
+    storage_ = std::move(storage);
+    used_ = kept;
+    dirty_ = dirty;
+  }
+
+  template <class U, int Rank>
+  View<U, Rank> shaped(U* first, Extent<Rank> extent, detail::Where where) const {
+    const View<U, Rank> whole{first, extent, name_, where};
+    if (whole.size() > size()) {
+      detail::raise(where, detail::format("an extent of %lld elements does not fit a buffer of %lld",
+                                          whole.size(), size()));
+    }
+    return whole;
+  }
+
+  detail::Storage storage_;
+  std::size_t used_;
+  std::size_t dirty_;  // Bytes from here on are still zero, so growing into them is free.
+  detail::ViewName name_;
+};
+
+}  // namespace muda_like

@@ -1,0 +1,67 @@
+#pragma once
+#include <cstring>
+
+#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/view.cuh"
+
+namespace muda_like {
+namespace detail {
+
+inline cudaError_t free_pinned_when_idle(void* address) {
+  wait_for_device();
+  return cudaFreeHost(address);
+}
+
+}  // namespace detail
+
+/// Owns an array in pinned host memory: `Copy` moves it without blocking, and kernels can reach it
+/// through its view. Dropping it waits until its device is idle.
+template <detail::Element T>
+class PinnedBuffer {
+ public:
+  using value_type = T;
+
+  /// `n` zeroed elements. `name` appears in out-of-bounds errors.
+  explicit PinnedBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
+      : memory_{detail::new_home(where)},
+        size_{static_cast<std::int64_t>(n)},
+        name_{detail::intern(name)} {
+    detail::refuse_new_owner_while_recording(where);
+    const std::size_t bytes = detail::bytes_of<T>(size_, where);
+    if (bytes == 0) return;
+    const detail::BesideCapture beside;
+    if (const cudaError_t status = cudaMallocHost(memory_.out(), bytes); status != cudaSuccess) {
+      detail::fail(status, detail::format("pinning %lld bytes", static_cast<long long>(bytes)),
+                   where);
+    }
+    std::memset(memory_.get(), 0, bytes);
+  }
+  /// A copy of host values.
+  explicit PinnedBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
+                        detail::Where where = {})
+      : PinnedBuffer{std::size(values), name, where} {
+    std::uninitialized_copy_n(std::data(values), size_, data());
+  }
+
+  [[nodiscard]] std::int64_t size() const { return data() != nullptr ? size_ : 0; }
+  [[nodiscard]] T* data() & { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] const T* data() const& { return static_cast<const T*>(memory_.get()); }
+  [[nodiscard]] View<T> view() & { return {data(), Extent{size()}, name_}; }
+  [[nodiscard]] View<const T> view() const& { return {data(), Extent{size()}, name_}; }
+  void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+
+  T& operator[](std::integral auto i) { return view()(i); }
+  const T& operator[](std::integral auto i) const { return view()(i); }
+  [[nodiscard]] T* begin() { return data(); }
+  [[nodiscard]] T* end() { return data() + size(); }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] const T* end() const { return data() + size(); }
+
+ private:
+  detail::Owned<void*, detail::free_pinned_when_idle> memory_;
+  std::int64_t size_;
+  detail::ViewName name_;
+};
+
+}  // namespace muda_like

@@ -1,0 +1,72 @@
+#pragma once
+#include "muda_like/memory/recording.hpp"
+
+namespace muda_like::detail {
+
+inline void check_allocation(cudaError_t status, std::size_t bytes, Where where) {
+  if (status != cudaErrorMemoryAllocation) return check(status, "allocating", where);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cudaMemGetInfo(&free, &total);
+  fail(status,
+       format("%lld bytes of device memory were asked for, and %lld of %lld are free",
+              static_cast<long long>(bytes), static_cast<long long>(free),
+              static_cast<long long>(total)),
+       where);
+}
+
+/// Device memory for work that is about to go on `stream`, whose device is current. It is freed
+/// in stream order or, under capture, with the graph: a loop body may not allocate.
+class Scratch {
+ public:
+  struct Free {
+    cudaStream_t stream;
+    void operator()(void* address) const {
+      const BesideCapture beside;
+      cudaFreeAsync(address, stream);
+    }
+  };
+
+  /// With `contents`, those host bytes are copied in before the constructor returns.
+  Scratch(std::size_t bytes, StreamView stream, Where where, const void* contents = nullptr)
+      : memory_{nullptr, Free{stream}} {
+    const bool capturing = stream.is_capturing(where);
+    const int device = current_device(where);
+    const Context& home = context(device, where);
+    const bool at_once = capturing || contents != nullptr;
+    const BesideCapture beside;
+    check_allocation(cudaMallocFromPoolAsync(&address_, bytes == 0 ? 1 : bytes, home.scratch,
+                                             at_once ? home.service : stream.get()),
+                     bytes, where);
+    memory_ = {address_, Free{at_once ? home.service : stream.get()}};
+    if (!at_once) return;
+    if (contents != nullptr) {
+      check(cudaMemcpyAsync(address_, contents, bytes, cudaMemcpyDefault, home.service),
+            "cudaMemcpyAsync", where);
+    }
+    check(cudaStreamSynchronize(home.service), "cudaStreamSynchronize", where);
+    if (capturing) {
+      const Home owner = new_home(where);
+      keep(stream, std::make_shared<Owned<void*, cudaFree>>(owner, memory_.release()), where);
+    } else {
+      memory_.get_deleter().stream = stream;
+    }
+  }
+
+  template <class T = void>
+  [[nodiscard]] T* get() const {
+    return static_cast<T*>(address_);
+  }
+
+  /// Leaves it to the caller to `Free` the memory, unless a graph keeps it.
+  [[nodiscard]] void* release() && {
+    static_cast<void>(memory_.release());  // NOLINT(bugprone-unused-return-value): see `address_`.
+    return address_;
+  }
+
+ private:
+  void* address_ = nullptr;
+  std::unique_ptr<void, Free> memory_;
+};
+
+}  // namespace muda_like::detail

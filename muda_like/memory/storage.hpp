@@ -1,0 +1,147 @@
+#pragma once
+#include <set>
+#include <string_view>
+
+#include "muda_like/memory/scratch.hpp"
+
+namespace muda_like::detail {
+
+/// Elements are copied bytewise and never destroyed. Eigen's fixed-size types qualify, although
+/// they are not trivially copyable.
+template <class T>
+concept Element = std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T> &&
+                  std::same_as<T, std::remove_cv_t<T>>;
+
+/// Contiguous host elements, as of a vector, an array or a span.
+template <class R, class T>
+concept HostRange = requires(const R& range) {
+  std::begin(range);
+  std::size(range);
+  { std::data(range) } -> std::convertible_to<const T*>;
+  requires sizeof(*std::data(range)) == sizeof(T);
+};
+
+template <class T>
+std::size_t bytes_of(std::int64_t count, Where where) {
+  constexpr auto most = static_cast<std::int64_t>(INT64_MAX / sizeof(T));
+  if (count < 0) raise(where, format("the size %lld is negative", count));
+  if (count > most) {
+    raise(where, format("%lld elements of %lld bytes overflow a byte count; the limit is %lld",
+                        count, sizeof(T), most));
+  }
+  return static_cast<std::size_t>(count) * sizeof(T);
+}
+
+/// A copy of `name` that lasts, since a fault may be reported after its buffer is gone.
+inline const char* intern(std::string_view name) {
+  if (name.empty()) return nullptr;
+  static auto* const names = new std::set<std::string>;
+  const std::lock_guard guard{mailbox().lock};
+  return names->insert("view \"" + std::string{name} + '"').first->c_str();
+}
+
+/// An owner made by a step would be gone before the first replay.
+inline void refuse_new_owner_while_recording(Where where) {
+  if (recording == nullptr) return;
+  raise(where, "an allocation is not allowed while recording a graph; make the buffer beforehand",
+        cudaErrorStreamCaptureUnsupported);
+}
+
+/// Any stream may still use the memory, and `cudaFree` does not wait for pool memory.
+inline cudaError_t free_when_idle(void* address) {
+  wait_for_device();
+  return cudaFree(address);
+}
+
+/// The untyped bytes behind every device owner.
+class Storage {
+ public:
+  /// Zeroed, then given `count` bytes of `contents`; ready on any stream.
+  Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
+      : memory_{new_home(where)}, capacity_{bytes} {
+    refuse_new_owner_while_recording(where);
+    if (bytes == 0) return;
+    const BesideCapture beside;
+    cudaStream_t service = contexts[device()].service;
+    check_allocation(cudaMallocAsync(memory_.out(), bytes, service), bytes, where);
+    if (count < bytes) check(cudaMemsetAsync(data(), 0, bytes, service), "cudaMemsetAsync", where);
+    if (count > 0) copy(data(), contents, count, service, where);
+    check(cudaStreamSynchronize(service), "cudaStreamSynchronize", where);
+  }
+
+  [[nodiscard]] char* data() const { return static_cast<char*>(memory_.get()); }
+  [[nodiscard]] std::size_t capacity() const { return data() != nullptr ? capacity_ : 0; }
+  [[nodiscard]] int device() const { return memory_.home().device; }
+
+  /// Makes the storage's device current for work on `stream`.
+  [[nodiscard]] OnDevice enter(StreamView stream, const char* what, Where where) const {
+    Streams::on_host(stream, where);
+    require_recorded(stream, what, where);
+    if (const int other = Streams::device(stream); other >= 0 && other != device()) {
+      raise(where, format("the memory is on device %lld and the stream on %lld", device(), other),
+            cudaErrorInvalidDevice);
+    }
+    return {device(), where};
+  }
+
+  /// New storage that starts with this one's first `kept` bytes, in stream order.
+  [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
+                             Where where) const {
+    const OnDevice on = enter(stream, "an allocation", where);
+    Streams::refuse_capture(stream, "an allocation", where);
+    Storage other{0, nullptr, 0, where};
+    if (bytes == 0) return other;
+    const BesideCapture beside;
+    check_allocation(cudaMallocAsync(other.memory_.out(), bytes, stream), bytes, where);
+    other.capacity_ = bytes;
+    if (kept > 0) copy(other.data(), data(), kept, stream, where);
+    return other;
+  }
+
+  void free(StreamView stream, Where where) {
+    const OnDevice on = enter(stream, "free", where);
+    Streams::refuse_capture(stream, "free", where);
+    const BesideCapture beside;
+    if (data() != nullptr) check(cudaFreeAsync(data(), stream), "cudaFreeAsync", where);
+    memory_.release();
+  }
+
+  void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
+    const OnDevice on = enter(stream, "a write", where);
+    if (from >= to) return;
+    check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);
+  }
+
+  /// Takes the host's bytes before returning, without waiting for the stream.
+  void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
+    const OnDevice on = enter(stream, "a write", where);
+    if (bytes == 0) return;
+    // CUDA stages small pageable copies itself. It reads pinned memory late, and holds the host
+    // for large copies until the stream is idle.
+    if (bytes <= 4096 && !stream.is_capturing(where) && !is_pinned(from, where)) {
+      return copy(data(), from, bytes, stream, where);
+    }
+    const Scratch staged{bytes, stream, where, from};
+    copy(data(), staged.get(), bytes, stream, where);
+  }
+
+  /// Blocks until the bytes are on the host.
+  void read(void* to, std::size_t bytes, StreamView stream, const char* call, Where where) const {
+    const OnDevice on = enter(stream, call, where);
+    Streams::refuse_capture(stream, call, where);
+    const BesideCapture beside;
+    if (bytes > 0) copy(to, data(), bytes, stream, where);
+    stream.synchronize(where);
+  }
+
+ private:
+  static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream,
+                   Where where) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync", where);
+  }
+
+  Owned<void*, free_when_idle> memory_;
+  std::size_t capacity_;
+};
+
+}  // namespace muda_like::detail

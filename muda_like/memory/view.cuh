@@ -1,0 +1,190 @@
+#pragma once
+#include "muda_like/core/extent.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// One of the library's memory owners, of any value category.
+template <class T>
+concept Owner = !std::is_copy_constructible_v<std::remove_cvref_t<T>> &&
+                requires(std::remove_reference_t<T>& owner) { owner.view(); };
+
+/// A host string that lives until the process ends, or null.
+struct ViewName {
+  const char* on_host = nullptr;
+
+  [[nodiscard]] __host__ __device__ Text text() const {
+    return on_host != nullptr ? Text{on_host, false} : Text{"an unnamed view"};
+  }
+};
+
+// Out of line, so that a check costs its caller one comparison and no registers.
+[[noreturn]] __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
+                                                                        std::int64_t index,
+                                                                        std::int64_t size) {
+  halt({{}, "", 0}, {": index %lld is outside size %lld on axis %lld", index, size, axis,
+                     name.text()});
+}
+
+}  // namespace detail
+
+/// Contiguous elements that someone else owns, with `x` fastest. Pass and capture it by value.
+/// With `MUDA_LIKE_CHECKS` an index out of bounds traps in a kernel and throws on the host.
+template <class T, int Rank = 1>
+  requires std::is_object_v<T>
+class View {
+ public:
+  using element_type = T;
+
+  /// A view of nothing.
+  __host__ __device__ View() : data_{nullptr}, extent_{empty()} {}
+  __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
+                           detail::Where where = {})
+      : data_{data}, extent_{extent}, name_{name} {
+    if (const detail::Message flaw = detail::flaw(extent); flaw.pattern) detail::halt(where, flaw);
+  }
+  __host__ __device__ View(T* data, std::integral auto size, detail::Where where = {})
+    requires(Rank == 1)
+      : View{data, Extent{size}, {}, where} {}
+  __host__ __device__ explicit View(T* data)
+    requires(Rank == 0)
+      : data_{data}, extent_{} {}
+
+  /// `View<T>` converts to `View<const T>`.
+  template <class U>
+    requires std::same_as<const U, T> && (!std::same_as<U, T>)
+  __host__ __device__ View(View<U, Rank> other)
+      : data_{other.data_}, extent_{other.extent_}, name_{other.name_} {}
+
+  /// An owner converts to its view.
+  template <detail::Owner O>
+    requires std::convertible_to<decltype(std::declval<O&>().view()), View>
+  View(O&& owner) : View{owner.view()} {
+    static_assert(std::is_lvalue_reference_v<O>,
+                  "a temporary owner dies before its view or handle is used");
+  }
+
+  template <class... I>
+    requires(sizeof...(I) == Rank)
+  __host__ __device__ T& operator()(I... index) const {
+    static_assert((std::integral<I> && ...), "an index must be an integer");
+    const std::int64_t at[] = {static_cast<std::int64_t>(index)..., 0};
+    std::int64_t offset = 0;
+    for (int axis = Rank - 1; axis >= 0; --axis) {
+#if MUDA_LIKE_CHECKS
+      if (static_cast<std::uint64_t>(at[axis]) >= static_cast<std::uint64_t>(extent_[axis]))
+          [[unlikely]] {
+        detail::out_of_bounds(name_, axis, at[axis], extent_[axis]);
+      }
+#endif
+      offset = offset * extent_[axis] + at[axis];
+    }
+    return data_[offset];
+  }
+
+  __host__ __device__ T& operator*() const
+    requires(Rank == 0)
+  {
+#if MUDA_LIKE_CHECKS
+    if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0);
+#endif
+    return *data_;
+  }
+  __host__ __device__ T* operator->() const
+    requires(Rank == 0)
+  {
+    return &**this;
+  }
+
+  [[nodiscard]] __host__ __device__ T* data() const { return data_; }
+  /// The number of elements.
+  [[nodiscard]] __host__ __device__ std::int64_t size() const { return extent_.size(); }
+  [[nodiscard]] __host__ __device__ Extent<Rank> extent() const { return extent_; }
+
+  /// `count` positions from `first` along the last axis. Checked in every build.
+  [[nodiscard]] __host__ __device__ View subview(std::integral auto first, std::integral auto count,
+                                                 detail::Where where = {}) const
+    requires(Rank > 0)
+  {
+    const auto from = static_cast<std::int64_t>(first);
+    const auto length = static_cast<std::int64_t>(count);
+    const std::int64_t last = extent_[Rank - 1];
+    if (from < 0 || length < 0 || length > last - from) {
+      detail::halt(where, {": a subview of %lld from %lld is outside size %lld", length, from, last,
+                           name_.text()});
+    }
+    View part = *this;
+    part.extent_.sizes[Rank - 1] = from;
+    part.data_ += part.size();
+    part.extent_.sizes[Rank - 1] = length;
+    return part;
+  }
+
+ private:
+  template <class U, int>
+    requires std::is_object_v<U>
+  friend class View;
+
+  template <class... Zeros>
+  __host__ __device__ static Extent<Rank> empty(Zeros... zeros) {
+    if constexpr (sizeof...(zeros) == Rank) {
+      return Extent<Rank>{zeros...};
+    } else {
+      return empty(0, zeros...);
+    }
+  }
+
+  T* data_;
+  Extent<Rank> extent_;
+  detail::ViewName name_;
+};
+
+template <class T>
+View(T*, std::integral auto) -> View<T>;
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, int Rank>
+inline constexpr bool is_view<View<T, Rank>> = true;
+
+/// A view, or an owner that gives one.
+template <class T>
+concept Viewable = is_view<std::remove_cvref_t<T>> ||
+                   (Owner<T> && is_view<decltype(std::declval<T&>().view())>);
+
+/// An owner's view; anything else as it is.
+#pragma nv_exec_check_disable
+template <class T>
+__host__ __device__ decltype(auto) view_of(T&& thing) {
+  if constexpr (Owner<T>) {
+    static_assert(std::is_lvalue_reference_v<T>,
+                  "a temporary owner dies before its view or handle is used");
+    return thing.view();
+  } else {
+    return static_cast<T&&>(thing);
+  }
+}
+
+template <class T>
+using ViewOf = std::decay_t<decltype(view_of(std::declval<T>()))>;
+
+template <Viewable T>
+using ElementOf = typename ViewOf<T>::element_type;
+
+/// All the elements of a view or owner, in one dimension.
+template <Viewable T>
+View<ElementOf<T>> flat(T&& thing) {
+  const auto view = view_of(std::forward<T>(thing));
+  return {view.data(), view.size()};
+}
+
+template <class A, class B>
+bool overlap(View<A> a, View<B> b) {
+  const auto at = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };
+  return at(a.data()) < at(b.data() + b.size()) && at(b.data()) < at(a.data() + a.size());
+}
+
+}  // namespace detail
+}  // namespace muda_like

@@ -1,0 +1,126 @@
+#pragma once
+#include "muda_like/launch/arguments.cuh"
+
+namespace muda_like::detail {
+
+/// A device lambda or functor.
+template <class F>
+concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
+
+template <int position, class First, class... Rest>
+__host__ __device__ auto nth(Types<First, Rest...> /*types*/) {
+  if constexpr (position == 0) {
+    return std::type_identity<First>{};
+  } else {
+    return nth<position - 1>(Types<Rest...>{});
+  }
+}
+
+template <class F, int position>
+__host__ __device__ auto index_type() {
+  if constexpr (OneSignature<F>) {
+    using Index = typename decltype(nth<position>(ParametersOf<F>{}))::type;
+    static_assert(std::integral<Index>, "a body's index must be an integer");
+    return std::conditional_t<std::integral<Index>, Index, int>{};
+  } else {
+    return std::int64_t{};
+  }
+}
+
+/// The type in which a body takes an index; 64 bits for a generic one. For device code only.
+template <class F, int position = 0>
+using IndexOf = decltype(index_type<F, position>());
+
+/// A loop counter that is as narrow as the index allows, and cannot wrap a stride past the end.
+template <class Index>
+using CounterFor = std::conditional_t<(largest<Index> <= INT32_MAX), std::uint32_t, std::uint64_t>;
+
+/// Calls a body with indices of its own types. A mutable one is copied afresh.
+template <class F, class... I>
+__device__ auto invoke(const F& f, I... indices) {
+  if constexpr (std::is_invocable_v<const F&, I...>) {
+    return f(indices...);
+  } else {
+    F copy = f;
+    return copy(indices...);
+  }
+}
+
+__device__ inline bool is_first_thread() {
+  return (threadIdx.x | threadIdx.y | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+}
+
+/// `n` if `Index` can count to it. Otherwise 0, and the thread that `reports` records why.
+template <class Index>
+__device__ std::int64_t countable(std::int64_t n, const Where& where,
+                                  bool reports = is_first_thread()) {
+  if (n >= 0 && n - 1 <= largest<Index>) [[likely]] {
+    return n;
+  }
+  if (reports) {
+    report(Fault::bad_count, cudaErrorInvalidValue, where,
+           {n < 0 ? "the count %lld is negative"
+                  : "the count %lld is too large for the body's index type, whose limit is %lld",
+            n, largest<Index>});
+  }
+  return 0;
+}
+
+/// Begins every kernel that the library generates: waits for the kernel before. With `early` the
+/// next one may take its place on the GPU meanwhile. False never, but the caller must branch on it.
+[[nodiscard]] __device__ inline bool wait_for_previous([[maybe_unused]] bool early) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  // The assembler may move a non-coherent load (__ldg, const __restrict__) above the wait. It
+  // cannot move one above a branch on the clock, which it reads in program order.
+  if (early) asm volatile("griddepcontrol.launch_dependents;");
+  long long clock = 0;
+  asm volatile("griddepcontrol.wait; mov.u64 %0, %%clock64;" : "=l"(clock) : : "memory");
+  return clock != -1;
+#else
+  return true;
+#endif
+}
+
+/// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
+inline bool releases_early(const Facts& facts, std::int64_t threads) {
+  return threads <= facts.resident_threads / 2;
+}
+
+/// What the steps that launch one kernel around a body have in common.
+template <class Derived>
+class Launcher {
+ public:
+  /// Names the step in errors, profiles and `Graph::dot`. The text must outlive the step.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ Derived named(const char* name) const {
+    Derived step = static_cast<const Derived&>(*this);
+    step.name_ = name;
+    return step;
+  }
+  /// Starts only once the kernel before has ended.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ Derived no_overlap() const {
+    Derived step = static_cast<const Derived&>(*this);
+    step.overlap_ = false;
+    return step;
+  }
+
+ protected:
+  __host__ __device__ explicit Launcher(Where where) : where_{where} {}
+
+  [[nodiscard]] __host__ __device__ Config config(Dims grid, Dims block, StreamView stream) const {
+    return {grid, block, stream, where_, name_, overlap_};
+  }
+
+  Where where_;
+
+ private:
+  const char* name_ = nullptr;
+  bool overlap_ = true;
+};
+
+/// A step as part of a fused kernel; fuse/ specializes it.
+template <class S>
+struct Fused;
+
+}  // namespace muda_like::detail

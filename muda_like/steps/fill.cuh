@@ -1,0 +1,41 @@
+#pragma once
+#include "muda_like/steps/parallel_for.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class T>
+struct Assign {
+  __device__ void operator()(std::int64_t i) const { to[i] = value; }
+
+  T* to;
+  T value;
+};
+
+}  // namespace detail
+
+/// Sets every element of a view or owner to `value`.
+template <detail::Element T>
+class [[nodiscard]] Fill {
+ public:
+  template <detail::Viewable To>
+  [[nodiscard]] Fill(To&& to, const std::type_identity_t<T>& value, detail::Where where = {})
+      : loop_{detail::flat(to).size(), {detail::flat(std::forward<To>(to)).data(), value}, where},
+        where_{where} {}
+
+  void operator()(StreamView stream) const {
+    detail::Streams::on_host(stream, where_);
+    loop_.named("Fill")(stream);
+  }
+
+ private:
+  friend struct detail::Fused<Fill>;
+
+  ParallelFor<detail::HostCount<1>, detail::Assign<T>> loop_;
+  detail::Where where_;
+};
+
+template <detail::Viewable To, class Value>
+Fill(To&&, Value) -> Fill<detail::ElementOf<To>>;
+
+}  // namespace muda_like

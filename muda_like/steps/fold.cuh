@@ -1,0 +1,84 @@
+#pragma once
+#include "muda_like/memory/device_var.cuh"
+#include "muda_like/steps/body.cuh"
+
+// Folds in a fixed order. An operation need have no identity, so each level is told how many of
+// its values count; they are always the first ones.
+namespace muda_like::detail {
+
+template <class T>
+__device__ T shuffle_down(const T& value, int distance) {
+  constexpr int count = (sizeof(T) + 3) / 4;
+  unsigned words[count] = {};
+  memcpy(words, static_cast<const void*>(&value), sizeof(T));
+#pragma unroll
+  for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
+  T moved = value;
+  memcpy(static_cast<void*>(&moved), words, sizeof(T));
+  return moved;
+}
+
+template <class T, class Op>
+__device__ T fold_warp(T value, int valid, const Op& op) {
+  const int lane = static_cast<int>(threadIdx.x % 32);
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    if (distance >= valid) break;
+    const T other = shuffle_down(value, distance);
+    if (lane + distance < min(valid, 32)) value = T(invoke(op, value, other));
+  }
+  return value;
+}
+
+/// Folds the values of the first `valid` threads into thread 0, and is a barrier for the block.
+/// Two folds with no other barrier between them need different stages.
+template <int stage, class T, class Op>
+__device__ T fold_block(T value, int valid, const Op& op) {
+  __shared__ BytesOf<T> of_warp[32];
+  const int thread = static_cast<int>(threadIdx.x);
+  value = fold_warp(value, valid - thread / 32 * 32, op);
+  if (thread % 32 == 0) new (&of_warp[thread / 32]) T(value);
+  __syncthreads();
+  const int warps = (valid + 31) / 32;
+  if (thread >= 32) return value;
+  return fold_warp(thread < warps ? of_warp[thread].get() : value, warps, op);
+}
+
+/// How many blocks get any of `n` items that are dealt out across the grid.
+__device__ inline int blocks_with_items(std::int64_t n) {
+  const unsigned threads = gridDim.x * blockDim.x;
+  return static_cast<int>(n >= threads ? gridDim.x
+                                       : (static_cast<unsigned>(n) + blockDim.x - 1) / blockDim.x);
+}
+
+/// Folds this block's share of `term(i)` into thread 0. `unused` stands in where there is none.
+template <bool batched, class T, class Term, class Op>
+__device__ T fold_share(std::int64_t count, const Term& term, const Op& op, const T& unused) {
+  using Index = IndexOf<Term>;
+  using Counter = CounterFor<Index>;
+  const auto at = [&](Counter i) { return T(invoke(term, static_cast<Index>(i))); };
+  const auto join = [&](const T& a, const T& b) { return T(invoke(op, a, b)); };
+  const auto n = static_cast<Counter>(count);
+  const Counter stride = gridDim.x * blockDim.x;
+  const Counter first = blockIdx.x * blockDim.x;
+  Counter i = first + threadIdx.x;
+  T value = unused;
+  bool started = false;
+  if constexpr (batched) {  // Four loads in flight a thread fill the memory bus.
+#pragma unroll 1
+    for (; i + 3 * stride < n; i += 4 * stride, started = true) {
+      const T four[] = {at(i), at(i + stride), at(i + 2 * stride), at(i + 3 * stride)};
+      const T next = join(join(four[0], four[1]), join(four[2], four[3]));
+      value = started ? join(value, next) : next;
+    }
+  }
+#pragma unroll 1
+  for (; i < n; i += stride, started = true) {
+    const T next = at(i);
+    value = started ? join(value, next) : next;
+  }
+  const Counter valid = n > first ? min(n - first, Counter{blockDim.x}) : 0;
+  return fold_block<0>(value, static_cast<int>(valid), op);
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,46 @@
+#pragma once
+#include "muda_like/memory/recording.hpp"
+#include "muda_like/steps/sequence.cuh"
+
+namespace muda_like {
+
+/// Steps that may run side by side. Each starts after the work before the fork, and later work
+/// waits for all. On a stream each run makes a stream per step; in a `Graph` a fork is free.
+template <class... S>
+  requires(Step<S> && ...)
+class [[nodiscard]] Fork {
+ public:
+  [[nodiscard]] explicit Fork(detail::Given<S>... steps, detail::Where where = {})
+      : steps_{{std::move(steps)}...}, where_{where} {}
+
+  void operator()(StreamView stream) const {
+    const detail::Enqueuing on{stream, "Fork", where_};
+    const Event start{where_};
+    stream.record(start, where_);
+    steps_.apply([&](auto&... steps) { (branch(steps, start, stream), ...); });
+  }
+
+ private:
+  void branch(auto& step, const Event& start, StreamView trunk) const {
+    const Stream side = Stream::non_blocking({0}, where_);
+    const Event end{where_};
+    side.wait(start, 0, where_);
+    try {
+      step(side.view());
+    } catch (...) {  // What was launched is still joined, so that the trunk stays usable.
+      if (cudaEventRecord(end, side) == cudaSuccess) cudaStreamWaitEvent(trunk, end);
+      cudaGetLastError();
+      throw;
+    }
+    side.record(end, where_);
+    trunk.wait(end, 0, where_);
+  }
+
+  detail::Steps<S...> steps_;
+  detail::Where where_;
+};
+
+template <Step... S>
+Fork(S&&...) -> Fork<detail::Held<S>...>;
+
+}  // namespace muda_like

@@ -1,0 +1,58 @@
+#pragma once
+#include <concepts>
+
+#include "muda_like/launch/step.cuh"
+#include "muda_like/memory/recording.hpp"
+
+namespace muda_like {
+
+/// Runs `f()` on one of CUDA's host threads, in stream order. `f` must not call CUDA. Copies of the
+/// step share one `f`, which lives until its last call. The next `synchronize` rethrows the first
+/// exception from it.
+template <std::invocable F>
+class [[nodiscard]] HostCall {
+  static_assert(detail::is_not_a_device_lambda<F>());
+
+ public:
+  [[nodiscard]] explicit HostCall(F f, detail::Where where = {})
+      : f_{std::make_shared<F>(std::move(f))}, where_{where} {}
+
+  void operator()(StreamView stream) const {
+    const detail::Enqueuing on{stream, "HostCall", where_};
+    const bool recorded = stream.is_capturing(where_);
+    auto call = std::make_shared<Call>(Call{f_, on.device(), nullptr});
+    if (recorded) detail::keep(stream, call, where_);
+    if (!recorded) call->self = call;
+    Call* const raw = call.get();
+    call.reset();
+    const cudaError_t status = cudaLaunchHostFunc(stream, run, raw);
+    if (status != cudaSuccess) call = std::move(raw->self);
+    detail::check(status, "HostCall", where_);
+  }
+
+ private:
+  struct Call {
+    std::shared_ptr<F> f;
+    int device;
+    std::shared_ptr<Call> self;  // Set for a call that runs once; a graph owns the others.
+  };
+
+  static void run(void* pointer) noexcept {
+    Call& call = *static_cast<Call*>(pointer);
+    detail::in_callback = true;
+    try {
+      (*call.f)();
+    } catch (...) {
+      const std::lock_guard guard{detail::mailbox().lock};
+      std::exception_ptr& first = detail::mailbox().thrown[call.device];
+      if (!first) first = std::current_exception();
+    }
+    std::shared_ptr<Call>{}.swap(call.self);
+    detail::in_callback = false;
+  }
+
+  std::shared_ptr<F> f_;
+  detail::Where where_;
+};
+
+}  // namespace muda_like

@@ -1,0 +1,187 @@
+#pragma once
+#include "muda_like/steps/fold.cuh"
+#include "muda_like/steps/range.cuh"
+
+namespace muda_like {
+namespace detail {
+
+inline constexpr int nest_threads = 256;
+
+/// All lists laid end to end. Three kernels measure them, place them and walk them.
+template <class Range, class Length, class F>
+struct Nest {
+  Range range;
+  Length length;
+  F f;
+  std::int64_t most;
+  std::int64_t share;    ///< Lists per block in the first two kernels.
+  std::int64_t* starts;  ///< One more than there are lists.
+  std::int64_t* sums;    ///< One for each of those blocks.
+  Where where;
+
+  [[nodiscard]] __device__ std::int64_t lists(bool reports) const {
+    const std::int64_t n = range.load()[0];
+    if (n <= most) {
+      return countable<IndexOf<F, 0>>(countable<IndexOf<Length>>(n, where, reports), where, reports);
+    }
+    if (reports) {
+      report(Fault::bad_count, cudaErrorInvalidValue, where,
+             {"the count %lld is over its upper bound of %lld", n, most});
+    }
+    return 0;
+  }
+};
+
+struct AddOffsets {
+  __device__ std::int64_t operator()(std::int64_t a, std::int64_t b) const { return a + b; }
+};
+
+template <class Range, class Length, class F>
+__global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length, F> nest) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(true)) return;
+  const std::int64_t first = blockIdx.x * nest.share;
+  const std::int64_t last = lesser(first + nest.share, nest.lists(is_first_thread()));
+  std::int64_t sum = 0;
+  for (std::int64_t i = first + threadIdx.x; i < last; i += nest_threads) {
+    const auto length = invoke(nest.length, static_cast<IndexOf<Length>>(i));
+    static_assert(std::integral<decltype(length)>, "a count must be an integer");
+    sum += nest.starts[i] =
+        countable<IndexOf<F, 1>>(static_cast<std::int64_t>(length), nest.where, true);
+  }
+  sum = fold_block<0>(sum, nest_threads, AddOffsets{});
+  if (threadIdx.x == 0) nest.sums[blockIdx.x] = sum;
+#endif
+}
+
+template <class Range, class Length, class F>
+__global__ void __launch_bounds__(nest_threads) place_lists(Nest<Range, Length, F> nest) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(true)) return;
+  constexpr int warps = nest_threads / 32;
+  __shared__ std::int64_t of_warp[warps];
+  const unsigned lane = threadIdx.x % 32;
+  const unsigned warp = threadIdx.x / 32;
+  std::int64_t base = 0;
+  // Gives the sum of the values before this thread's, and moves `base` past all of them.
+  const auto scan = [&](std::int64_t value) {
+    std::int64_t through = value;
+    for (unsigned distance = 1; distance < 32; distance *= 2) {
+      const std::int64_t other = __shfl_up_sync(~0U, through, distance);
+      if (lane >= distance) through += other;
+    }
+    if (lane == 31) of_warp[warp] = through;
+    __syncthreads();
+    std::int64_t before = base + through - value;
+    for (unsigned w = 0; w < warps; ++w) {
+      if (w < warp) before += of_warp[w];
+      base += of_warp[w];
+    }
+    __syncthreads();
+    return before;
+  };
+  std::int64_t earlier = 0;
+  for (unsigned b = threadIdx.x; b < blockIdx.x; b += nest_threads) earlier += nest.sums[b];
+  scan(earlier);
+  const std::int64_t n = nest.lists(false);
+  const std::int64_t first = blockIdx.x * nest.share;
+  for (std::int64_t row = first; row < lesser(first + nest.share, n + 1); row += nest_threads) {
+    const std::int64_t i = row + threadIdx.x;
+    const std::int64_t start = scan(i < n ? nest.starts[i] : 0);
+    if (i <= n) nest.starts[i] = start;
+  }
+#endif
+}
+
+/// Each block takes an equal run of items. A thread finds its first list by bisection, and later
+/// ones by galloping, so that neither short nor empty lists cost a full search.
+template <class Range, class Length, class F>
+__global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F> nest) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(false)) return;
+  using Counter = CounterFor<IndexOf<F, 0>>;
+  const std::int64_t* const starts = nest.starts;
+  const auto n = static_cast<Counter>(nest.lists(false));
+  const std::int64_t total = starts[n];
+  const std::int64_t run = ceil_div(total, std::int64_t{gridDim.x} * nest_threads) * nest_threads;
+  const std::int64_t last = lesser(total, (blockIdx.x + 1) * run);
+  Counter list = 0;
+  Counter leap = n;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+#pragma unroll 1
+  for (std::int64_t item = blockIdx.x * run + threadIdx.x; item < last; item += nest_threads) {
+    if (item >= end) {
+      Counter past = min(n, list + leap);
+      for (; starts[past] <= item; past = min(n, list + (leap *= 2))) list = past;
+      while (past - list > 1) {
+        const Counter middle = list + (past - list) / 2;
+        (starts[middle] <= item ? list : past) = middle;
+      }
+      begin = starts[list];
+      end = starts[past];
+      leap = 8;
+    }
+    invoke(nest.f, static_cast<IndexOf<F, 0>>(list), static_cast<IndexOf<F, 1>>(item - begin));
+  }
+#endif
+}
+
+}  // namespace detail
+
+/// Calls `f(i, j)` for each `i < n` and `j < count(i)`, spread evenly over the GPU however uneven
+/// the counts. `count` is called once per list, before any `f`. A bad count runs nothing of its
+/// list, and the next `synchronize` throws. Takes 8 bytes of scratch memory a list.
+template <class Range, detail::Body Length, detail::Body F>
+class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length, F>> {
+ public:
+  /// For an integer or an `AppendList`.
+  template <detail::LinearCount N>
+  [[nodiscard]] NestedFor(N&& n, Length count, F f, detail::Where where = {})
+      : NestedFor{n, detail::range_of(detail::view_of(n)).most(where), count, f, where} {
+    static_assert(!detail::Viewable<N>,
+                  "a count in device memory needs an upper bound: NestedFor{n, most, count, f}");
+  }
+  /// For any count that is at most `most`.
+  template <detail::LinearCount N>
+  [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
+                          detail::Where where = {})
+      : detail::Launcher<NestedFor>{where},
+        nest_{detail::range_of(detail::view_of(std::forward<N>(n))),
+              count,
+              f,
+              static_cast<std::int64_t>(most),
+              0,
+              nullptr,
+              nullptr,
+              where} {}
+
+  void operator()(StreamView stream) const {
+    using detail::nest_threads;
+    constexpr int most_blocks = 1024;
+    auto nest = nest_;
+    const detail::Enqueuing on{stream, "NestedFor", nest.where};
+    const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
+    const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,
+                                  nest.where};
+    nest.sums = scratch.get<std::int64_t>();
+    nest.starts = nest.sums + most_blocks;
+    nest.share = detail::ceil_div(nest.most + 1, most_blocks * nest_threads) * nest_threads;
+    const auto scan = this->config(detail::ceil_div(nest.most + 1, nest.share), nest_threads, stream);
+    const auto walk = detail::walk_lists<Range, Length, F>;
+    const int resident = detail::facts_of(walk, on.device(), nest.where).resident_threads;
+    detail::launch(scan, detail::measure_lists<Range, Length, F>, nest);
+    detail::launch(scan, detail::place_lists<Range, Length, F>, nest);
+    detail::launch(this->config(2 * resident / nest_threads, nest_threads, stream), walk, nest);
+  }
+
+ private:
+  detail::Nest<Range, Length, F> nest_;
+};
+
+template <detail::LinearCount N, detail::Body Length, detail::Body F>
+NestedFor(N&&, Length, F) -> NestedFor<detail::RangeOf<N>, Length, F>;
+template <detail::LinearCount N, std::integral Most, detail::Body Length, detail::Body F>
+NestedFor(N&&, Most, Length, F) -> NestedFor<detail::RangeOf<N>, Length, F>;
+
+}  // namespace muda_like

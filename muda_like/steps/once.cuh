@@ -1,0 +1,39 @@
+#pragma once
+#include "muda_like/launch/step.cuh"
+#include "muda_like/steps/body.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class F>
+__global__ void once(F f) {
+  if (wait_for_previous(true)) f();
+}
+
+struct Loops;
+
+}  // namespace detail
+
+/// Calls `f()` in one GPU thread.
+template <detail::Body F>
+class [[nodiscard]] Once : public detail::Launcher<Once<F>> {
+ public:
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ explicit Once(F f, detail::Where where = {})
+      : detail::Launcher<Once>{where}, f_{f} {}
+
+  __host__ __device__ void operator()(StreamView stream) const {
+    detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
+  }
+
+ private:
+  friend struct detail::Fused<Once>;
+  friend struct detail::Loops;
+
+  F f_;
+};
+
+template <class F>
+inline constexpr bool detail::runs_from_kernels<Once<F>> = true;
+
+}  // namespace muda_like

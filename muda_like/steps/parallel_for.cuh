@@ -1,0 +1,154 @@
+#pragma once
+#include "muda_like/launch/step.cuh"
+#include "muda_like/steps/body.cuh"
+#include "muda_like/steps/range.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// A range's extent as a kernel sees it: empty, and reported, if the body cannot index it.
+template <class F, class Range>
+__device__ Extent<Range::rank> indexable(const Range& range, const Where& where) {
+  Extent<Range::rank> extent = range.load();
+  extent.sizes[0] = countable<IndexOf<F, 0>>(extent[0], where);
+  if constexpr (Range::rank > 1) extent.sizes[1] = countable<IndexOf<F, 1>>(extent[1], where);
+  if constexpr (Range::rank > 2) extent.sizes[2] = countable<IndexOf<F, 2>>(extent[2], where);
+  return extent;
+}
+
+template <int Rank, class F, class Counter>
+__device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y,
+                          [[maybe_unused]] std::int64_t z) {
+  const auto first = static_cast<IndexOf<F, 0>>(x);
+  if constexpr (Rank == 1) {
+    invoke(f, first);
+  } else if constexpr (Rank == 2) {
+    invoke(f, first, static_cast<IndexOf<F, 1>>(y));
+  } else {
+    invoke(f, first, static_cast<IndexOf<F, 1>>(y), static_cast<IndexOf<F, 2>>(z));
+  }
+}
+
+/// Each block takes `span` consecutive values of x, or an equal share of a count in device memory.
+template <class Range, class F>
+__global__ void parallel_for(Range range, F f, std::int64_t span, bool early, Where where) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(early)) return;
+  using Counter = CounterFor<IndexOf<F>>;
+  const auto extent = indexable<F>(range, where);
+  const auto n = static_cast<Counter>(extent[0]);
+  if constexpr (Range::on_device) {
+    span = static_cast<std::int64_t>((n / (gridDim.x * blockDim.x) + 1) * blockDim.x);
+  }
+  const Counter first = blockIdx.x * static_cast<Counter>(span);
+  const Counter last = min(n, first + static_cast<Counter>(span));
+  const auto row = [&](std::int64_t y, std::int64_t z) {
+#pragma unroll 1
+    for (Counter x = first + threadIdx.x; x < last; x += blockDim.x) {
+      invoke_at<Range::rank>(f, x, y, z);
+    }
+  };
+  if constexpr (Range::rank == 1) {
+    row(0, 0);
+  } else {
+#pragma unroll 1
+    for (std::int64_t z = blockIdx.z; z < extent[2]; z += gridDim.z) {
+#pragma unroll 1
+      for (std::int64_t y = blockIdx.y * blockDim.y + threadIdx.y; y < extent[1];
+           y += gridDim.y * blockDim.y) {
+        row(y, z);
+      }
+    }
+  }
+#endif
+}
+
+struct Tiling {
+  Dims grid, block;
+  std::int64_t span;
+};
+
+/// Light bodies get up to four items a thread once the GPU is full: fewer, longer blocks keep more
+/// loads in flight than the block size of highest occupancy does.
+template <class Range>
+__host__ __device__ Tiling tile(const Range& range, std::int64_t n, std::int64_t threads,
+                                std::int64_t resident, int registers) {
+  const bool light = registers <= 32;
+  const std::int64_t items = light ? clamp(ceil_div(n, resident), 1, 4) : 1;
+  if (threads == 0) threads = registers > 64 || n > 4 * resident ? 128 : 256;
+  if constexpr (Range::on_device) {
+    return {ceil_div(lesser(n, 2 * resident), threads), threads, 0};
+  } else {
+    const auto& extent = range.extent;
+    std::int64_t width = threads;
+    while (Range::rank > 1 && width % 2 == 0 && width / 2 >= extent[0]) width /= 2;
+    const std::int64_t height = threads / width;
+    const std::int64_t rounds = ceil_div(extent[0], width);
+    const std::int64_t span = width * clamp(items, ceil_div(rounds, INT32_MAX), rounds);
+    return {Extent{ceil_div(extent[0], span), lesser(ceil_div(extent[1], height), 65535),
+                   lesser(extent[2], 65535)},
+            Extent{width, height}, span};
+  }
+}
+
+}  // namespace detail
+
+/// Calls `f(i)` for each `i < n`, in no order; for an `Extent`, `f(x, y[, z])`. `n` may be a count
+/// in device memory. A negative count throws; one that the body's index type cannot hold runs
+/// nothing, and the next `synchronize` throws.
+template <class Range, detail::Body F>
+class [[nodiscard]] ParallelFor : public detail::Launcher<ParallelFor<Range, F>> {
+ public:
+#pragma nv_exec_check_disable
+  template <detail::Count N>
+  [[nodiscard]] __host__ __device__ ParallelFor(N&& n, F f, detail::Where where = {})
+      : detail::Launcher<ParallelFor>{where},
+        range_{detail::range_of(detail::view_of(static_cast<N&&>(n)))},
+        f_{f} {}
+
+  /// Sets the threads in a block, 1 to 1024, in place of the automatic choice.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ ParallelFor block(std::integral auto threads) const {
+    ParallelFor step = *this;
+    step.threads_ = static_cast<std::int64_t>(threads);
+    step.automatic_ = false;
+    return step;
+  }
+
+  __host__ __device__ void operator()(StreamView stream) const {
+    const auto kernel = detail::parallel_for<Range, F>;
+    const detail::Where where = this->where_;
+    const std::int64_t n = range_.most(where);
+    if (!automatic_ && !detail::has_work(this->config(1, threads_, stream))) return;
+    if (n == 0) return;
+#ifdef __CUDA_ARCH__
+    // Device code cannot cheaply ask about the GPU or the kernel; any kernel runs in such blocks.
+    const detail::Tiling tiling = detail::tile(range_, n, threads_, 1 << 18, 32);
+    const bool early = false;
+#else
+    const detail::OnDevice on{detail::Streams::device(stream), where};
+    const detail::Facts facts = detail::facts_of(kernel, on.device(), where);
+    const detail::Tiling tiling =
+        detail::tile(range_, n, threads_, facts.resident_threads, facts.registers);
+    const bool early = detail::releases_early(facts, n);
+#endif
+    detail::launch(this->config(tiling.grid, tiling.block, stream), kernel, range_, f_, tiling.span,
+                   early, where);
+  }
+
+ private:
+  friend struct detail::Fused<ParallelFor>;
+
+  Range range_;
+  F f_;
+  std::int64_t threads_ = 0;
+  bool automatic_ = true;
+};
+
+template <detail::Count N, detail::Body F>
+ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::RangeOf<N>, F>;
+
+template <class Range, class F>
+inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F>> = true;
+
+}  // namespace muda_like

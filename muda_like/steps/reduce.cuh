@@ -1,0 +1,127 @@
+#pragma once
+#include "muda_like/steps/fold.cuh"
+#include "muda_like/steps/range.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class Range, class Term, class Op, class T>
+struct Fold {
+  static_assert(sizeof(T) <= largest_fold_type, "the result of a Sum or Reduce is at most 512 bytes");
+
+  Range range;
+  Term term;
+  Op op;
+  T init;
+  Cell<T>* cell;
+  Where where;
+
+  [[nodiscard]] __device__ std::int64_t count() const {
+    return countable<IndexOf<Term>>(range.load()[0], where);
+  }
+  __device__ void finish(std::int64_t n, const T& total) const {
+    cell->value = n == 0 ? init : T(invoke(op, init, total));
+  }
+};
+
+inline constexpr int fold_threads = 512;
+
+/// The last block to arrive folds the partial results, in block order.
+template <class Range, class Term, class Op, class T>
+__global__ void __launch_bounds__(fold_threads) reduce(Fold<Range, Term, Op, T> fold, bool early) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(early)) return;
+  const std::int64_t n = fold.count();
+  const int thread = static_cast<int>(threadIdx.x);
+  T value = fold_share<true>(n, fold.term, fold.op, fold.init);
+  if (gridDim.x > 1) {
+    T* const partials = fold.cell->partials;
+    unsigned ticket = 0;
+    if (thread == 0) {
+      partials[blockIdx.x] = value;
+      asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                   : "=r"(ticket)
+                   : "l"(&fold.cell->arrived), "r"(gridDim.x - 1)
+                   : "memory");
+    }
+    if (!__syncthreads_or(ticket == gridDim.x - 1)) return;
+    const int blocks = blocks_with_items(n);
+    if (thread < blocks) value = partials[thread];
+    for (int i = thread + fold_threads; i < blocks; i += fold_threads) {
+      value = T(invoke(fold.op, value, partials[i]));
+    }
+    value = fold_block<0>(value, min(blocks, fold_threads), fold.op);
+  }
+  if (thread == 0) fold.finish(n, value);
+#endif
+}
+
+/// The work of `Sum` and `Reduce`.
+template <class Derived, class Range, class Term, class Op, class T>
+class Folding : public Launcher<Derived> {
+ public:
+  void operator()(StreamView stream) const {
+    const auto kernel = reduce<Range, Term, Op, T>;
+    const std::int64_t n = fold_.range.most(fold_.where);
+    const OnDevice on{Streams::device(stream), fold_.where};
+    const Facts facts = facts_of(kernel, on.device(), fold_.where);
+    Streams::on_host(stream, fold_.where);
+    const std::int64_t blocks = clamp(ceil_div(n, fold_threads), 1,
+                                      lesser(facts.resident_threads / fold_threads, most_fold_blocks));
+    launch(this->config(blocks, fold_threads, stream), kernel, fold_, releases_early(facts, n));
+  }
+
+ protected:
+  Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
+      : Launcher<Derived>{where},
+        fold_{range, term, op, init, reinterpret_cast<Cell<T>*>(result.view(where).data()), where} {
+  }
+
+ private:
+  friend struct Fused<Folding>;
+
+  Fold<Range, Term, Op, T> fold_;
+};
+
+template <class T>
+struct Plus {
+  __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
+};
+
+}  // namespace detail
+
+/// Folds `init` and `term(i)`, for each `i < n`, into `result` by an associative and commutative
+/// `op`. The bits are the same on every run. `term` is called once per index, and sees the old
+/// `result`. Two folds into one `result` must not run side by side.
+template <class Range, detail::Body Term, detail::Body Op, detail::Element T>
+class [[nodiscard]] Reduce : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
+ public:
+  template <detail::LinearCount N>
+  [[nodiscard]] Reduce(N&& n, Term term, Op op, const std::type_identity_t<T>& init,
+                       DeviceVar<T>& result, detail::Where where = {})
+      : Reduce::Folding{
+            detail::range_of(detail::view_of(std::forward<N>(n))), term, op, init, result, where} {}
+};
+
+/// `Reduce` by `+` from zero, in the type of `result`.
+template <class Range, detail::Body Term, detail::Element T>
+class [[nodiscard]] Sum
+    : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {
+ public:
+  template <detail::LinearCount N>
+  [[nodiscard]] Sum(N&& n, Term term, DeviceVar<T>& result, detail::Where where = {})
+      : Sum::Folding{detail::range_of(detail::view_of(std::forward<N>(n))),
+                     term,
+                     {},
+                     detail::BytesOf<T>{}.get(),
+                     result,
+                     where} {}
+};
+
+template <detail::LinearCount N, class Term, class Op, class T>
+Reduce(N&&, Term, Op, std::type_identity_t<T>, DeviceVar<T>&, detail::Where = {})
+    -> Reduce<detail::RangeOf<N>, Term, Op, T>;
+template <detail::LinearCount N, class Term, class T>
+Sum(N&&, Term, DeviceVar<T>&, detail::Where = {}) -> Sum<detail::RangeOf<N>, Term, T>;
+
+}  // namespace muda_like

@@ -1,0 +1,97 @@
+#pragma once
+#include <utility>
+
+#include "muda_like/launch/step.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class S>
+struct Borrowed {
+  Borrowed(S& borrowed) : step{&borrowed} {}
+  void operator()(StreamView stream) const { (*step)(stream); }
+
+  S* step;
+};
+
+/// How a wrapper holds a step: by value, but an lvalue that cannot be copied by reference.
+template <class S>
+using Held = std::conditional_t<std::is_lvalue_reference_v<S> &&
+                                    !std::is_copy_constructible_v<std::decay_t<S>>,
+                                Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
+
+/// Keeps a constructor from deducing `S` itself, so that the guide with `Held` does.
+template <class S>
+using Given = std::type_identity_t<S>;
+
+template <std::size_t position, class S>
+struct Slot {
+  mutable S step;
+};
+
+template <class Positions, class... S>
+struct Slots;
+
+/// A tuple that kernels can copy.
+template <std::size_t... position, class... S>
+struct Slots<std::index_sequence<position...>, S...> : Slot<position, S>... {
+  /// Calls `visit(steps...)`.
+#pragma nv_exec_check_disable
+  template <class Visit>
+  __host__ __device__ decltype(auto) apply(Visit&& visit) const {
+    return visit(Slot<position, S>::step...);
+  }
+
+#pragma nv_exec_check_disable
+  __host__ __device__ void run([[maybe_unused]] StreamView stream) const {
+    ((static_cast<void>(Slot<position, S>::step(StreamView{stream})),
+      stream = Streams::after(stream)),
+     ...);
+  }
+};
+
+template <class... S>
+using Steps = Slots<std::index_sequence_for<S...>, S...>;
+
+template <class S>
+struct Fused;
+
+}  // namespace detail
+
+/// Steps that run in order, as one step.
+template <class... S>
+  requires(Step<S> && ...)
+class [[nodiscard]] Sequence {
+  static constexpr bool from_kernels = (detail::runs_from_kernels<S> && ...);
+
+ public:
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ explicit Sequence(detail::Given<S>... steps)
+      : steps_{{static_cast<S&&>(steps)}...} {}
+
+  __host__ __device__ void operator()(StreamView stream) const
+    requires from_kernels
+  {
+    steps_.run(stream);
+  }
+  void operator()(StreamView stream) const
+    requires(!from_kernels)
+  {
+    detail::Streams::on_host(stream, {});
+    steps_.run(stream);
+  }
+
+ private:
+  friend struct detail::Fused<Sequence>;
+
+  detail::Steps<S...> steps_;
+};
+
+template <Step... S>
+Sequence(S&&...) -> Sequence<detail::Held<S>...>;
+
+template <class... S>
+inline constexpr bool detail::runs_from_kernels<Sequence<S...>> =
+    (detail::runs_from_kernels<S> && ...);
+
+}  // namespace muda_like

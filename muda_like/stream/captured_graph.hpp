@@ -1,0 +1,23 @@
+#pragma once
+#include "muda_like/core/owned.hpp"
+
+namespace muda_like {
+
+/// Owns the result of `end_capture()`. `Graph{std::move(captured)}` replays it.
+class [[nodiscard]] CapturedGraph {
+ public:
+  CapturedGraph() = default;
+
+  [[nodiscard]] cudaGraph_t get() const& noexcept { return graph_.get(); }
+  void get() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  /// Hands the graph to the caller, who must destroy it.
+  [[nodiscard]] cudaGraph_t release() noexcept { return graph_.release(); }
+
+ private:
+  friend class Graph;
+  friend class StreamView;
+
+  detail::Owned<cudaGraph_t, cudaGraphDestroy> graph_;
+};
+
+}  // namespace muda_like

@@ -1,0 +1,96 @@
+#pragma once
+#include "muda_like/stream/event.hpp"
+#include "muda_like/stream/stream_view.hpp"
+
+namespace muda_like {
+
+/// Owns a stream on the device that was current when it was made. Dropping it does not wait.
+/// The members that it shares with `StreamView` are described there.
+class Stream {
+ public:
+  using Default = detail::Default;
+  /// In a kernel: after the kernel and all its other children, in order.
+  using TailLaunch = detail::TailLaunch;
+  /// In a kernel: as soon as possible, in no order.
+  using FireAndForget = detail::FireAndForget;
+  /// The same two for `GraphHandle::launch`.
+  using GraphTailLaunch = detail::GraphTailLaunch;
+  using GraphFireAndForget = detail::GraphFireAndForget;
+
+  /// Lower runs sooner, and 0 is ordinary. CUDA clamps it to the device's range.
+  struct Priority {
+    int value;
+  };
+
+  /// A stream that is ordered with the legacy default stream.
+  Stream(detail::Where where = {}) : Stream{Priority{0}, where} {}
+  explicit Stream(Priority priority, detail::Where where = {})
+      : Stream{cudaStreamDefault, priority, where} {}
+  /// A stream that is not.
+  [[nodiscard]] static Stream non_blocking(Priority priority = {0}, detail::Where where = {}) {
+    return {cudaStreamNonBlocking, priority, where};
+  }
+  /// Adopts a stream of the current device. Throws for CUDA's named streams, which nobody owns.
+  explicit Stream(cudaStream_t handle, detail::Where where = {}) {
+    detail::Streams::on_host(handle, where);
+    if (handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread) {
+      detail::raise(where, "the default stream cannot be owned; use a StreamView");
+    }
+    stream_ = Handle{detail::new_home(where), handle};
+  }
+
+  /// False after a move or `release`.
+  [[nodiscard]] bool is_valid() const noexcept { return get() != nullptr; }
+  /// Hands the stream to the caller, who must destroy it.
+  [[nodiscard]] cudaStream_t release() noexcept { return stream_.release(); }
+
+  [[nodiscard]] StreamView view(detail::Where where = {}) const& { return {*this, where}; }
+  [[nodiscard]] cudaStream_t get() const& noexcept { return stream_.get(); }
+  operator cudaStream_t() const& { return view(); }
+  void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  void get() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+  operator cudaStream_t() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+
+  void synchronize(detail::Where where = {}) const { view(where).synchronize(where); }
+  [[nodiscard]] cudaError_t synchronize_no_throw() const noexcept {
+    return is_valid() ? view().synchronize_no_throw() : cudaErrorInvalidResourceHandle;
+  }
+  [[nodiscard]] bool query(detail::Where where = {}) const { return view(where).query(where); }
+  void record(cudaEvent_t event, detail::Where where = {}) const {
+    view(where).record(event, where);
+  }
+  void wait(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
+    view(where).wait(event, flags, where);
+  }
+  void begin_capture(cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal,
+                     detail::Where where = {}) const {
+    view(where).begin_capture(mode, where);
+  }
+  CapturedGraph end_capture(detail::Where where = {}) const {
+    return view(where).end_capture(where);
+  }
+  [[nodiscard]] bool is_capturing(detail::Where where = {}) const {
+    return view(where).is_capturing(where);
+  }
+
+ private:
+  friend class StreamView;
+  using Handle = detail::Owned<cudaStream_t, cudaStreamDestroy>;
+
+  Stream(unsigned flags, Priority priority, detail::Where where)
+      : stream_{detail::new_home(where)} {
+    detail::check(cudaStreamCreateWithPriority(stream_.out(), flags, priority.value),
+                  "cudaStreamCreate", where);
+  }
+
+  Handle stream_;
+};
+
+inline StreamView::StreamView(const Stream& stream, detail::Where where)
+    : handle_{stream.get()}, device_{stream.stream_.home().device}, per_thread_{where.per_thread} {
+  if (handle_ == nullptr) [[unlikely]] {
+    detail::raise(where, "the Stream was moved from or released", cudaErrorInvalidResourceHandle);
+  }
+}
+
+}  // namespace muda_like
