@@ -48,7 +48,7 @@ template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fuse {
  public:
-  [[nodiscard]] explicit Fuse(const detail::Given<S>&... steps, detail::Where where = {})
+  [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
       : program_{steps...}, where_{where} {}
 
   void operator()(StreamView stream) const {

@@ -40,8 +40,8 @@ struct FusedList<First, Rest...> {
   FusedList<Rest...> rest;
 };
 
-template <class... S>
-FusedList<S...> fuse(const Steps<S...>& steps) {
+template <class Positions, class... S>
+FusedList<S...> fuse(const Slots<Positions, S...>& steps) {
   return steps.apply([](const S&... each) { return FusedList<S...>{each...}; });
 }
 
@@ -129,12 +129,12 @@ struct Fused<Reduce<Range, Term, Op, T>>
 
 template <class... S>
 struct Fused<Sequence<S...>> : FusedList<S...> {
-  explicit Fused(const Sequence<S...>& step) : FusedList<S...>{fuse<S...>(step.steps_)} {}
+  explicit Fused(const Sequence<S...>& step) : FusedList<S...>{fuse(step.steps_)} {}
 };
 
 template <class... S>
 struct Fused<Repeat<S...>> {
-  explicit Fused(const Repeat<S...>& step) : n{step.n_}, body{fuse<S...>(step.steps_)} {}
+  explicit Fused(const Repeat<S...>& step) : n{step.n_}, body{fuse(step.steps_)} {}
 
   [[nodiscard]] std::int64_t width() const { return body.width(); }
   __device__ __forceinline__ void run(Team& team) const {
@@ -148,7 +148,7 @@ struct Fused<Repeat<S...>> {
 
 template <class Test, class... S>
 struct Fused<While<Test, S...>> {
-  explicit Fused(const While<Test, S...>& step) : test{step.test_}, body{fuse<S...>(step.steps_)} {}
+  explicit Fused(const While<Test, S...>& step) : test{step.test_}, body{fuse(step.steps_)} {}
 
   [[nodiscard]] std::int64_t width() const { return body.width(); }
   __device__ __forceinline__ void run(Team& team) const {

@@ -39,6 +39,9 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
   return nullptr;
 }
 
+/// Counts the nodes that this thread has put into bodies, which their outer graphs do not list.
+inline thread_local std::size_t nodes_in_bodies = 0;
+
 /// A conditional node at the end of what a stream is capturing, whose bodies are still to come.
 class Conditional {
  public:
@@ -76,6 +79,7 @@ class Conditional {
     } else {
       adopt(bodies_[index], *body, where_);
     }
+    nodes_in_bodies += node_count(body->graph, where_);
     if (recording != nullptr) return recording->notes.push_back({node_, label, std::move(body)});
     keep(stream_, std::move(body), where_);
   }
@@ -117,7 +121,7 @@ class Conditional {
   }
 
   static void adopt(cudaGraph_t into, const Recording& body, Where where) {
-    if (nodes_of(body.graph, where).empty()) return;
+    if (node_count(body.graph, where) == 0) return;
     cudaGraphNode_t node = nullptr;
     check(cudaGraphAddChildGraphNode(&node, into, nullptr, 0, body.graph),
           "cudaGraphAddChildGraphNode", where);

@@ -10,11 +10,11 @@ class [[nodiscard]] If {
   static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
 
  public:
-  [[nodiscard]] If(detail::Given<Test> test, detail::Given<Then> step, detail::Where where = {})
+  [[nodiscard]] If(Test test, detail::Given<Then> step, detail::Where where = {})
       : If{test, std::move(step), Otherwise{}, where} {}
-  [[nodiscard]] If(detail::Given<Test> test, detail::Given<Then> step,
+  [[nodiscard]] If(Test test, detail::Given<Then> step,
                    detail::Given<Otherwise> otherwise, detail::Where where = {})
-      : test_{test}, then_{std::move(step)}, otherwise_{std::move(otherwise)}, where_{where} {}
+      : test_{test}, then_{std::move(step.step)}, otherwise_{std::move(otherwise.step)}, where_{where} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {

@@ -56,9 +56,14 @@ inline bool keeps_anything(const Recording& source) {
   return keeps;
 }
 
-inline std::vector<cudaGraphNode_t> nodes_of(cudaGraph_t graph, Where where) {
+inline std::size_t node_count(cudaGraph_t graph, Where where) {
   std::size_t count = 0;
   check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes", where);
+  return count;
+}
+
+inline std::vector<cudaGraphNode_t> nodes_of(cudaGraph_t graph, Where where) {
+  std::size_t count = node_count(graph, where);
   std::vector<cudaGraphNode_t> nodes(count);
   if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes", where);
   return nodes;

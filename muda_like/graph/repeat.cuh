@@ -18,72 +18,61 @@ struct CountDown {
   std::int64_t* left;
 };
 
-/// Tells the `Repeat`s inside how often they are being unrolled already.
-class Unrolling {
- public:
-  explicit Unrolling(std::int64_t passes) : before_{Conditional::rules().copies} {
-    if (recording != nullptr) recording->rules.copies = lesser(before_ * passes, INT32_MAX);
-  }
-  Unrolling(const Unrolling&) = delete;
-  Unrolling& operator=(const Unrolling&) = delete;
-  ~Unrolling() {
-    if (recording != nullptr) recording->rules.copies = before_;
-  }
-
- private:
-  std::int64_t before_;
-};
-
 }  // namespace detail
 
-/// Runs `steps` `n` times. In a graph a large `n` becomes a loop on the GPU, so the steps' host code
-/// must not count on how often it runs. Steps that CUDA forbids in a loop are unrolled instead, up
-/// to 65,536 times. A negative `n` throws.
+/// Runs `steps` `n` times. In a graph more than 1,024 nodes become a loop on the GPU, so the steps'
+/// host code must not count on how often it runs. Steps that CUDA forbids in a loop are unrolled
+/// instead, up to 65,536 nodes. A negative `n` throws.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Repeat {
  public:
   template <std::integral N>
   [[nodiscard]] explicit Repeat(N n, detail::Given<S>... steps, detail::Where where = {})
-      : n_{static_cast<std::int64_t>(n)}, steps_{{std::move(steps)}...}, where_{where} {
+      : n_{static_cast<std::int64_t>(n)}, steps_{{std::move(steps.step)}...}, where_{where} {
     if (n_ < 0) detail::raise(where, detail::format("the count %lld is negative", n_));
   }
 
   void operator()(StreamView stream) const {
     const detail::Enqueuing on{stream, "Repeat", where_};
-    if (!stream.is_capturing(where_)) {
-      for (std::int64_t pass = 0; pass < n_; ++pass) steps_.run(stream);
-      return;
-    }
-    const std::int64_t copies = detail::Conditional::rules().copies;
-    if (n_ <= 1 || n_ <= most_copies / copies) return unroll(stream, n_);
+    if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
+    const std::int64_t before = nodes_so_far(stream);
+    steps_.run(stream);
+    const std::int64_t per_pass = detail::clamp(nodes_so_far(stream) - before, 1, INT64_MAX);
+    const std::int64_t rest = n_ - 1;
+    if (n_ <= most_unrolled / per_pass) return unroll(stream, rest);
     if (const char* what = obstacle()) {
-      if (n_ <= most_forced_copies / copies) return unroll(stream, n_);
-      detail::raise(where_, std::string{what} +
-                                detail::format(" keeps this Repeat from looping, and %lld passes are "
-                                               "over the limit of %lld for unrolling it",
-                                               n_, most_forced_copies / copies));
+      if (n_ <= most_forced / per_pass) return unroll(stream, rest);
+      detail::raise(where_, what + detail::format(" keeps this Repeat from looping, and %lld passes "
+                                                  "of %lld nodes are over the limit of %lld nodes",
+                                                  n_, per_pass, most_forced));
     }
-    // Each trip round a graph's loop costs a few launches, so one trip makes several passes.
-    const std::int64_t per_trip = detail::clamp(most_per_trip / copies, 1, n_);
+    // A trip round a graph's loop costs as much as a few kernels, so it makes several passes.
+    const std::int64_t per_trip = detail::clamp(nodes_per_trip / per_pass, 1, rest);
     const detail::Scratch counter{sizeof(std::int64_t), stream, where_};
     auto* const left = counter.get<std::int64_t>();
-    const auto trip = [&](StreamView body) { unroll(body, per_trip); };
-    unroll(stream, n_ % per_trip);
-    Once{detail::SetCounter{left, n_ / per_trip}, where_}(stream);
-    detail::Loops::add(stream, "Repeat", detail::CountDown{left}, where_, trip);
+    auto trip = [&](StreamView body) { unroll(body, per_trip); };
+    unroll(stream, rest % per_trip);
+    Once{detail::SetCounter{left, rest / per_trip}, where_}(stream);
+    detail::add_loop(stream, "Repeat", detail::CountDown{left},
+                       detail::Steps<decltype(trip)>{{trip}}, where_);
   }
 
  private:
   friend struct detail::Fused<Repeat>;
 
-  static constexpr std::int64_t most_copies = 64;
-  static constexpr std::int64_t most_per_trip = 16;
-  static constexpr std::int64_t most_forced_copies = 65536;
+  // In graph nodes.
+  static constexpr std::int64_t most_unrolled = 1024;
+  static constexpr std::int64_t most_forced = 65536;
+  static constexpr std::int64_t nodes_per_trip = 128;
 
   void unroll(StreamView stream, std::int64_t passes) const {
-    const detail::Unrolling unrolling{passes};
     for (std::int64_t pass = 0; pass < passes; ++pass) steps_.run(stream);
+  }
+
+  [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {
+    const std::size_t listed = detail::node_count(detail::CaptureInfo{stream, where_}.graph, where_);
+    return static_cast<std::int64_t>(listed + detail::nodes_in_bodies);
   }
 
   [[nodiscard]] const char* obstacle() const {

@@ -4,37 +4,42 @@
 namespace muda_like {
 namespace detail {
 
-/// Records loops. A pass ends with the test, which shares a kernel with a `Once` just before it.
-struct Loops {
-  template <class Test, class... S>
-  static void add(StreamView stream, const char* label, const Test& test, Where where,
-                  S&... steps) {
-    Conditional loop{stream, where};
-    const Decide<Test> decide{loop.handle(), test, {}};
-    Once{decide, where}(stream);
-    loop.add(cudaGraphCondTypeWhile, 1);
-    loop.fill(0, label, [&](StreamView body) { pass(body, decide, where, steps...); });
+/// A loop's body. It ends with the test, which shares a kernel with a `Once` just before it.
+template <class Test, class Body>
+struct Pass {
+  void operator()(StreamView stream) const {
+    steps.apply([this, stream](auto&... each) { run(stream, each...); });
   }
 
- private:
-  template <class Test>
-  static void pass(StreamView stream, const Decide<Test>& decide, Where where) {
-    Once{decide, where}(stream);
-  }
+  void run(StreamView stream) const { Once{decide, where}(stream); }
 
-  template <class Test, class F>
-  static void pass(StreamView stream, const Decide<Test>& decide, Where /*where*/, Once<F>& last) {
+  template <class F>
+  void run(StreamView stream, Once<F>& last) const {
     using Both = Decide<Test, F>;
     launch(last.config(1, 1, stream), once<Both>, Both{decide.handle, decide.test, last.f_});
   }
 
-  template <class Test, class First, class... Rest>
-  static void pass(StreamView stream, const Decide<Test>& decide, Where where, First& first,
-                   Rest&... rest) {
+  template <class First, class... Rest>
+  void run(StreamView stream, First& first, Rest&... rest) const {
     first(StreamView{stream});
-    pass(stream, decide, where, rest...);
+    run(stream, rest...);
   }
+
+  Decide<Test> decide;
+  const Body& steps;
+  Where where;
 };
+
+/// Adds a loop to what `stream` is capturing.
+template <class Test, class Body>
+void add_loop(StreamView stream, const char* label, const Test& test, const Body& steps,
+              Where where) {
+  Conditional loop{stream, where};
+  const Pass<Test, Body> pass{{loop.handle(), test, {}}, steps, where};
+  pass.run(stream);
+  loop.add(cudaGraphCondTypeWhile, 1);
+  loop.fill(0, label, pass);
+}
 
 }  // namespace detail
 
@@ -46,14 +51,13 @@ template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {
  public:
-  [[nodiscard]] explicit While(detail::Given<Test> test, detail::Given<S>... steps,
+  [[nodiscard]] explicit While(Test test, detail::Given<S>... steps,
                                detail::Where where = {})
-      : test_{test}, steps_{{std::move(steps)}...}, where_{where} {}
+      : test_{test}, steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
-      steps_.apply(
-          [&](auto&... steps) { detail::Loops::add(recorded, "While", test_, where_, steps...); });
+      detail::add_loop(recorded, "While", test_, steps_, where_);
     };
     detail::in_a_graph(stream, "While", add, where_);
   }

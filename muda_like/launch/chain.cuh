@@ -32,6 +32,7 @@ class Chain {
 
   /// Runs steps, in order. Throws on a sentinel unless a kernel could launch them all.
   template <Step... S>
+    requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
     const detail::OnDevice on{detail::Streams::device(stream_), where_};
     detail::Streams::on_host(stream_, where_);
@@ -40,7 +41,7 @@ class Chain {
   }
 
   template <Step... S>
-    requires(detail::runs_from_kernels<std::remove_cvref_t<S>> && ...)
+    requires detail::FromKernels<S...>
   __host__ __device__ Chain then(S&&... steps) const {
     Chain next = *this;
 #ifndef __CUDA_ARCH__

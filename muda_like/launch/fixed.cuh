@@ -22,7 +22,8 @@ __host__ __device__ Chain launch_fixed(const S& stream, A&&... arguments) {
 
 namespace fixed {
 
-/// A launch whose shape is checked at compile time. `stream` is a sentinel or `Stream::Default{}`.
+/// A launch whose shape is checked at compile time. `grid` and `block` are integers or `dim3`s;
+/// `stream` is a sentinel or `Stream::Default{}`.
 template <auto grid, auto block, auto stream, auto f, class... A,
           bool per_thread = detail::per_thread_unit>
   requires std::convertible_to<decltype(stream), StreamView>

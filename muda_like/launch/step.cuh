@@ -17,6 +17,9 @@ consteval bool is_not_a_device_lambda() {
 template <class S>
 inline constexpr bool runs_from_kernels = false;
 
+template <class... S>
+concept FromKernels = (runs_from_kernels<std::remove_cvref_t<S>> && ...);
+
 }  // namespace detail
 
 /// Anything that the host can call with a `StreamView` to put work on it.

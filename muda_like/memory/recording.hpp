@@ -32,7 +32,6 @@ struct Recording {
   struct Rules {
     bool for_device = false;  ///< No loops and no overlap.
     bool try_bodies = true;   ///< Instantiate each body alone, to say which one CUDA rejects.
-    std::int64_t copies = 1;  ///< How often the `Repeat`s around this point unroll it.
   };
 
   struct Note {

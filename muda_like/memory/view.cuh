@@ -6,8 +6,8 @@ namespace detail {
 
 /// One of the library's memory owners, of any value category.
 template <class T>
-concept Owner = !std::is_copy_constructible_v<std::remove_cvref_t<T>> &&
-                requires(std::remove_reference_t<T>& owner) { owner.view(); };
+concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
+                !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
 
 /// A host string that lives until the process ends, or null.
 struct ViewName {

@@ -11,7 +11,7 @@ template <class... S>
 class [[nodiscard]] Fork {
  public:
   [[nodiscard]] explicit Fork(detail::Given<S>... steps, detail::Where where = {})
-      : steps_{{std::move(steps)}...}, where_{where} {}
+      : steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {
     const detail::Enqueuing on{stream, "Fork", where_};

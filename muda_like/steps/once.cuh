@@ -10,7 +10,8 @@ __global__ void once(F f) {
   if (wait_for_previous(true)) f();
 }
 
-struct Loops;
+template <class Test, class Body>
+struct Pass;
 
 }  // namespace detail
 
@@ -28,7 +29,8 @@ class [[nodiscard]] Once : public detail::Launcher<Once<F>> {
 
  private:
   friend struct detail::Fused<Once>;
-  friend struct detail::Loops;
+  template <class, class>
+  friend struct detail::Pass;
 
   F f_;
 };

@@ -1,4 +1,5 @@
 #pragma once
+#include <concepts>
 #include <utility>
 
 #include "muda_like/launch/step.cuh"
@@ -20,9 +21,15 @@ using Held = std::conditional_t<std::is_lvalue_reference_v<S> &&
                                     !std::is_copy_constructible_v<std::decay_t<S>>,
                                 Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
 
-/// Keeps a constructor from deducing `S` itself, so that the guide with `Held` does.
+/// A constructor's parameter for a step. With a plain `S`, nvcc turns an argument such as
+/// `HostCall{[] {}}` into host code that does not compile.
 template <class S>
-using Given = std::type_identity_t<S>;
+struct Given {
+  template <std::convertible_to<S> A>
+  Given(A&& argument) : step(std::forward<A>(argument)) {}
+
+  S step;
+};
 
 template <std::size_t position, class S>
 struct Slot {
@@ -62,12 +69,15 @@ struct Fused;
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Sequence {
-  static constexpr bool from_kernels = (detail::runs_from_kernels<S> && ...);
+  static constexpr bool from_kernels = detail::FromKernels<S...>;
 
  public:
-#pragma nv_exec_check_disable
-  [[nodiscard]] __host__ __device__ explicit Sequence(detail::Given<S>... steps)
-      : steps_{{static_cast<S&&>(steps)}...} {}
+  [[nodiscard]] __host__ __device__ explicit Sequence(S... steps)
+    requires from_kernels
+      : steps_{{steps}...} {}
+  [[nodiscard]] explicit Sequence(detail::Given<S>... steps)
+    requires(!from_kernels)
+      : steps_{{std::move(steps.step)}...} {}
 
   __host__ __device__ void operator()(StreamView stream) const
     requires from_kernels
@@ -91,7 +101,6 @@ template <Step... S>
 Sequence(S&&...) -> Sequence<detail::Held<S>...>;
 
 template <class... S>
-inline constexpr bool detail::runs_from_kernels<Sequence<S...>> =
-    (detail::runs_from_kernels<S> && ...);
+inline constexpr bool detail::runs_from_kernels<Sequence<S...>> = detail::FromKernels<S...>;
 
 }  // namespace muda_like

@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(tools/cmake/defaults.cmake)
+endif()
+project(muda_like VERSION 1.0.0 LANGUAGES CXX CUDA)
+
+option(MUDA_LIKE_SAMPLES "Build the samples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MUDA_LIKE_TESTS "Build the tests, and the samples that they run" ${PROJECT_IS_TOP_LEVEL})
+option(MUDA_LIKE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+
+include(tools/cmake/target.cmake)
+muda_like_define_target("${PROJECT_SOURCE_DIR}")
+
+if(MUDA_LIKE_INSTALL)
+  include(tools/cmake/install.cmake)
+endif()
+if(MUDA_LIKE_SAMPLES OR MUDA_LIKE_TESTS)
+  include(tools/cmake/development.cmake)
+  add_subdirectory(kernels)
+  add_subdirectory(samples)
+  add_subdirectory(tools/benchmarks)
+endif()
+if(MUDA_LIKE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

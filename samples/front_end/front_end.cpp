@@ -1,0 +1,109 @@
+#include "samples/front_end/front_end.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <muda_like/stream/stream.hpp>
+
+using physics::Device;
+using physics::Engine;
+
+namespace {
+
+std::string why_unwritable(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::absolute(path.empty() ? "." : path).parent_path();
+  if (path.empty() || std::filesystem::is_directory(path)) return "\"" + path + "\" is not a file's name";
+  if (std::filesystem::is_directory(folder) && access(folder.c_str(), W_OK) == 0) return "";
+  return "cannot write into the folder " + folder.string();
+}
+
+}  // namespace
+
+FrontEnd::FrontEnd(const std::string& name, const std::string& description)
+    : app_{description, name}, output_{name + ".png"} {
+  choice("--device", device_, {{"cpu", Device::cpu}, {"gpu", Device::gpu}},
+         "The GPU if there is one, by default");
+  app_.add_option("--output", output_, "The PNG file; frames get a number")->capture_default_str();
+}
+
+void FrontEnd::offer_engines() {
+  choice("--engine", engine_,
+         {{"stream", Engine::stream}, {"graph", Engine::graph}, {"fused", Engine::fused}},
+         "The fastest, by default");
+}
+
+// CLI::Range lets NaN through.
+CLI::Validator FrontEnd::within(double least, double most) {
+  std::ostringstream range;
+  range << std::setprecision(12) << "from " << least << " to " << most;
+  const auto check = [=, limits = range.str()](const std::string& text) -> std::string {
+    double value = 0;
+    if (CLI::detail::lexical_cast(text, value) && value >= least && value <= most) return "";
+    return "\"" + text + "\" is not a number " + limits;
+  };
+  return {check, range.str()};
+}
+
+int FrontEnd::run(int argc, char** argv, const std::function<void()>& simulate) {
+  CLI11_PARSE(app_, argc, argv);
+  try {
+    if (const std::string why = why_unwritable(output_); !why.empty()) {
+      throw std::runtime_error{"--output: " + why};
+    }
+    pick_device();
+    simulate();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "%s: %s\n", app_.get_name().c_str(), error.what());
+    return 1;
+  }
+}
+
+void FrontEnd::pick_device() {
+  if (device_ == Device::gpu) {
+    cudaDeviceProp gpu{};
+    const cudaError_t status = cudaGetDeviceProperties(&gpu, 0);
+    if (status == cudaSuccess) {
+      std::printf("Running on %s.\n", gpu.name);
+      return;
+    }
+    const std::string none = std::string{"no usable GPU ("} + cudaGetErrorName(status) + ")";
+    if (app_.count("--device") != 0) throw std::runtime_error{"--device gpu: " + none};
+    std::printf("There is %s.\n", none.c_str());
+    device_ = Device::cpu;
+  }
+  std::printf("Running on the CPU driver, by default at a small size%s.\n",
+              engine_ == Engine::fastest ? "" : "; --engine applies only to the GPU");
+}
+
+void FrontEnd::require_memory(double bytes) const {
+  auto free = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::size_t total = 0;
+  if (device_ == Device::gpu && cudaMemGetInfo(&free, &total) != cudaSuccess) {
+    throw std::runtime_error{cudaGetErrorString(cudaGetLastError())};
+  }
+  if (bytes <= static_cast<double>(free)) return;
+  throw std::runtime_error{"this size needs about " + std::to_string(std::llround(bytes / 1e6)) +
+                           " MB, and the " + sized<const char*>("GPU has ", "machine has ") +
+                           std::to_string(free / 1'000'000) + " MB"};
+}
+
+double FrontEnd::in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance) {
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  const std::int64_t part = std::max<std::int64_t>(steps / 50, 1);
+  double seconds = 0;
+  for (std::int64_t done = 0; done < steps; done += part) {
+    if (terminal) std::fprintf(stderr, "\r%3d%%", static_cast<int>(100 * done / steps));
+    seconds += seconds_of([&] { advance(std::min(part, steps - done)); });
+  }
+  if (terminal) std::fprintf(stderr, "\r    \r");
+  return seconds;
+}
+
+std::string FrontEnd::picture_path(int frame) const {
+  if (frame < 0) return output_;
+  char number[16];
+  std::snprintf(number, sizeof number, "_%04d.png", frame);
+  return std::filesystem::path{output_}.replace_extension().string() + number;
+}

@@ -1,0 +1,79 @@
+# A file's ending says how it is built: .cu needs a GPU, .rdc.cu also launches from kernels,
+# .host.cu runs against the stand-in runtime, and .cpp is plain C++.
+FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest GIT_TAG v2.4.12
+  SYSTEM FIND_PACKAGE_ARGS CONFIG)
+FetchContent_MakeAvailable(doctest)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+add_compile_definitions(MUDA_LIKE_CHECKS=1 DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# Optimizing the tests' host code would double the time to build them.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+
+function(add_gpu_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 300
+    RESOURCE_LOCK gpu)
+endfunction()
+
+# A test program with one ctest entry for each source, and one for each compute-sanitizer tool.
+function(add_gpu_suite target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TOOLS")
+  add_executable(${target} ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE test_main)
+  foreach(source IN LISTS arg_SOURCES)
+    set(command $<TARGET_FILE:${target}> --needs-gpu --source-file=*/tests/${source})
+    add_gpu_test(${source} ${command})
+    foreach(tool IN LISTS arg_TOOLS)
+      # The tests make CUDA calls fail on purpose, and trap in child processes.
+      add_test(NAME ${tool}:${source} CONFIGURATIONS Sanitize COMMAND compute-sanitizer
+        --tool ${tool} --error-exitcode 1 --report-api-errors no
+        --target-processes application-only ${command} --test-suite-exclude=large)
+      set_tests_properties(${tool}:${source} PROPERTIES LABELS sanitize TIMEOUT 600
+        ENVIRONMENT MUDA_LIKE_RANDOM_PROGRAMS=8)
+    endforeach()
+  endforeach()
+endfunction()
+
+add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
+  core/faults.cu core/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
+  steps/composition.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu steps/reduce.cu
+  graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu fuse/random_programs.cu
+  algorithms/algorithms.cu)
+add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
+  launch/children.rdc.cu launch/checked_children.rdc.cu graph/children.rdc.cu)
+muda_like_enable_device_launch(device_launch_tests)
+
+add_executable(physics_tests kernels/cavity.cpp kernels/cloth.cpp kernels/dam_break.cpp
+  kernels/nbody.cpp)
+target_link_libraries(physics_tests PRIVATE test_main)
+foreach(name cavity cloth dam_break nbody)
+  target_link_libraries(physics_tests PRIVATE ${name}_physics)
+  set(command physics_tests --source-file=*/${name}.cpp)
+  add_test(NAME kernels/${name}.cpp:cpu COMMAND ${command} --test-suite=cpu)
+  add_gpu_test(kernels/${name}.cpp:gpu ${command} --test-suite=gpu --needs-gpu)
+endforeach()
+
+add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
+find_package(Eigen3 QUIET NO_MODULE)
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  add_library(nccl INTERFACE)
+  target_include_directories(nccl SYSTEM INTERFACE "${NCCL_INCLUDE_DIR}")
+  target_link_libraries(nccl INTERFACE "${NCCL_LIBRARY}")
+endif()
+set(names eigen cublas nccl)
+set(libraries Eigen3::Eigen CUDA::cublas nccl)
+foreach(name library IN ZIP_LISTS names libraries)
+  if(TARGET ${library})
+    add_gpu_suite(${name}_tests TOOLS memcheck SOURCES interop/${name}.cu)
+    target_link_libraries(${name}_tests PRIVATE ${library})
+  else()
+    add_gpu_test(interop/${name}.cu sh -c "echo ${library} was not found && exit 77")
+  endif()
+endforeach()
+set_source_files_properties(interop/eigen.cu PROPERTIES
+  COMPILE_OPTIONS "--expt-relaxed-constexpr;-diag-suppress=20012,20014")
+
+include(host.cmake)
+include(builds.cmake)
+include(samples.cmake)

@@ -1,0 +1,60 @@
+# What must compile, what must not, and how programs are put together.
+set(nvcc "${CMAKE_CUDA_COMPILER}" -std=c++20 -arch=sm_90 --extended-lambda
+  -Wext-lambda-captures-this -Werror=all-warnings "-I${PROJECT_SOURCE_DIR}" -o /dev/null)
+set(refuses "${CMAKE_CURRENT_SOURCE_DIR}/support/refuses.sh")
+set(on_gpu "${CMAKE_CURRENT_SOURCE_DIR}/support/on_gpu.sh")
+
+set(refused "${CMAKE_CURRENT_SOURCE_DIR}/launch/refused.cu")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${refused}")
+add_test(NAME refused:nothing COMMAND ${nvcc} -c "${refused}")
+add_test(NAME refused:nothing_with_rdc COMMAND ${nvcc} -dc "${refused}")
+file(STRINGS "${refused}" cases REGEX "^#ifdef")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "^#ifdef ((RDC_)?[A-Z_]+) +// (.*)" case "${case}")
+  add_test(NAME refused:${CMAKE_MATCH_1} COMMAND "${refuses}" "${CMAKE_MATCH_3}"
+    ${nvcc} $<IF:$<BOOL:${CMAKE_MATCH_2}>,-dc,-c> -D${CMAKE_MATCH_1} "${refused}")
+endforeach()
+
+file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
+  "${PROJECT_SOURCE_DIR}/muda_like/*")
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE toolkit)
+foreach(header IN LISTS headers)
+  if(header MATCHES "hpp$")
+    set(compile "${CMAKE_CXX_COMPILER}" -std=c++20 -Wall -Wextra -Werror -fsyntax-only ${toolkit}
+      "-I${PROJECT_SOURCE_DIR}" -x c++)
+  else()
+    set(compile ${nvcc} -ptx -x cu)
+  endif()
+  add_test(NAME alone:${header} COMMAND ${compile} -include ${header} /dev/null)
+endforeach()
+add_test(NAME layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers.sh")
+
+add_library(overlap_code OBJECT steps/overlap.cu)
+target_link_libraries(overlap_code PRIVATE doctest::doctest)
+set_target_properties(overlap_code PROPERTIES CUDA_ARCHITECTURES 90-real)
+add_test(NAME steps/machine_code.sh
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/steps/machine_code.sh" $<TARGET_OBJECTS:overlap_code>)
+set_tests_properties(steps/machine_code.sh PROPERTIES SKIP_RETURN_CODE 77)
+
+foreach(unit checked per_thread sm_80 device_launch)
+  add_library(${unit}_unit STATIC builds/unit.cu)
+  target_compile_definitions(${unit}_unit PRIVATE UNIT=${unit}_unit)
+endforeach()
+target_compile_options(per_thread_unit PRIVATE --default-stream=per-thread)
+set_target_properties(sm_80_unit PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+muda_like_enable_device_launch(device_launch_unit)
+foreach(program units units_with_device_launch)
+  add_executable(${program} builds/units.cpp)
+  target_link_libraries(${program} PRIVATE test_main checked_unit per_thread_unit sm_80_unit)
+  add_gpu_test(builds/${program} ${program} --needs-gpu)
+endforeach()
+target_link_libraries(units_with_device_launch PRIVATE device_launch_unit)
+target_compile_definitions(units_with_device_launch PRIVATE WITH_DEVICE_LAUNCH)
+
+foreach(way find_package FetchContent add_subdirectory nvcc)
+  add_test(NAME consumer:${way}:builds COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/consume.sh" ${way}
+    "${PROJECT_BINARY_DIR}" "${CMAKE_CUDA_COMPILER}" "${CMAKE_CUDA_ARCHITECTURES}")
+  add_gpu_test(consumer:${way}:runs "${on_gpu}" "${PROJECT_BINARY_DIR}/bin/consumer_${way}")
+  set_tests_properties(consumer:${way}:builds PROPERTIES FIXTURES_SETUP ${way})
+  set_tests_properties(consumer:${way}:runs PROPERTIES FIXTURES_REQUIRED ${way})
+endforeach()

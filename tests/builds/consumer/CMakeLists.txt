@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX CUDA)
+
+if(WAY STREQUAL find_package)
+  find_package(muda_like 1.0 REQUIRED)
+elseif(WAY STREQUAL FetchContent)
+  include(FetchContent)
+  FetchContent_Declare(muda_like GIT_REPOSITORY "${FROM}" GIT_TAG main)
+  FetchContent_MakeAvailable(muda_like)
+else()
+  add_subdirectory("${FROM}" muda_like)
+endif()
+
+add_executable(consumer consumer.cu)
+target_link_libraries(consumer PRIVATE muda_like::muda_like)
+muda_like_enable_device_launch(consumer)

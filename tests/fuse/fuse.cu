@@ -1,0 +1,63 @@
+#include "muda_like/fuse.cuh"
+
+#include "tests/support/gpu.cuh"
+
+namespace {
+
+struct Moments {
+  __device__ Moments operator+(const Moments& o) const { return {n + o.n, sum + o.sum}; }
+  std::int64_t n, sum;
+};
+
+}  // namespace
+
+TEST_CASE("fused steps see each other's writes with every kind of barrier") {
+  const Stream stream;
+  for (const int n : {0, 1, 100, 1024, 1025, 8192, 8193, 70'000, 1'000'000}) {
+    CAPTURE(n);
+    DeviceBuffer<int> a(n);
+    DeviceBuffer<int> b(n);
+    DeviceVar<int> pass;
+    DeviceVar<int> size{n};
+    DeviceVar<Moments> moments;
+    DeviceVar<int> most;
+    const auto x = a.view();
+    const auto y = b.view();
+    const Sequence steps{
+        Fill{pass, 0}, Fill{a, 1},
+        While{Below{pass.view(), 20},
+              ParallelFor{n, [=] __device__(int i) { y(i) = x(n - 1 - i) + 1; }},
+              ParallelFor{Extent{1, n}, [=] __device__(int, int i) { x(i) = y(n - 1 - i) + 1; }},
+              Once{Add{pass.view()}}},
+        Sum{n, [=] __device__(int i) { return Moments{1, x(i)}; }, moments},
+        Reduce{n, [=] __device__(int i) { return x(i) + i; },
+               [] __device__(int p, int q) { return max(p, q); }, -1, most}};
+    const Fuse fused{steps};
+    on(stream).then(fused, Graph{fused, fused},
+                    Fuse{fused, ParallelFor{size, [=] __device__(int i) { ++x(i); }}});
+    CHECK(all_are(a.to_host(stream), 42));
+    CHECK(moments.get(stream).n == n);
+    CHECK(moments.get(stream).sum == 41 * n);
+    CHECK(most.get(stream) == (n == 0 ? -1 : 40 + n));
+  }
+}
+
+TEST_CASE("fused sums give the same bits on 100 runs and in a loop body") {
+  const Stream stream;
+  DeviceVar<float> sum;
+  DeviceVar<int> pass;
+  const Fuse step{Sum{500'017, [] __device__(int i) { return sinf(static_cast<float>(i)); }, sum}};
+  std::vector<float> results;
+  for (int run = 0; run < 100; ++run) results.push_back(sum.get(on(stream).then(step).stream()));
+  on(stream).then(Fill{sum, 0}, While{Below{pass.view(), 3}, step, Once{Add{pass.view()}}});
+  CHECK(results[0] != 0);
+  CHECK(all_are(results, sum.get(stream)));
+}
+
+TEST_CASE("bad counts in a fused step are reported") {
+  const Stream stream;
+  const DeviceVar<int> negative{-1};
+  const auto body = [] __device__(int) {};
+  CHECK_ERROR("-1 is negative", on(stream).then(Fuse{ParallelFor{negative, body}}).synchronize());
+  CHECK_ERROR("-2 is negative", on(stream).then(Fuse{ParallelFor{-2, body}}));
+}

@@ -1,0 +1,217 @@
+// Random programs under each engine, against a sequential model. A fused program's shape is a type,
+// so all programs share one skeleton, two loops deep, in which random `Repeat` counts switch each
+// part off, on or into a loop.
+#include <functional>
+#include <random>
+
+#include "muda_like/fuse.cuh"
+#include "tests/support/gpu.cuh"
+
+namespace {
+
+constexpr int longest = 270'337;
+
+/// Pointers to the same state on either side. Each operation below runs on both.
+struct State {
+  unsigned* arrays;  // Three, end to end.
+  unsigned* scalars[2];
+  unsigned* counters;
+};
+
+struct Operation {
+  __host__ __device__ unsigned* array(int offset) const {
+    return state.arrays + (which + offset) % 3 * longest;
+  }
+  __host__ __device__ unsigned& scalar() const { return *(salt % 2 ? state.scalars[1] : state.scalars[0]); }
+
+  State state;
+  int n, which;
+  unsigned salt;
+};
+
+struct Mix : Operation {
+  __host__ __device__ void operator()(int i) const {
+    array(0)[i] = array(0)[i] * 3 + array(1)[n - 1 - i] + scalar() + salt;
+  }
+};
+struct Term : Operation {
+  __host__ __device__ unsigned operator()(int i) const { return (array(0)[i] ^ salt) + scalar(); }
+};
+struct Stir : Operation {
+  __host__ __device__ void operator()() const { scalar() = scalar() * 5 + array(0)[n / 2] + 1; }
+};
+struct Coin : Operation {
+  __host__ __device__ bool operator()() const { return (scalar() + array(0)[n / 2] + salt) % 3 != 0; }
+};
+struct GoesOn : Operation {
+  __host__ __device__ bool operator()() const {
+    return state.counters[n] < salt % 4 && (scalar() + salt) % 8 != 0;
+  }
+};
+struct Count : Operation {
+  __host__ __device__ void operator()() const { ++state.counters[n]; }
+};
+
+using Model = std::function<void()>;
+
+template <class S>
+struct Part {
+  S step;
+  Model model;
+};
+template <class S>
+Part(S, Model) -> Part<S>;
+
+struct Machine {
+  Stream stream = Stream::non_blocking();
+  DeviceBuffer<unsigned> arrays{3 * longest};
+  DeviceVar<unsigned> scalars[2];
+  DeviceBuffer<unsigned> counters{3};
+  std::vector<unsigned> model = std::vector<unsigned>(3 * longest + 5);
+};
+
+template <bool forks>
+class Builder {
+ public:
+  Builder(Machine& machine, unsigned seed) : m_{machine}, random_{seed} {
+    constexpr int limits[] = {3, 6, 6, 9, 9, 9, 11, 12};
+    sizes_ = limits[random_() % 8];
+  }
+
+  [[nodiscard]] int reach() const { return sizes[sizes_ - 1] + 1; }
+
+  template <int depth>
+  auto block() {
+    auto first = leaf();
+    auto last = leaf();
+    if constexpr (depth == 0) {
+      return all(first, last);
+    } else {
+      auto looped = sometimes(loop(depth, block<depth - 1>()));
+      auto branched = sometimes(branch(block<depth - 1>(), last));
+      return all(first, looped, branched);
+    }
+  }
+
+ private:
+  static constexpr int sizes[] = {0, 1, 2, 31, 32, 33, 511, 1024, 1025, 8192, 8193, longest - 1};
+
+  /// The same operation on the device's state and on the model's.
+  std::pair<Operation, Operation> pick() {
+    const int n = sizes[random_() % sizes_];
+    const int which = static_cast<int>(random_() % 3);
+    const unsigned salt = random_();
+    unsigned* const tail = m_.model.data() + 3 * longest;
+    const State device{
+        m_.arrays.data(), {m_.scalars[0].data(), m_.scalars[1].data()}, m_.counters.data()};
+    return {{device, n, which, salt}, {{m_.model.data(), {tail, tail + 1}, tail + 2}, n, which, salt}};
+  }
+
+  template <class... S>
+  static auto all(Part<S>... parts) {
+    return Part{Sequence{parts.step...}, Model{[... models = parts.model] { (models(), ...); }}};
+  }
+
+  template <class S>
+  auto sometimes(Part<S> part, bool may_be_many = false) {
+    const int n = may_be_many && random_() % 256 == 0 ? 1030 : static_cast<int>(random_() % 5) / 2;
+    return Part{Repeat{n, part.step}, Model{[n, model = part.model] {
+                  for (int i = 0; i < n; ++i) model();
+                }}};
+  }
+
+  auto leaf() {
+    const auto [mix, mix_model] = pick();
+    const auto [sum, sum_model] = pick();
+    const auto [stir, stir_model] = pick();
+    const Part mixed{ParallelFor{mix.n, Mix{mix}}, Model{[op = Mix{mix_model}] {
+                       for (int i = 0; i < op.n; ++i) op(i);
+                     }}};
+    const Part summed{Sum{sum.n, Term{sum}, m_.scalars[sum.salt % 2]}, Model{[op = Term{sum_model}] {
+                        unsigned total = 0;
+                        for (int i = 0; i < op.n; ++i) total += op(i);
+                        op.scalar() = total;
+                      }}};
+    // The sum leaves this array alone, so the two can be forked.
+    const Part filled{Fill{View{sum.array(1), mix.n}, stir.salt},
+                      Model{[to = sum_model.array(1), n = mix.n, value = stir.salt] {
+                        std::fill_n(to, n, value);
+                      }}};
+    auto a = sometimes(mixed);
+    auto b = sometimes(summed);
+    auto c = sometimes(filled);
+    auto d = sometimes(Part{Once{Stir{stir}}, Model{Stir{stir_model}}}, true);
+    if constexpr (forks) {
+      return all(a, Part{Fork{b.step, c.step}, all(b, c).model}, d);
+    } else {
+      return all(a, b, c, d);
+    }
+  }
+
+  template <class S>
+  auto loop(int depth, Part<S> body) {
+    auto [op, model] = pick();
+    op.n = model.n = depth;
+    return Part{Sequence{Fill{m_.counters.view().subview(depth, 1), 0},
+                         While{GoesOn{op}, body.step, Once{Count{op}}}},
+                Model{[host = model, run = body.model] {
+                  for (host.state.counters[host.n] = 0; GoesOn{host}(); Count{host}()) run();
+                }}};
+  }
+
+  template <class A, class B>
+  auto branch(Part<A> yes, Part<B> no) {
+    const auto [op, model] = pick();
+    return Part{If{Coin{op}, yes.step, no.step},
+                Model{[coin = Coin{model}, a = yes.model, b = no.model] { coin() ? a() : b(); }}};
+  }
+
+  Machine& m_;
+  std::mt19937 random_;
+  unsigned sizes_;
+};
+
+void check_program(Machine& m, unsigned seed) {
+  CAPTURE(seed);
+  Builder<false> plain{m, seed};
+  const auto fusable = plain.block<2>();
+  const auto forked = Builder<true>{m, seed}.block<2>();
+  const int reach = plain.reach();
+  std::vector<unsigned> got(3 * reach + 2);
+  // Each engine starts from the state that the one before left.
+  const auto check = [&](std::string engine, const auto& step) {
+    CAPTURE(engine);
+    fusable.model();
+    on(m.stream).then(step);
+    std::vector<unsigned> expected;
+    for (int a = 0; a < 3; ++a) {
+      on(m.stream).then(Copy{m.arrays.view().subview(a * longest, reach), View{&got[a * reach], reach}});
+      expected.insert(expected.end(), &m.model[a * longest], &m.model[a * longest + reach]);
+    }
+    for (int s = 0; s < 2; ++s) {
+      got[3 * reach + s] = m.scalars[s].get(m.stream);
+      expected.push_back(m.model[3 * longest + s]);
+    }
+    REQUIRE(got == expected);
+  };
+  check("fused", Fuse{fusable.step});
+  if (seed % 2 == 0) {
+    check("stream", forked.step);
+    check("graph", Graph{fusable.step});
+  } else {
+    check("stream", fusable.step);
+    check("graph", Graph{forked.step});
+  }
+}
+
+}  // namespace
+
+TEST_CASE("random programs match the model under every engine") {
+  const char* const asked = std::getenv("MUDA_LIKE_RANDOM_PROGRAMS");
+  const unsigned programs = asked != nullptr ? std::stoul(asked) : 200;
+  constexpr int threads = 4;
+  on_threads(threads, [&](int thread) {
+    Machine machine;
+    for (unsigned seed = thread; seed < programs; seed += threads) check_program(machine, seed);
+  });
+}

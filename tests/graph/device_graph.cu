@@ -1,0 +1,56 @@
+#include "tests/support/gpu.cuh"
+
+TEST_CASE("a kernel launches graphs in both modes") {
+  const Stream stream;
+  DeviceVar<int> order;
+  const Graph first = Graph::for_device(Once{Pause{2}}, Once{Digit{order.view(), 1}});
+  Graph second = Graph::for_device(Once{Digit{order.view(), 9}});
+  second.update(Repeat{2, Once{Digit{order.view(), 2}}});
+  const Graph parent{Once{[a = first.handle(), b = second.handle()] __device__ {
+    b.launch(Stream::GraphTailLaunch{});
+    a.launch(Stream::GraphFireAndForget{});
+  }}};
+  on(stream).then(parent, parent, Once{Digit{order.view(), 3}});
+  CHECK(order.get(stream) == 1221223);
+  CHECK_ERROR("for_device", static_cast<void>(parent.handle()));
+}
+
+TEST_CASE("a graph relaunches itself") {
+  const Stream stream;
+  DeviceVar<int> count;
+  DeviceVar<int> sum;
+  const Graph graph = Graph::for_device(
+      Sum{1000, [c = count.view()] __device__(int) { return *c; }, sum},
+      Once{[c = count.view()] __device__ {
+        if (++*c < 1000) GraphHandle::current().launch(Stream::GraphTailLaunch{});
+      }});
+  on(stream).then(graph);
+  CHECK(count.get(stream) == 1000);
+  CHECK(sum.get(stream) == 999'000);
+}
+
+TEST_CASE("graph launches past CUDA's limits reach the host") {
+  const Stream stream;
+  DeviceVar<int> count;
+  std::vector<Graph> graphs;
+  std::vector<GraphHandle> handles;
+  for (int i = 0; i < 300; ++i) {
+    handles.push_back(graphs.emplace_back(Graph::for_device(Once{Add{count.view()}})).handle());
+  }
+  const DeviceBuffer<GraphHandle> on_device(handles);
+  const Once all{[h = on_device.view()] __device__ {
+    for (int i = 0; i < h.size(); ++i) h(i).launch(Stream::GraphTailLaunch{});
+  }};
+  const Error error = error_of([&] { on(stream).then(Graph{all}).synchronize(); });
+  CHECK_MENTIONS(error, "device_graph.cu:");
+  CHECK_MENTIONS(error, "launches lost: " + std::to_string(300 - count.get(stream)) + ";");
+  CHECK_ERROR("a kernel inside a graph", on(stream).then(all).synchronize());
+}
+
+TEST_CASE("what a device graph cannot hold is refused") {
+  DeviceVar<int> count;
+  const Once add{Add{count.view()}};
+  CHECK_ERROR("While or If",
+              static_cast<void>(Graph::for_device(While{Below{count.view(), 1}, add})));
+  CHECK_ERROR("only kernels", static_cast<void>(Graph::for_device(add, HostCall{[] {}})));
+}

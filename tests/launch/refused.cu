@@ -1,0 +1,117 @@
+// Misuse that must not compile. Each case is built alone, and its comment is the message expected.
+#include <muda_like/fuse.cuh>
+
+using namespace muda_like;
+
+struct Large {
+  char bytes[5000];
+};
+
+__global__ void takes_int(int /*n*/) {}
+__global__ void takes_view(View<int> /*v*/) {}
+__global__ void takes_large(Large /*large*/) {}
+
+struct Solver {
+  void step() const {
+#ifdef CAPTURES_THIS  // capture of .?this
+    on({}).then(Once{[=] __device__ { *value = 1; }});
+#endif
+  }
+  int* value;
+};
+
+#ifdef OWNER_PARAMETER  // an owner cannot be passed by value
+__global__ void takes_owner(DeviceBuffer<int> buffer) {}
+void pass(DeviceBuffer<int>& buffer) { Kernel{takes_owner}(std::move(buffer)); }
+#endif
+
+__global__ void parent() {
+#ifdef CHILD_WITHOUT_RDC  // muda_like_enable_device_launch
+  Kernel{Stream::TailLaunch{}, takes_int}(1);
+#endif
+#ifdef RDC_LARGE_ARGUMENTS  // at_most_4_KB_of_arguments
+  Kernel{Stream::TailLaunch{}, takes_large}(Large{});
+#endif
+#ifdef RDC_HOST_STEP_IN_KERNEL  // calling a __host__ function
+  on(Stream::TailLaunch{}).then([](StreamView) {});
+#endif
+#ifdef RDC_SYNCHRONIZE_IN_KERNEL  // calling a __host__ function
+  on(Stream::TailLaunch{}).synchronize();
+#endif
+}
+
+__host__ __device__ void host_calls_it() { Kernel{takes_large}(Large{}); }
+
+void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
+  Kernel{stream, takes_view}(buffer);
+  host_calls_it();
+#ifdef COPY_KERNEL  // Kernel.*deleted function
+  Kernel kernel{takes_int};
+  auto copy = kernel;
+#endif
+#ifdef MOVE_KERNEL  // Kernel.*deleted function
+  Kernel kernel{takes_int};
+  auto moved = std::move(kernel);
+#endif
+#ifdef LVALUE_KERNEL  // only a temporary Kernel can be called
+  Kernel kernel{takes_int};
+  kernel(1);
+#endif
+#ifdef UNUSED_KERNEL  // nodiscard
+  Kernel{1, 1, takes_int};
+#endif
+#ifdef UNUSED_STEP  // nodiscard
+  Fill{buffer, 1};
+#endif
+#ifdef ARGUMENT_COUNT  // a different number of arguments
+  Kernel{takes_int}(1, 2);
+#endif
+#ifdef ARGUMENT_TYPE  // does not convert to the kernel's parameter type
+  Kernel{takes_int}("one");
+#endif
+#ifdef LAMBDA_ARGUMENT  // floating point is passed to an integer parameter
+  Kernel{[] __device__(int) {}}(1.5);
+#endif
+#ifdef FLOAT_ARGUMENT  // floating point is passed to an integer parameter
+  Kernel{takes_int}(1.5);
+#endif
+#ifdef FLOAT_INDEX  // an index must be an integer
+  buffer.view()(1.5);
+#endif
+#ifdef FLOAT_BODY  // a body's index must be an integer
+  on(stream).then(ParallelFor{1, [] __device__(float) {}});
+#endif
+#ifdef FLOAT_COUNT  // a count must be an integer
+  on(stream).then(ParallelFor{1e6, [] __device__(int) {}});
+#endif
+#ifdef FLOAT_GRID  // a grid or block must be an integer
+  Kernel{2.5, 32, takes_int}(1);
+#endif
+#ifdef TEMPORARY_VIEW  // a temporary owner dies
+  DeviceBuffer<int>(1).view();
+#endif
+#ifdef TEMPORARY_ARGUMENT  // a temporary owner dies
+  Kernel{takes_view}(DeviceBuffer<int>(1));
+#endif
+#ifdef TEMPORARY_STREAM  // a temporary owner dies
+  on(Stream{});
+#endif
+#ifdef TEMPORARY_HANDLE  // a temporary owner dies
+  cudaStream_t handle = Stream{};
+#endif
+#ifdef TEMPORARY_COPY  // a temporary owner dies
+  on(stream).then(Copy{std::vector<int>(1), buffer});
+#endif
+#ifdef BUFFER_FROM_NUMBER  // no suitable constructor
+  DeviceBuffer<int> b = 5;
+#endif
+#ifdef DEVICE_LAMBDA_STEP  // a __device__ lambda is not a step
+  on(stream).then([] __device__ {});
+#endif
+#ifdef FIXED_BLOCK  // a block has 1 to 1024 threads
+  fixed::Kernel<1, 1025, Stream::Default{}, takes_int>(1);
+#endif
+#ifdef NOT_FUSABLE  // this step cannot be fused
+  on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
+#endif
+}

@@ -1,0 +1,30 @@
+#pragma once
+#include "tests/support/gpu.cuh"
+#include "tests/support/stand_in/stand_in.hpp"
+
+using stand_in::state;
+
+/// Checks that a scope releases all that it takes, once, on the right device.
+class Balanced {
+ public:
+  Balanced() = default;
+  Balanced(const Balanced&) = delete;
+  Balanced& operator=(const Balanced&) = delete;
+  ~Balanced() {
+    CHECK(live() == before_);
+    CHECK_MESSAGE(state().misuses.empty(), state().misuses[0]);
+    state().misuses.clear();
+  }
+
+ private:
+  // A new owner sets up its device, and releases what callbacks have dropped.
+  static std::size_t live() {
+    for (const int device : {1, 0}) {
+      cudaSetDevice(device);
+      const Event owner;
+    }
+    return state().live.size();
+  }
+
+  std::size_t before_ = live();
+};

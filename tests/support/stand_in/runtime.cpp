@@ -1,0 +1,202 @@
+#include <cstdlib>
+#include <cstring>
+#include <set>
+#include <utility>
+
+#include "tests/support/stand_in/stand_in.hpp"
+
+using namespace stand_in;
+
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+std::set<const void*>& registered = *new std::set<const void*>;
+
+template <class Handle>
+cudaError_t make(Handle* handle, const char* kind, std::size_t bytes = 1) {
+  if (bytes > state().memory) return failure(cudaErrorMemoryAllocation);
+  *handle = static_cast<Handle>(acquire(kind, bytes));
+  return cudaSuccess;
+}
+
+// A release that is told to fail still releases, or every such failure would count as a leak.
+cudaError_t destroy(const char* name, void* handle, const char* kind) {
+  const Call call{name};
+  release(handle, kind);
+  return call.status();
+}
+
+cudaError_t succeed(const char* name) { return Call{name}.status(); }
+
+}  // namespace
+
+State& stand_in::state() {
+  static auto* const it = new State;
+  return *it;
+}
+
+Call::Call(const char* name) : status_{state().always} {
+  ++state().calls[name];
+  if (state().fail_in >= 0 && state().fail_in-- == 0) {
+    state().failed = name;
+    status_ = cudaErrorUnknown;
+  }
+  if (status_ != cudaSuccess) failure(status_);
+}
+
+cudaError_t stand_in::failure(cudaError_t status) { return last_error = status; }
+
+void* stand_in::acquire(const char* kind, std::size_t bytes) {
+  void* handle = nullptr;
+  if (posix_memalign(&handle, 256, bytes) != 0) std::abort();
+  std::memset(handle, 0xAB, bytes);
+  state().live[handle] = {kind, device, bytes};
+  return handle;
+}
+
+bool stand_in::release(void* handle, const char* kind) {
+  const auto found = state().live.find(handle);
+  if (found == state().live.end() || found->second.kind != kind) {
+    state().misuses.push_back(std::string{"released a dead "} + kind);
+    return false;
+  }
+  if (found->second.device != device) state().misuses.push_back(std::string{"wrong device for "} + kind);
+  state().live.erase(found);
+  std::free(handle);
+  return true;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-named-parameter)
+extern "C" {
+
+void** __cudaRegisterFatBinary(void*) { return nullptr; }
+void __cudaRegisterFatBinaryEnd(void**) {}
+void __cudaUnregisterFatBinary(void**) {}
+void __cudaRegisterFunction() {}
+void __cudaRegisterVar() {}
+// Referred to by the stubs behind <<<>>>, which the library never uses.
+void __cudaPopCallConfiguration() { std::abort(); }
+void __cudaGetKernel() { std::abort(); }
+void __cudaLaunchKernel() { std::abort(); }
+cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t) { std::abort(); }
+
+const char* cudaGetErrorName(cudaError_t) { return "cudaErrorOfTheStandIn"; }
+const char* cudaGetErrorString(cudaError_t) { return "injected"; }
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
+
+cudaError_t cudaGetDeviceCount(int* count) { *count = 2; return cudaSuccess; }
+cudaError_t cudaGetDevice(int* current) { STAND_IN_CALL; *current = device; return cudaSuccess; }
+cudaError_t cudaSetDevice(int next) { device = next; return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() { return succeed(__func__); }
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  STAND_IN_CALL;
+  *value = attribute == cudaDevAttrMultiProcessorCount            ? 132
+           : attribute == cudaDevAttrMaxThreadsPerMultiProcessor ? 2048
+                                                                 : 232'448;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** p, size_t bytes) { STAND_IN_CALL; return make(p, "memory", bytes); }
+cudaError_t cudaMallocHost(void** p, size_t bytes) { STAND_IN_CALL; return make(p, "pinned", bytes); }
+cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t) { STAND_IN_CALL; return make(p, "memory", bytes); }
+cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t, cudaStream_t) { STAND_IN_CALL; return make(p, "memory", bytes); }
+cudaError_t cudaFree(void* p) { return destroy(__func__, p, "memory"); }
+cudaError_t cudaFreeHost(void* p) { return destroy(__func__, p, "pinned"); }
+cudaError_t cudaFreeAsync(void* p, cudaStream_t) { STAND_IN_CALL; release(p, "memory"); return cudaSuccess; }
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { *free = *total = state().memory; return cudaSuccess; }
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) { STAND_IN_CALL; return make(pool, "pool"); }
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return succeed(__func__); }
+cudaError_t cudaHostRegister(void* p, size_t, unsigned) { STAND_IN_CALL; registered.insert(p); return cudaSuccess; }
+cudaError_t cudaHostGetDevicePointer(void** to, void* from, unsigned) { STAND_IN_CALL; *to = from; return cudaSuccess; }
+cudaError_t cudaMemcpyToSymbolAsync(const void*, const void*, size_t, size_t, cudaMemcpyKind, cudaStream_t) { return succeed(__func__); }
+
+cudaError_t cudaDeviceReset() {
+  registered.clear();
+  while (!state().live.empty()) {
+    const auto [handle, resource] = *state().live.begin();
+    const int previous = std::exchange(device, resource.device);
+    release(const_cast<void*>(handle), resource.kind.c_str());
+    device = previous;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* p) {
+  STAND_IN_CALL;
+  const bool known = registered.contains(p) || state().live.contains(p);
+  attributes->type = known ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t s) {
+  STAND_IN_CALL;
+  const auto copy = [=] { std::memcpy(to, from, bytes); };
+  if (!captured(s, cudaGraphNodeTypeMemcpy, copy)) copy();
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t s) {
+  STAND_IN_CALL;
+  const auto set = [=] { std::memset(to, value, bytes); };
+  if (!captured(s, cudaGraphNodeTypeMemset, set)) set();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* s, unsigned) { STAND_IN_CALL; return make(s, "stream"); }
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned, int) { STAND_IN_CALL; return make(s, "stream"); }
+cudaError_t cudaStreamDestroy(cudaStream_t s) { return destroy(__func__, s, "stream"); }
+cudaError_t cudaStreamSynchronize(cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaStreamQuery(cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return succeed(__func__); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* e, unsigned) { STAND_IN_CALL; return make(e, "event"); }
+cudaError_t cudaEventDestroy(cudaEvent_t e) { return destroy(__func__, e, "event"); }
+cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaEventSynchronize(cudaEvent_t) { return succeed(__func__); }
+cudaError_t cudaEventQuery(cudaEvent_t) { return succeed(__func__); }
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) { STAND_IN_CALL; *ms = 1; return cudaSuccess; }
+
+cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return succeed(__func__); }
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit) { STAND_IN_CALL; *value = 4096; return cudaSuccess; }
+cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return succeed(__func__); }
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  STAND_IN_CALL;
+  attributes->sharedSizeBytes = 4;
+  attributes->maxThreadsPerBlock = 1024;
+  attributes->numRegs = 32;
+  attributes->ptxVersion = state().ptx;
+  return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads, size_t) {
+  STAND_IN_CALL;
+  *blocks = 2048 / threads;
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* kernel, void** arguments) {
+  STAND_IN_CALL;
+  Launch launch{kernel, c->gridDim, c->blockDim, {}, c->dynamicSmemBytes, c->stream, device, false, false};
+  for (const cudaLaunchAttribute* a = c->attrs; a != c->attrs + c->numAttrs; ++a) {
+    launch.overlap |= a->id == cudaLaunchAttributeProgrammaticStreamSerialization;
+    launch.cooperative |= a->id == cudaLaunchAttributeCooperative;
+    if (a->id == cudaLaunchAttributeClusterDimension) launch.cluster.x = a->val.clusterDim.x;
+  }
+  state().last = launch;
+  ++state().launches;
+  if (state().read_arguments) state().read_arguments(arguments);
+  captured(c->stream, cudaGraphNodeTypeKernel);
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t s, cudaHostFn_t function, void* data) {
+  STAND_IN_CALL;
+  if (!captured(s, cudaGraphNodeTypeHost, [=] { function(data); })) function(data);
+  return cudaSuccess;
+}
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier,readability-named-parameter)

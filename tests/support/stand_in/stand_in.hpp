@@ -1,0 +1,72 @@
+// A recording stand-in for the CUDA runtime, with two devices. Memory is host memory, copies and
+// host functions run at once, and kernels are only noted.
+#pragma once
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace stand_in {
+
+struct Launch {
+  const void* kernel;
+  dim3 grid, block, cluster;
+  std::size_t bytes;
+  cudaStream_t stream;
+  int device;
+  bool overlap, cooperative;
+};
+
+struct Resource {
+  std::string kind;
+  int device;
+  std::size_t bytes;
+};
+
+struct State {
+  std::recursive_mutex lock;
+  std::map<const void*, Resource> live;
+  std::vector<std::string> misuses;  ///< Double releases, and calls on the wrong device.
+  std::map<std::string_view, int> calls;
+  long launches = 0;
+  Launch last{};
+  std::function<void(void**)> read_arguments;
+
+  int fail_in = -1;  ///< The call that many from now fails.
+  std::string failed;
+  cudaError_t always = cudaSuccess;
+  std::size_t memory = std::size_t{1} << 26;
+  int ptx = 90;
+  bool reject_instantiation = false;
+};
+
+State& state();
+inline thread_local int device = 0;
+
+/// Notes a call, holds the lock, and says whether the call is to fail.
+class Call {
+ public:
+  explicit Call(const char* name);
+  [[nodiscard]] cudaError_t status() const { return status_; }
+
+ private:
+  std::lock_guard<std::recursive_mutex> guard_{state().lock};
+  cudaError_t status_;
+};
+
+cudaError_t failure(cudaError_t status);
+void* acquire(const char* kind, std::size_t bytes = 1);
+/// False, and noted as a misuse, unless `handle` is live.
+bool release(void* handle, const char* kind);
+
+/// Adds a node if `stream` is capturing.
+bool captured(cudaStream_t stream, cudaGraphNodeType type, std::function<void()> action = {});
+
+}  // namespace stand_in
+
+#define STAND_IN_CALL                        \
+  const stand_in::Call call{__func__};       \
+  if (call.status() != cudaSuccess) return call.status()

@@ -1,0 +1,40 @@
+#pragma once
+#include <doctest/doctest.h>
+
+#include <ostream>
+#include <string>
+
+#include "muda_like/core/error.hpp"
+
+namespace testing {
+
+/// For a test that traps or resets the device: runs it again in a child, checks that it passed
+/// there and gives true. In the child it gives false.
+bool ran_in_own_process(std::string* output = nullptr);
+
+/// What `action` throws.
+template <class Action>
+muda_like::Error error_of(Action action) {
+  try {
+    action();
+  } catch (const muda_like::Error& error) {
+    return error;
+  }
+  return {cudaSuccess, "(nothing was thrown)"};
+}
+
+inline bool mentions(const muda_like::Error& error, const std::string& part) {
+  return std::string{error.what()}.find(part) != std::string::npos;
+}
+
+}  // namespace testing
+
+#define CHECK_MENTIONS(error, part) \
+  CHECK_MESSAGE(testing::mentions(error, part), std::string{(error).what()})
+
+/// Checks that the statement throws an `Error` whose message holds `part`.
+#define CHECK_ERROR(part, ...)                                      \
+  do {                                                              \
+    const auto thrown = testing::error_of([&] { __VA_ARGS__; });    \
+    CHECK_MENTIONS(thrown, part);                                   \
+  } while (false)

@@ -1,0 +1,66 @@
+// Each CUB step against the direct call with its scratch memory ready.
+#include "muda_like/algorithms.cuh"
+
+#include "tools/benchmarks/plain.cuh"
+
+namespace bench {
+namespace {
+
+struct IsOdd {
+  __host__ __device__ bool operator()(unsigned value) const { return value % 2 != 0; }
+};
+
+struct Triple {
+  __host__ __device__ unsigned operator()(unsigned value) const { return 3 * value; }
+};
+
+}  // namespace
+
+void algorithms() {
+  constexpr int n = 1 << 24;
+  const Stream stream = Stream::non_blocking();
+  cudaStream_t s = stream;
+  DeviceBuffer<unsigned> input(n);
+  DeviceBuffer<unsigned> keys(n);
+  DeviceBuffer<unsigned> ours(n);
+  DeviceBuffer<unsigned> theirs(n);
+  DeviceVar<int> count;
+  on(stream).then(ParallelFor{n, [v = input.view()] __device__(unsigned i) {
+                                const unsigned mixed = i * 2654435761U;
+                                v(i) = (mixed ^ mixed >> 15) * 2246822519U;
+                              }});
+  const unsigned* const in = input.data();
+  unsigned* const out = theirs.data();
+  const auto same = [a = ours.view(), b = theirs.view()] __device__(int i) { return a(i) == b(i); };
+  const auto row = [&](const std::string& name, const auto& step, const auto& direct) {
+    on(stream).then(Fill{ours, 0}, Fill{theirs, 0});
+    std::size_t bytes = 0;
+    check(direct(nullptr, bytes));
+    DeviceBuffer<char> scratch(bytes);
+    constexpr int batch = 10;
+    const Pair us = compare(21, wall_of(stream, step, batch),
+                            wall(stream, [&] { check(direct(scratch.data(), bytes)); }, batch));
+    verify_each(stream, n, same, name);
+    report(name + ", 2^24 / the direct CUB call", "us", us, at_most(1.03));
+  };
+  row("Transform", Transform{Triple{}, ours, input}, [&](void*, std::size_t&) {
+    return cub::DeviceTransform::Transform(in, out, n, Triple{}, s);
+  });
+  row("ExclusiveSum", ExclusiveSum{input, ours}, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, n, s);
+  });
+  row("InclusiveSum", InclusiveSum{input, ours}, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n, s);
+  });
+  row("SortKeys", SortKeys{input, ours}, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, n, 0, 32, s);
+  });
+  row("SortPairs", SortPairs{input, keys, input, ours}, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, in, keys.data(), in, out, n, 0, 32, s);
+  });
+  row("SelectIf", SelectIf{input, ours, count, IsOdd{}}, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::If(scratch, bytes, in, out, count.data(), n, IsOdd{}, s);
+  });
+}
+
+}  // namespace bench

@@ -1,0 +1,145 @@
+// Chains of dependent steps.
+#include "muda_like/fuse.cuh"
+#include "tools/benchmarks/plain.cuh"
+
+namespace bench {
+namespace {
+
+/// Each element reads one far from it, so a missing barrier changes the result.
+struct Mix {
+  __device__ void operator()(int i) const { out[i] = 0.5F * (in[i] + in[n - 1 - i]) + 1; }
+
+  const float* in;
+  float* out;
+  int n;
+};
+
+enum class Overlap : std::uint8_t { none, wait, early };
+
+template <Overlap mode>
+__global__ void step(const float* in, float* out, int n) {
+  if (mode != Overlap::none) plain_wait(mode == Overlap::early);
+  if (const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n) Mix{in, out, n}(i);
+}
+
+template <bool one_cluster>
+__global__ void fused(float* a, float* b, int n, int steps) {
+  for (int k = 0; k < steps; ++k) {
+    const Mix mix{k % 2 != 0 ? b : a, k % 2 != 0 ? a : b, n};
+    const auto stride = static_cast<int>(gridDim.x * blockDim.x);
+    for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n; i += stride) mix(i);
+    if (!one_cluster) cooperative_groups::this_grid().sync();
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (one_cluster) cooperative_groups::this_cluster().sync();
+#endif
+  }
+}
+
+struct Problem {
+  /// Samples the time a step of `enqueue`, and checks the result.
+  template <class Enqueue>
+  [[nodiscard]] auto sample(Enqueue enqueue) const {
+    return [this, enqueue] { return time(wall(stream, enqueue)); };
+  }
+
+  template <class Sample>
+  [[nodiscard]] double time(const Sample& timed) const {
+    on(stream).then(Fill{View{a, n}, 0}).synchronize();
+    const double us = timed();
+    verify_each(stream, n, Equals{a, static_cast<float>(steps)}, "a chain");
+    return us / steps;
+  }
+
+  template <Overlap mode>
+  [[nodiscard]] auto by_hand() const {
+    return [this] {
+      for (int k = 0; k < steps; ++k) {
+        const float* const in = k % 2 != 0 ? b : a;
+        float* const out = k % 2 != 0 ? a : b;
+        if (mode == Overlap::none) {
+          step<mode><<<(n + 255) / 256, 256, 0, stream>>>(in, out, n);
+        } else {
+          launch(step<mode>, (n + 255) / 256, 256, stream, true, in, out, n);
+        }
+      }
+    };
+  }
+
+  void hand_fused(bool one_cluster) const {
+    const int blocks = std::min((n + 1023) / 1024, n > (1 << 19) ? 2 * sms() : sms());
+    cudaLaunchAttribute attribute{};
+    attribute.id = one_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
+    attribute.val.clusterDim = {one_cluster ? 8U : 1U, 1, 1};
+    const cudaLaunchConfig_t config{dim3(one_cluster ? 8 : blocks),
+                                    dim3(one_cluster ? std::min(1024, n / 8) : 1024),
+                                    0, stream, &attribute, 1};
+    check(cudaLaunchKernelEx(&config, one_cluster ? fused<true> : fused<false>, a, b, n, steps));
+  }
+
+  [[nodiscard]] auto with_library() const {
+    return Repeat{steps / 2, ParallelFor{n, Mix{a, b, n}}, ParallelFor{n, Mix{b, a, n}}};
+  }
+
+  struct Equals {
+    __device__ bool operator()(int i) const { return values[i] == expected; }
+    const float* values;
+    float expected;
+  };
+
+  StreamView stream;
+  float *a, *b;
+  int n, steps;
+};
+
+void chain(const Problem& p, const std::string& size) {
+  const StreamView s = p.stream;
+  const auto steps = p.with_library();
+  const Graph graph{steps};
+  const Fuse fuse{steps};
+  const auto us = medians(
+      7, p.sample([&] { steps(s); }), p.sample([&] { graph(s); }), p.sample([&] { fuse(s); }),
+      p.sample(p.by_hand<Overlap::none>()), p.sample(p.by_hand<Overlap::wait>()),
+      p.sample(p.by_hand<Overlap::early>()),
+      p.sample(replay(s, capture(s, p.by_hand<Overlap::none>()))),
+      p.sample(replay(s, capture(s, p.by_hand<Overlap::wait>()))),
+      p.sample(replay(s, capture(s, p.by_hand<Overlap::early>()))),
+      p.sample([&] { p.hand_fused(false); }), p.sample([&] { p.hand_fused(p.n <= 1 << 16); }));
+  const double plain = us[3];
+  const std::string name = "dependent steps of " + size;
+  report(name + " on a stream / <<<>>>", "us", {us[0], plain}, at_most(1, 0.85));
+  report_speedup(name + " in a Graph / <<<>>>", "us", {us[1], plain},
+                 p.n == 1 << 16 ? at_least(4) : Target{});
+  report_speedup(name + " in Fuse / <<<>>>", "us", {us[2], plain});
+  report(name + ", the better / the best by hand", "us",
+         {std::min(us[1], us[2]), *std::min_element(us.begin() + 3, us.end())}, at_most(1.1));
+}
+
+void update(Problem p) {
+  Graph graph{p.with_library()};
+  const auto update_and_replay = [&] {
+    graph.update(p.with_library());
+    graph(p.stream);
+  };
+  const auto with_new_arguments = [&] {
+    std::swap(p.a, p.b);
+    return p.sample(update_and_replay)();
+  };
+  report_speedup("update and replay of 100 steps / <<<>>>", "us",
+                 compare(51, with_new_arguments, p.sample(p.by_hand<Overlap::none>())),
+                 at_least(1.5));
+}
+
+}  // namespace
+
+void chains() {
+  const Stream stream = Stream::non_blocking();
+  DeviceBuffer<float> a(1 << 24);
+  DeviceBuffer<float> b(1 << 24);
+  chain({stream, a.data(), b.data(), 1 << 10, 1000}, "1,024");
+  chain({stream, a.data(), b.data(), 1 << 16, 1000}, "65,536");
+  chain({stream, a.data(), b.data(), 1 << 20, 1000}, "2^20");
+  chain({stream, a.data(), b.data(), 1 << 24, 100}, "2^24");
+  update({stream, a.data(), b.data(), 1 << 10, 100});
+}
+
+}  // namespace bench

@@ -1,0 +1,72 @@
+// What the hand-written baselines share.
+#pragma once
+#include "muda_like/muda_like.cuh"
+#include "tools/benchmarks/bench.hpp"
+
+namespace bench {
+
+using namespace muda_like;
+
+/// Launches with or without programmatic dependent launch.
+template <class... P, class... A>
+void launch(void (*kernel)(P...), int grid, int block, cudaStream_t stream, bool overlap,
+            A... arguments) {
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  attribute.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{dim3(grid), dim3(block), 0, stream, &attribute, overlap ? 1U : 0U};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+__device__ inline void plain_wait([[maybe_unused]] bool release_early) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if (release_early) cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
+}
+
+using Executable = std::shared_ptr<CUgraphExec_st>;
+
+inline Executable instantiate(cudaGraph_t graph, unsigned long long flags = 0) {
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph, flags));
+  check(cudaGraphDestroy(graph));
+  return {executable, cudaGraphExecDestroy};
+}
+
+template <class Enqueue>
+Executable capture(cudaStream_t stream, const Enqueue& enqueue, unsigned long long flags = 0) {
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  enqueue();
+  check(cudaStreamEndCapture(stream, &graph));
+  return instantiate(graph, flags);
+}
+
+inline auto replay(cudaStream_t stream, const Executable& executable) {
+  return [=] { check(cudaGraphLaunch(executable.get(), stream)); };
+}
+
+/// Samples the wall time of a step.
+template <Step S>
+auto wall_of(StreamView stream, const S& step, int batch = 1) {
+  return wall(stream, [stream, &step] { on(stream).then(step); }, batch);
+}
+
+inline int sms() { return detail::device_attribute(cudaDevAttrMultiProcessorCount, 0, {}); }
+
+/// Checks on the device that `right(i)` holds for each `i < n`.
+template <class Right>
+struct CountsWrong {
+  __device__ int operator()(int i) const { return right(i) ? 0 : 1; }
+  Right right;
+};
+
+template <class Right>
+void verify_each(StreamView stream, int n, Right right, const std::string& what) {
+  DeviceVar<int> wrong;
+  on(stream).then(Sum{n, CountsWrong<Right>{right}, wrong});
+  verify(wrong.get(stream) == 0, what);
+}
+
+}  // namespace bench

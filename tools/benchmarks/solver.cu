@@ -1,0 +1,74 @@
+// One description of conjugate gradients under each engine.
+#include "muda_like/fuse.cuh"
+#include "tools/benchmarks/plain_solver.cuh"
+
+namespace bench {
+namespace {
+
+void solve(int side, const std::string& size) {
+  const int n = side * side;
+  const Stream stream = Stream::non_blocking();
+  DeviceBuffer<double> vectors(5 * n);
+  const auto part = [&](int i) { return vectors.view().subview(i * n, n).data(); };
+  const plain::Poisson q{side, n, part(0), part(1), part(2), part(3), part(4)};
+  DeviceVar<double> old_rr;
+  DeviceVar<double> new_rr;
+  DeviceVar<double> p_dot_ap;
+  DeviceVar<int> count;
+  const auto rr = old_rr.view();
+  const auto next = new_rr.view();
+  const auto pap = p_dot_ap.view();
+  const auto k = count.view();
+
+  const Sequence steps{
+      ParallelFor{n, [=] __device__(int i) { q.reset(i); }},
+      Once{[=] __device__ { *rr = q.n, *k = 0; }},
+      While{[=] __device__ { return *k < plain::iterations && *rr > 1e-200; },
+            Sum{n, [=] __device__(int i) { return q.multiply(i); }, p_dot_ap},
+            Sum{n, [=] __device__(int i) { return q.advance(i, *rr / *pap); }, new_rr},
+            ParallelFor{n, [=] __device__(int i) { q.redirect(i, *next / *rr); }},
+            Once{[=] __device__ { *rr = *next, ++*k; }}}};
+  const Graph graph{steps};
+  const Fuse fuse{steps};
+
+  const int blocks = std::min((n + 511) / 512, 4 * sms());
+  plain::test_on_host(q, blocks, stream);
+  const double expected = plain::read(q, 2 * plain::iterations, stream);
+  const auto sample = [&](auto timed, bool by_hand = false) {
+    return [&, timed, by_hand] {
+      old_rr.set(0, stream);
+      stream.synchronize();
+      const double us = timed();
+      const double got = by_hand ? plain::read(q, 2 * plain::iterations, stream) : old_rr.get(stream);
+      verify(std::abs(got / expected - 1) < 1e-6, "conjugate gradients");
+      return us / plain::iterations;
+    };
+  };
+  const auto [bare_us, graph_us, fuse_us, host_us, hand_us] =
+      medians(9, sample(wall_of(stream, steps)), sample(wall_of(stream, graph)),
+              sample(wall_of(stream, fuse)),
+              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream); }), true),
+              sample(wall(stream, [&] { plain::fused(q, blocks, stream); }), true));
+  const std::string name = "CG of " + size;
+  if (side > 512) {
+    report(name + " on a stream / tested on the host", "us", {bare_us, host_us}, at_most(1.05));
+    report(name + " in a Graph / tested on the host", "us", {graph_us, host_us}, at_most(1.05));
+    report(name + " in Fuse / tested on the host", "us", {fuse_us, host_us}, at_most(1.05));
+    return;
+  }
+  report_speedup(name + " on a stream / tested on the host", "us", {bare_us, host_us});
+  report_speedup(name + " in a Graph / tested on the host", "us", {graph_us, host_us},
+                 side == 256 ? at_least(2.2) : Target{});
+  report_speedup(name + " in Fuse / tested on the host", "us", {fuse_us, host_us}, at_least(3));
+  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us}, {Target::none, 0, 1.25});
+}
+
+}  // namespace
+
+void solver() {
+  solve(256, "65,536");
+  solve(512, "262,144");
+  solve(2048, "4,194,304");
+}
+
+}  // namespace bench

@@ -1,0 +1,26 @@
+# The library's target and function. The source tree and the installed package both read this file,
+# so that each choice is made by the consumer's own CMake and toolkit.
+
+function(muda_like_define_target include_directory)
+  if(TARGET muda_like::muda_like)
+    return()
+  endif()
+  find_package(CUDAToolkit 12.9 REQUIRED)
+  add_library(muda_like::muda_like INTERFACE IMPORTED GLOBAL)
+  target_include_directories(muda_like::muda_like INTERFACE
+    "${include_directory}" ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_features(muda_like::muda_like INTERFACE cxx_std_20)
+  set(flags --extended-lambda -Wext-lambda-captures-this)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know nvcc's C++20 flag.
+    list(APPEND flags -std=c++20)
+  else()
+    target_compile_features(muda_like::muda_like INTERFACE cuda_std_20)
+  endif()
+  target_compile_options(muda_like::muda_like INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  target_link_libraries(muda_like::muda_like INTERFACE ${CMAKE_DL_LIBS})
+endfunction()
+
+# Lets the kernels of `target` launch kernels.
+function(muda_like_enable_device_launch target)
+  set_target_properties(${target} PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+endfunction()
