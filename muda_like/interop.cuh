@@ -25,7 +25,7 @@ class ThrustAllocator {
   void deallocate(char* address, std::size_t /*bytes*/) noexcept {
     cudaStreamCaptureStatus status{};
     cudaStreamIsCapturing(stream_, &status);
-    if (status == cudaStreamCaptureStatusNone) Scratch::Free{stream_}(address);
+    if (status == cudaStreamCaptureStatusNone) free_in_order(address, stream_);
   }
 
  private:
@@ -62,7 +62,8 @@ template <class T, int Rank>
 [[nodiscard]] __host__ __device__ auto to_mdspan(View<T, Rank> view) {
   using Extents = cuda::std::dextents<std::int64_t, Rank>;
   cuda::std::array<std::int64_t, Rank> sizes{};
-  for (int axis = 0; axis < Rank; ++axis) sizes[static_cast<std::size_t>(axis)] = view.extent()[axis];
+  for (int axis = 0; axis < Rank; ++axis)
+    sizes[static_cast<std::size_t>(axis)] = view.extent()[axis];
   return cuda::std::mdspan<T, Extents, cuda::std::layout_left>{view.data(), Extents{sizes}};
 }
 

@@ -53,7 +53,8 @@ void run(const FrontEnd& front, Settings settings, std::int64_t steps) {
   }
   const double updates = cells * static_cast<double>(steps) / seconds;
   std::printf("%d x %d cells, Re %g, %lld steps: %.3g cell updates/s, %.3g GB/s\n", settings.size,
-              settings.size, settings.reynolds, static_cast<long long>(steps), updates, 72e-9 * updates);
+              settings.size, settings.reynolds, static_cast<long long>(steps), updates,
+              72e-9 * updates);
   const std::vector<Deviation> tables = deviations(flow, settings.reynolds);
   if (tables.empty()) std::printf("there are published tables only for Re 100 and 1000\n");
   for (const Deviation& table : tables) {

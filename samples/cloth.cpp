@@ -16,7 +16,8 @@ class Camera {
     double& nearest = depth_.at(x, y).x;
     if (at.dot(back) < nearest) return;
     nearest = at.dot(back);
-    const double lit = std::abs(normal.dot({-0.1, 0.7, 0.7})) / std::sqrt(normal.dot(normal) + 1e-30);
+    const double lit =
+        std::abs(normal.dot({-0.1, 0.7, 0.7})) / std::sqrt(normal.dot(normal) + 1e-30);
     picture.at(x, y) = colour * (0.25 + 0.75 * lit);
   }
 
@@ -39,7 +40,9 @@ Picture draw(const Model& model, const std::vector<Vec>& at) {
     }
   }
   const int n = model.width;
-  const auto node = [&](int x, int y) { return at[std::clamp(y, 0, n - 1) * n + std::clamp(x, 0, n - 1)]; };
+  const auto node = [&](int x, int y) {
+    return at[std::clamp(y, 0, n - 1) * n + std::clamp(x, 0, n - 1)];
+  };
   const auto normal = [&](int x, int y) {
     const Vec u = node(x + 1, y) - node(x - 1, y);
     const Vec v = node(x, y + 1) - node(x, y - 1);
@@ -55,7 +58,8 @@ Picture draw(const Model& model, const std::vector<Vec>& at) {
                (of(x, y + 1) * (1 + x - s) + of(x + 1, y + 1) * (s - x)) * (t - y);
       };
       const bool dark = (row / 100 + column / 100) % 2 == 0;
-      camera.plot(blend(node), blend(normal), dark ? Colour{0.8, 0.2, 0.2} : Colour{0.95, 0.85, 0.75});
+      camera.plot(blend(node), blend(normal),
+                  dark ? Colour{0.8, 0.2, 0.2} : Colour{0.95, 0.85, 0.75});
     }
   }
   return camera.picture;

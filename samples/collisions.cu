@@ -38,11 +38,12 @@ int main() try {
   }
 
   DeviceVar<int> touching;
-  on(stream).then(ParallelFor{pairs, [p, list = pairs.view(), count = touching.data()] __device__(int i) {
-    const float2 a = p(list(i).x);
-    const float2 b = p(list(i).y);
-    if (hypotf(a.x - b.x, a.y - b.y) < reach) atomicAdd(count, 1);
-  }});
+  on(stream).then(
+      ParallelFor{pairs, [p, list = pairs.view(), count = touching.data()] __device__(int i) {
+                    const float2 a = p(list(i).x);
+                    const float2 b = p(list(i).y);
+                    if (hypotf(a.x - b.x, a.y - b.y) < reach) atomicAdd(count, 1);
+                  }});
   // A disc covers pi / 4 of the square around it.
   const double share = touching.get(stream) / static_cast<double>(pairs.size(stream));
   std::printf("%d pairs touch, %.3f of the candidates\n", touching.get(stream), share);

@@ -29,7 +29,8 @@ void plot(Picture& picture, const System<Real>& system, Scene scene) {
       picture.disc(x, y, i == 4 ? 7 : 2, heat(i == 4 ? 1 : 0.8 - 0.15 * static_cast<double>(i)));
       continue;
     }
-    const Colour tint = scene == Scene::galaxies && i % 2 == 0 ? Colour{1, 0.55, 0.25} : Colour{0.3, 0.55, 1};
+    const Colour tint =
+        scene == Scene::galaxies && i % 2 == 0 ? Colour{1, 0.55, 0.25} : Colour{0.3, 0.55, 1};
     Colour& pixel = picture.at(x, y);
     pixel += (Colour{1, 1, 1} - pixel) * tint * std::sqrt(glow) * 0.6;
   }
@@ -40,7 +41,9 @@ void run(const FrontEnd& front, Flags flags) {
   const Scene scene = flags.scene;
   Settings settings = flags.settings;
   settings.engine = front.engine();
-  settings.softening = scene == Scene::solar ? 0 : scene == Scene::plummer ? 0.01 : galaxy_softening;
+  settings.softening = scene == Scene::solar     ? 0
+                       : scene == Scene::plummer ? 0.01
+                                                 : galaxy_softening;
   if (scene == Scene::solar && flags.bodies != 0) {
     throw std::invalid_argument{"--bodies: the solar system always has five"};
   }
@@ -48,8 +51,10 @@ void run(const FrontEnd& front, Flags flags) {
     throw std::invalid_argument{"--method tree launches from the device, so it cannot be fused"};
   }
   const int n = flags.bodies != 0 ? flags.bodies : front.sized(131'072, 600);
-  const std::int64_t steps = flags.steps >= 0 ? flags.steps
-                             : scene == Scene::solar ? 1000 : scene == Scene::plummer ? 200 : 1200;
+  const std::int64_t steps = flags.steps >= 0          ? flags.steps
+                             : scene == Scene::solar   ? 1000
+                             : scene == Scene::plummer ? 200
+                                                       : 1200;
   front.require_memory(1.0 * n * sizeof(Real) * (settings.method == Method::tree ? 48 : 16));
   const System<Real> start = scene == Scene::solar     ? solar_system<Real>()
                              : scene == Scene::plummer ? plummer<Real>(n)
@@ -68,9 +73,11 @@ void run(const FrontEnd& front, Flags flags) {
   if (scene == Scene::solar) std::printf("  (published %.9f)", solar_energy_at_start);
   if (scene == Scene::plummer) std::printf("  (theory %.2f)", plummer_energy);
   std::printf("\nenergy at the end   %.9f", simulation->energy());
-  if (scene == Scene::solar && steps == 1000) std::printf("  (published %.9f)", solar_energy_after_1000);
+  if (scene == Scene::solar && steps == 1000)
+    std::printf("  (published %.9f)", solar_energy_after_1000);
   if (scene == Scene::plummer) {
-    std::printf("\nhalf-mass radius    %.4f  (theory %.4f)", half_mass_radius(end), plummer_half_mass_radius);
+    std::printf("\nhalf-mass radius    %.4f  (theory %.4f)", half_mass_radius(end),
+                plummer_half_mass_radius);
   }
   if (steps > 0) {
     const double each = seconds / static_cast<double>(steps);
@@ -90,16 +97,19 @@ int main(int argc, char** argv) {
   FrontEnd front{"nbody", "Gravitating bodies"};
   Flags flags;
   front.offer_engines();
-  front.choice("--scene", flags.scene,
-               {{"solar", Scene::solar}, {"plummer", Scene::plummer}, {"galaxies", Scene::galaxies}},
-               "plummer by default");
-  front.choice("--method", flags.settings.method, {{"direct", Method::direct}, {"tree", Method::tree}},
+  front.choice(
+      "--scene", flags.scene,
+      {{"solar", Scene::solar}, {"plummer", Scene::plummer}, {"galaxies", Scene::galaxies}},
+      "plummer by default");
+  front.choice("--method", flags.settings.method,
+               {{"direct", Method::direct}, {"tree", Method::tree}},
                "All pairs, the default, or Barnes-Hut");
   front.choice("--precision", flags.bits, {{"float", 32}, {"double", 64}},
                "double for the solar system and float otherwise, by default");
   front.number("--bodies", flags.bodies, 2, 1e9, "131072 on the GPU by default");
   front.number("--steps", flags.steps, 0, 1e12, "Time steps of 0.01");
-  front.number("--opening-angle", flags.settings.opening_angle, 0.01, 1, "Of the tree; 0.5 by default");
+  front.number("--opening-angle", flags.settings.opening_angle, 0.01, 1,
+               "Of the tree; 0.5 by default");
   return front.run(argc, argv, [&] {
     const bool wide = flags.bits == 0 ? flags.scene == Scene::solar : flags.bits == 64;
     wide ? run<double>(front, flags) : run<float>(front, flags);

@@ -59,7 +59,8 @@ int main(int argc, char** argv) try {
   ncclComm_t peers = connect(rank, ranks);
   const double radius = half_mass_radius_after_100_steps(rank, ranks, peers);
   if (rank == 0) {
-    std::printf("%d GPU(s): half-mass radius %.4f (theory %.4f)\n", ranks, radius, plummer_half_mass_radius);
+    std::printf("%d GPU(s): half-mass radius %.4f (theory %.4f)\n", ranks, radius,
+                plummer_half_mass_radius);
   }
   check(ncclCommDestroy(peers));
   MPI_Finalize();

@@ -28,8 +28,8 @@ class OnGpu final : public Simulation {
   Flow flow() override {
     const Extent plane{n_, n_};
     DeviceBuffer<float2> velocities(plane.size());
-    const auto measure = [u = velocities.view(plane), f = even_.view(shape_)] __device__(
-                             int x, int y) { u(x, y) = velocity(f, x, y); };
+    const auto measure = [u = velocities.view(plane), f = even_.view(shape_)]
+        __device__(int x, int y) { u(x, y) = velocity(f, x, y); };
     on(stream_).then(ParallelFor{plane, measure});
     return {n_, velocities.to_host(stream_)};
   }

@@ -25,9 +25,9 @@ struct Sums {
 Runner time_loop(Solver s, Sums& sums, Engine engine) {
   const int n = s.count();
   const While solve{[s] __device__ { return s.goes_on(); },
+                    ParallelFor{n, [s] __device__(int i) { s.redirect(i); }},
                     Sum{n, [s] __device__(int i) { return s.multiply(i); }, sums.curvature},
                     Sum{n, [s] __device__(int i) { return s.descend(i); }, sums.next_residual},
-                    ParallelFor{n, [s] __device__(int i) { s.redirect(i); }},
                     Once{[s] __device__ { s.count_iteration(); }}};
   return runner(engine, Engine::fused,
                 Sequence{Sum{n, [s] __device__(int i) { return s.start(i); }, sums.norms},
@@ -85,9 +85,9 @@ class OnCpu final : public Simulation {
       for (int i = 0; i < n; ++i) norms_ = norms_ + s.start(i);
       for (s.begin(); s.goes_on(); s.count_iteration()) {
         curvature_ = next_residual_ = 0;
+        for (int i = 0; i < n; ++i) s.redirect(i);
         for (int i = 0; i < n; ++i) curvature_ += s.multiply(i);
         for (int i = 0; i < n; ++i) next_residual_ += s.descend(i);
-        for (int i = 0; i < n; ++i) s.redirect(i);
       }
       for (int i = 0; i < n; ++i) s.move(i);
     }

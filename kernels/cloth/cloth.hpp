@@ -18,8 +18,8 @@ struct Model {
   double stretch, shear = 0, bend = 0;  ///< Stiffnesses.
   double dt;
   double gravity = 9.81;
-  double drag = 0;  ///< Per second.
-  int pinned = 0;   ///< This many of the first masses never move.
+  double drag = 0;           ///< Per second.
+  int pinned = 0;            ///< This many of the first masses never move.
   double sphere_radius = 0;  ///< Around the origin.
   double tolerance = 1e-6;   ///< Of the residual, relative to the right-hand side.
   int most_iterations = 1000;

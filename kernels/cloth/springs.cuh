@@ -14,19 +14,30 @@ using muda_like::View;
 
 /// Squared norms under the preconditioner.
 struct Norms {
-  __host__ __device__ Norms operator+(Norms o) const { return {residual + o.residual, right + o.right}; }
+  __host__ __device__ Norms operator+(Norms o) const {
+    return {residual + o.residual, right + o.right};
+  }
 
   double residual, right;
 };
 
 struct Progress {
   double residual, goal;
+  double kept;  ///< The share of the old direction in the next.
   int iteration;
   std::int64_t iterations, failures;
 };
 
 /// The vectors of the solver, as the rows of one view.
-enum Row : std::uint8_t { position, velocity, residual, direction, product, inverse_diagonal, rows };
+enum Row : std::uint8_t {
+  position,
+  velocity,
+  residual,
+  direction,
+  product,
+  inverse_diagonal,
+  rows
+};
 
 /// A spring along `axis`, or the sphere's contact: `along` stiff that way and `across` otherwise.
 struct Spring {
@@ -88,7 +99,8 @@ struct Solver {
   [[nodiscard]] __host__ __device__ Vec apply(int i, Row vector) const {
     Vec sum{};
     const Vec own = v(i, vector);
-    each_spring(i, [&](const Spring& s, int j) { sum += s.times(j < 0 ? own : own - v(j, vector)); });
+    each_spring(i,
+                [&](const Spring& s, int j) { sum += s.times(j < 0 ? own : own - v(j, vector)); });
     return own * inertia() + sum * (model.dt * model.dt);
   }
 
@@ -101,18 +113,19 @@ struct Solver {
       diagonal += s.diagonal();
     });
     diagonal = Vec{1, 1, 1} * inertia() + diagonal * (model.dt * model.dt);
-    const Vec scale = i < model.pinned ? Vec{} : Vec{1 / diagonal.x, 1 / diagonal.y, 1 / diagonal.z};
+    const Vec scale =
+        i < model.pinned ? Vec{} : Vec{1 / diagonal.x, 1 / diagonal.y, 1 / diagonal.z};
     const Vec right = v(i, velocity) * model.mass + force * model.dt;
     const Vec left = right - apply(i, velocity);
     v(i, inverse_diagonal) = scale;
     v(i, residual) = left;
-    v(i, direction) = left * scale;
     return {left.dot(left * scale), right.dot(right * scale)};
   }
 
   __host__ __device__ void begin() const {
     progress->residual = norms->residual;
     progress->goal = fmax(norms->right, norms->residual) * model.tolerance * model.tolerance;
+    progress->kept = 0;
     progress->iteration = 0;
   }
 
@@ -134,13 +147,15 @@ struct Solver {
   }
 
   __host__ __device__ void redirect(int i) const {
-    v(i, direction) = v(i, residual) * v(i, inverse_diagonal) +
-                      v(i, direction) * (*next_residual / progress->residual);
+    v(i, direction) = v(i, residual) * v(i, inverse_diagonal) + v(i, direction) * progress->kept;
   }
 
   __host__ __device__ void count_iteration() const {
-    progress->residual = *next_residual;
-    ++progress->iteration;
+    Progress now = *progress;
+    now.kept = *next_residual / now.residual;
+    now.residual = *next_residual;
+    ++now.iteration;
+    *progress = now;
   }
 
   __host__ __device__ void move(int i) const {

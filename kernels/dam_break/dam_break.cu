@@ -21,8 +21,9 @@ class OnGpu final : public Simulation {
 
   /// Fills the column, and records a frame: a loop whose length the host never learns.
   Graph start() {
-    const Fluid f{grid_,  settings_.courant, state_, sorted_, kicked_, density_, sorted_density_,
-                  cells_, order_,            starts_, limit_, end_,    clock_};
+    const Fluid f{
+        grid_,  settings_.courant, state_, sorted_, kicked_, density_, sorted_density_, cells_,
+        order_, starts_,           limit_, end_,    clock_};
     const auto least = [] __device__(float a, float b) { return fminf(a, b); };
     const auto most = [] __device__(float a, float b) { return fmaxf(a, b); };
     const Reduce limit{n_, [f] __device__(int i) { return f.stable_step(i); }, least, 1, limit_};
@@ -32,13 +33,14 @@ class OnGpu final : public Simulation {
     };
     on(stream_).then(ParallelFor{n_, place}, limit);
     return Graph{
-        While{[f] __device__ { return f.goes_on(); }, Once{[f] __device__ { f.tick(); }},
-              ParallelFor{n_, [f, keys = keys_.view()] __device__(int i) { keys(i) = f.cell_of(i); }},
-              SortPairs{keys_, cells_, ids_, order_},
-              ParallelFor{n_, [f] __device__(int i) { f.gather(i); }},
-              ParallelFor{starts_.size(), [f] __device__(int cell) { f.find_start(cell); }},
-              ParallelFor{n_, [f] __device__(int i) { f.kick(i); }},
-              ParallelFor{n_, [f] __device__(int i) { f.drift(i); }}, limit},
+        While{
+            [f] __device__ { return f.goes_on(); }, Once{[f] __device__ { f.tick(); }},
+            ParallelFor{n_, [f, keys = keys_.view()] __device__(int i) { keys(i) = f.cell_of(i); }},
+            SortPairs{keys_, cells_, ids_, order_},
+            ParallelFor{n_, [f] __device__(int i) { f.gather(i); }},
+            ParallelFor{starts_.size(), [f] __device__(int cell) { f.find_start(cell); }},
+            ParallelFor{n_, [f] __device__(int i) { f.kick(i); }},
+            ParallelFor{n_, [f] __device__(int i) { f.drift(i); }}, limit},
         Reduce{n_, [f] __device__(int i) { return f.state(i).x; }, most, 0, farthest_}};
   }
 
@@ -78,7 +80,8 @@ class OnCpu final : public Simulation {
       f.tick();
       for (int i = 0; i < n_; ++i) keys[i] = f.cell_of(i);
       std::iota(order_.begin(), order_.end(), 0);
-      std::stable_sort(order_.begin(), order_.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+      std::stable_sort(order_.begin(), order_.end(),
+                       [&](int a, int b) { return keys[a] < keys[b]; });
       for (int i = 0; i < n_; ++i) cells_[i] = keys[order_[i]], f.gather(i);
       for (int cell = 0; cell <= grid_.cells(); ++cell) f.find_start(cell);
       for (int i = 0; i < n_; ++i) f.kick(i);

@@ -11,7 +11,7 @@ namespace physics::dam_break {
 constexpr float tank_width = 5.5F;
 
 struct Settings {
-  int across = 100;    ///< Particles across the column; there are twice as many rows.
+  int across = 100;      ///< Particles across the column; there are twice as many rows.
   float courant = 0.4F;  ///< The time step, in smoothing lengths over the fastest signal's speed.
 };
 
@@ -40,9 +40,9 @@ struct Measurement {
 
 /// J. C. Martin, W. J. Moyce (1952), Phil. Trans. R. Soc. Lond. A 244(882), 312-324, Table 2, for
 /// a = 2.25 in; from public transcriptions. A column that is released instantly runs ahead of it.
-constexpr Measurement martin_moyce[] = {
-    {0.41, 1.11}, {0.84, 1.22}, {1.19, 1.44}, {1.43, 1.67}, {1.63, 1.89},
-    {1.83, 2.11}, {1.98, 2.33}, {2.20, 2.56}, {2.32, 2.78}, {2.51, 3.00},
-    {2.65, 3.22}, {2.83, 3.44}, {2.98, 3.67}, {3.11, 3.89}, {3.33, 4.11}};
+constexpr Measurement martin_moyce[] = {{0.41, 1.11}, {0.84, 1.22}, {1.19, 1.44}, {1.43, 1.67},
+                                        {1.63, 1.89}, {1.83, 2.11}, {1.98, 2.33}, {2.20, 2.56},
+                                        {2.32, 2.78}, {2.51, 3.00}, {2.65, 3.22}, {2.83, 3.44},
+                                        {2.98, 3.67}, {3.11, 3.89}, {3.33, 4.11}};
 
 }  // namespace physics::dam_break

@@ -99,7 +99,8 @@ struct Fluid {
       if (distance2 >= reach * reach) return;
       const float rest = 1 - sqrtf(distance2) * inverse_reach;
       visit(Pair{x, y, distance2, (p.vx - o.vx) * x + (p.vy - o.vy) * y,
-                 sorted_density(j) + depth * (gravity / (sound * sound)), scale * rest * rest * rest});
+                 sorted_density(j) + depth * (gravity / (sound * sound)),
+                 scale * rest * rest * rest});
     };
     const bool by_floor = p.y < reach;
     const bool by_wall = p.x < reach || p.x > tank_width - reach;

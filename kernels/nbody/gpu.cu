@@ -14,7 +14,8 @@ Runner time_loop(Motion<Real> motion, Settings settings) {
     return unfused_runner(settings.engine, Sequence{kick_all, drift});
   };
   if (settings.method == Method::tree) {
-    return with(std::make_shared<TreeKick<Real>>(motion, static_cast<Real>(settings.opening_angle)));
+    return with(
+        std::make_shared<TreeKick<Real>>(motion, static_cast<Real>(settings.opening_angle)));
   }
   // With few bodies the launches are the cost, and one thread a body is enough.
   if (motion.count() <= tile || settings.engine == Engine::fused) {

@@ -31,7 +31,8 @@ Real squared_softening(const Settings& settings) {
 }
 
 template <class Real>
-__host__ __device__ void add_pull(Vec3<Real>& sum, Vec3<Real> at, Body<Real> other, Real softening2) {
+__host__ __device__ void add_pull(Vec3<Real>& sum, Vec3<Real> at, Body<Real> other,
+                                  Real softening2) {
   const Vec3<Real> d = other.at - at;
   const Real inverse = inverse_root(d.z * d.z + (d.y * d.y + (d.x * d.x + softening2)));
   sum += d * (inverse * inverse * (inverse * other.mass));

@@ -40,7 +40,7 @@ struct Returning {
   template <class... A>
   __host__ __device__ Result operator()([[maybe_unused]] const A&... arguments) const {
 #ifdef __CUDA_ARCH__
-    return static_cast<Result>(detail::invoke(f, arguments...));
+    return static_cast<Result>(detail::call_body(f, arguments...));
 #else
     std::abort();
 #endif
@@ -49,6 +49,12 @@ struct Returning {
   F f;
 };
 
+/// Gives `call` a count in 32 bits where it fits, for which CUB has faster kernels.
+template <class Call>
+cudaError_t with_narrow_count(std::int64_t n, Call call) {
+  return n <= INT32_MAX ? call(static_cast<int>(n)) : call(n);
+}
+
 enum class InPlace : bool { no, yes };
 
 /// The input and output of an algorithm, checked against each other.
@@ -56,12 +62,13 @@ template <class In, class Out>
 struct Ends {
   template <class From, class To>
   Ends(From&& from, To&& to, InPlace in_place, Where where)
-      : in{flat(std::forward<From>(from))}, out{flat(std::forward<To>(to))} {
+      : in{detail::flat(std::forward<From>(from))}, out{detail::flat(std::forward<To>(to))} {
     if (in.size() != out.size()) {
       raise(where, format("an input of %lld elements and an output of %lld: the sizes must match",
                           in.size(), out.size()));
     }
-    const bool same = static_cast<const void*>(in.data()) == out.data() && sizeof(In) == sizeof(Out);
+    const bool same =
+        static_cast<const void*>(in.data()) == out.data() && sizeof(In) == sizeof(Out);
     if (overlap(in, out) && !(same && in_place == InPlace::yes)) {
       raise(where, "the input and the output overlap");
     }

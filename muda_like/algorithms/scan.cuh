@@ -13,13 +13,15 @@ struct ScanCall : Ends<In, Out> {
     const In* const from = this->in.data();
     Out* const to = this->out.data();
     const cuda::std::plus<> plus;
-    if constexpr (inclusive) {
-      return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, Out{},
-                                                this->in.size(), stream);
-    } else {
-      return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, Out{}, this->in.size(),
-                                            stream);
-    }
+    return with_narrow_count(this->in.size(), [&](auto n) {
+      if constexpr (!inclusive) {
+        return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, Out{}, n, stream);
+      } else if constexpr (std::same_as<In, Out>) {
+        return cub::DeviceScan::InclusiveSum(scratch, bytes, from, to, n, stream);
+      } else {  // The initial value widens the sum.
+        return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, Out{}, n, stream);
+      }
+    });
   }
 };
 
@@ -31,7 +33,8 @@ struct [[nodiscard]] ExclusiveSum : Cub<detail::ScanCall<false, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] ExclusiveSum(From&& in, To&& out, detail::Where where = {})
       : ExclusiveSum::Cub{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {}
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {
+  }
 };
 
 /// `out(i) = in(0) + ... + in(i)`, in the wider of the two types. `out` may be `in`.
@@ -40,7 +43,8 @@ struct [[nodiscard]] InclusiveSum : Cub<detail::ScanCall<true, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] InclusiveSum(From&& in, To&& out, detail::Where where = {})
       : InclusiveSum::Cub{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {}
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {
+  }
 };
 
 template <class From, class To>

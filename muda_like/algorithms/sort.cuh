@@ -31,9 +31,11 @@ struct SortPairsCall {
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
-                                           values.in.data(), values.out.data(), keys.in.size(), 0,
-                                           8 * sizeof(Key), stream);
+    return with_narrow_count(keys.in.size(), [&](auto n) {
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
+                                             values.in.data(), values.out.data(), n, 0,
+                                             8 * sizeof(Key), stream);
+    });
   }
 
   Ends<Key, Key> keys;

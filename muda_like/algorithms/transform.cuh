@@ -10,7 +10,7 @@ namespace detail {
 template <class T>
 struct Flat {
   template <Viewable From>
-  Flat(From&& from) : elements{flat(std::forward<From>(from))} {}
+  Flat(From&& from) : elements{detail::flat(std::forward<From>(from))} {}
 
   View<T> elements;
 };

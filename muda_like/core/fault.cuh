@@ -38,6 +38,7 @@ __device__ inline void write_text(FaultText& to, Text text) {
   to.on_host = text.on_device ? nullptr : text.chars;
   if (!text.on_device) return;
   int length = 0;
+#pragma unroll 1
   while (text.chars[length] != '\0') ++length;
   // The end of a long path says more than its start.
   const int skip = max(0, length + 1 - static_cast<int>(sizeof to.copy));
@@ -45,9 +46,17 @@ __device__ inline void write_text(FaultText& to, Text text) {
   for (int i = skip; i <= length; ++i) to.copy[i - skip] = text.chars[i];
 }
 
-/// Records a fault for the host. With no record, prints it and traps.
-__device__ __noinline__ inline void report(Fault::Kind kind, cudaError_t code, Where where,
-                                           Message message) {
+struct Report {
+  Fault::Kind kind;
+  cudaError_t code;
+  Where where;
+  Message message;
+};
+
+/// Records a fault for the host. With no record, prints it and traps. The details come through
+/// memory: as arguments they would cost every kernel that can fail a quarter of its occupancy.
+__device__ __noinline__ inline void report(const Report& details) {
+  const auto& [kind, code, where, message] = details;
   if (unit_record == nullptr) {
     printf("muda_like: %s:%d: CUDA error %d: %s", where.on_device ? where.file : "line", where.line,
            static_cast<int>(code), message.subject.on_device ? message.subject.chars : "");
@@ -78,13 +87,14 @@ __device__ __noinline__ inline void report(Fault::Kind kind, cudaError_t code, W
     return;
   }
   // A trap stops every thread, so the others give the writer up to two seconds to finish.
+#pragma unroll 1
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
 
 /// Stops at a broken invariant: traps on the device, throws on the host.
 [[noreturn]] __host__ __device__ inline void halt(Where where, Message message) {
 #ifdef __CUDA_ARCH__
-  report(Fault::fatal, cudaErrorAssert, where, message);
+  report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
   __builtin_unreachable();
 #else
@@ -96,7 +106,7 @@ __device__ __noinline__ inline void report(Fault::Kind kind, cudaError_t code, W
 __host__ __device__ inline bool refuse(Where where, Message message,
                                        cudaError_t code = cudaErrorInvalidValue) {
 #ifdef __CUDA_ARCH__
-  report(Fault::lost_launch, code, where, message);
+  report({Fault::lost_launch, code, where, message});
   return false;
 #else
   raise(where, format(message.pattern, message.a, message.b, message.c), code);
@@ -107,7 +117,7 @@ __host__ __device__ inline bool refuse(Where where, Message message,
 
 /// Holds in every build. In a kernel a false condition traps, and the next `synchronize` throws a
 /// fatal `Error` that quotes it. On the host it throws at once.
-#define MUDA_LIKE_ASSERT(...)                    \
-  ((__VA_ARGS__) ? void()                        \
-                 : ::muda_like::detail::halt({}, \
-                                             {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))
+#define MUDA_LIKE_ASSERT(...) \
+  ((__VA_ARGS__)              \
+       ? void()               \
+       : ::muda_like::detail::halt({}, {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))

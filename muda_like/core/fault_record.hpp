@@ -77,9 +77,10 @@ inline void throw_pending(int device) {
     const auto fresh = static_cast<long long>(count - std::exchange(fault.reported, count));
     const cudaError_t code = fault.code;
     const std::string message =
-        fault.message() + (kind == Fault::lost_launch
-                               ? format("; device-side launches lost: %lld; ", fresh) + explain(code)
-                               : format("; faults of this kind: %lld", fresh));
+        fault.message() +
+        (kind == Fault::lost_launch
+             ? format("; device-side launches lost: %lld; ", fresh) + explain(code)
+             : format("; faults of this kind: %lld", fresh));
     std::atomic_ref{fault.taken}.store(published, std::memory_order_release);
     throw Error{code, message};
   }

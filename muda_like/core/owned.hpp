@@ -55,6 +55,8 @@ inline Home new_home(Where where) {
   return {device, context(device, where).life};
 }
 
+inline cudaError_t await_idle(void* /*unused*/) { return wait_for_device(); }
+
 /// Unique ownership of a CUDA handle, safe to drop at any time and on any thread.
 template <class Handle, cudaError_t (*destroy)(Handle)>
 class Owned {

@@ -15,10 +15,10 @@ constexpr bool per_thread_unit = false;
 struct Where {
   struct Here {};
 
-  __host__ __device__ constexpr Where(Here /*unused*/ = {},
-                                      const char* file_name = __builtin_FILE(),
-                                      int line_number = __builtin_LINE(),
-                                      bool per_thread_default = per_thread_unit)
+  __host__
+  __device__ constexpr Where(Here /*unused*/ = {}, const char* file_name = __builtin_FILE(),
+                             int line_number = __builtin_LINE(),
+                             bool per_thread_default = per_thread_unit)
       : file{file_name}, line{line_number}, per_thread{per_thread_default} {
 #ifdef __CUDA_ARCH__
     on_device = true;

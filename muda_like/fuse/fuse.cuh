@@ -33,7 +33,10 @@ inline Barrier shape_team(Config& config, std::int64_t width, const Facts& facts
   }
   // One thread of the leading block listens to each block.
   const std::int64_t threads = clamp(warps_for(facts.sms), 256, fused_threads);
-  const std::int64_t resident = resident_blocks(facts, threads, 0, config.where);
+  // A second block on each multiprocessor slows the barrier, so it has to have real work.
+  const std::int64_t resident = width <= 4 * threads * facts.sms
+                                    ? facts.sms
+                                    : resident_blocks(facts, threads, 0, config.where);
   config.grid = lesser(ceil_div(width, threads), lesser(resident, threads));
   config.block = threads;
   config.cooperative = true;

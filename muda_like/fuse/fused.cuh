@@ -94,7 +94,7 @@ struct Fused<Once<F>> {
   [[nodiscard]] static std::int64_t width() { return 1; }
   __device__ __forceinline__ void run(Team& team) const {
     team.gather();
-    if (Team::is_leader()) invoke(f);
+    if (Team::is_leader()) call_body(f);
   }
 
   F f;
@@ -107,7 +107,8 @@ struct Fused<Folding<Derived, Range, Term, Op, T>> {
   [[nodiscard]] std::int64_t width() const { return fold.range.most(fold.where); }
   __device__ __forceinline__ void run(Team& team) const {
     team.spread();
-    const std::int64_t n = fold.count();
+    const std::int64_t n = fold.range.load()[0];
+    require_count<IndexOf<Term>>(n, fold.where);
     const T share = fold_share<false>(n, fold.term, fold.op, fold.init);
     const T total = team.gather(share, blocks_with_items(n), fold.op, fold.cell->partials);
     if (Team::is_leader()) fold.finish(n, total);
@@ -129,12 +130,12 @@ struct Fused<Reduce<Range, Term, Op, T>>
 
 template <class... S>
 struct Fused<Sequence<S...>> : FusedList<S...> {
-  explicit Fused(const Sequence<S...>& step) : FusedList<S...>{fuse(step.steps_)} {}
+  explicit Fused(const Sequence<S...>& step) : FusedList<S...>{detail::fuse(step.steps_)} {}
 };
 
 template <class... S>
 struct Fused<Repeat<S...>> {
-  explicit Fused(const Repeat<S...>& step) : n{step.n_}, body{fuse(step.steps_)} {}
+  explicit Fused(const Repeat<S...>& step) : n{step.n_}, body{detail::fuse(step.steps_)} {}
 
   [[nodiscard]] std::int64_t width() const { return body.width(); }
   __device__ __forceinline__ void run(Team& team) const {
@@ -148,7 +149,8 @@ struct Fused<Repeat<S...>> {
 
 template <class Test, class... S>
 struct Fused<While<Test, S...>> {
-  explicit Fused(const While<Test, S...>& step) : test{step.test_}, body{fuse(step.steps_)} {}
+  explicit Fused(const While<Test, S...>& step)
+      : test{step.test_}, body{detail::fuse(step.steps_)} {}
 
   [[nodiscard]] std::int64_t width() const { return body.width(); }
   __device__ __forceinline__ void run(Team& team) const {

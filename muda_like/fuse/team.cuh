@@ -87,9 +87,9 @@ class Team {
   /// The leader's verdict on all earlier writes, for every thread.
   template <class Test>
   __device__ bool decide(const Test& test) {
-    static_assert(std::same_as<decltype(invoke(test)), bool>, "a test must return bool");
+    static_assert(std::same_as<decltype(call_body(test)), bool>, "a test must return bool");
     gather();
-    return release(is_leader() && invoke(test));
+    return release(is_leader() && call_body(test));
   }
 
  private:

@@ -80,8 +80,8 @@ class Conditional {
       adopt(bodies_[index], *body, where_);
     }
     nodes_in_bodies += node_count(body->graph, where_);
-    if (recording != nullptr) return recording->notes.push_back({node_, label, std::move(body)});
-    keep(stream_, std::move(body), where_);
+    for (auto& thing : std::exchange(body->kept, {})) keep(stream_, std::move(thing), where_);
+    if (recording != nullptr) recording->notes.push_back({node_, label, std::move(body)});
   }
 
   /// What keeps a recording from being a body, or null.
@@ -142,10 +142,6 @@ class Conditional {
   cudaGraph_t* bodies_ = nullptr;
 };
 
-struct Nothing {
-  __device__ void operator()() const {}
-};
-
 /// Runs `before`, then hands the verdict of `test` to a conditional node.
 template <class Test, class Before = Nothing>
 struct Decide {
@@ -170,9 +166,11 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
   Executable executable;
   build(executable, source, recorder, steps, where);
   check(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch", where);
-  if (!keeps_anything(*source)) return;
-  // Waiting here would block the host, so the stream drops the scratch memory when it is done.
-  auto held = std::make_unique<std::shared_ptr<void>>(std::move(source));
+  if (source->kept.empty()) return;
+  // Waiting here would block the host, so the stream drops the scratch memory when it is done. The
+  // graph stays: it shares state with its executable, and two threads may not destroy them.
+  auto held = std::make_unique<std::shared_ptr<void>>(
+      std::make_shared<decltype(source->kept)>(std::move(source->kept)));
   const cudaError_t status = cudaLaunchHostFunc(stream, drop_in_callback, held.get());
   if (status != cudaSuccess) wait_for_device();
   check(status, "cudaLaunchHostFunc", where);

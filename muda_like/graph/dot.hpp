@@ -4,7 +4,7 @@
 namespace muda_like::detail {
 
 /// Graphviz reads backslashes and HTML entities inside a quoted label.
-inline std::string quoted(const std::string& text) {
+inline std::string dot_string(const std::string& text) {
   std::string out = "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';
@@ -50,12 +50,12 @@ inline std::string draw(const Recording& source, Where where) {
         label = note.label;
         continue;
       }
-      out += "subgraph cluster_" + id(note.body.get()) + " {\nlabel=" + quoted(note.label) + '\n' +
-             draw(*note.body, where) + "}\n";
+      out += "subgraph cluster_" + id(note.body.get()) + " {\nlabel=" + dot_string(note.label) +
+             '\n' + draw(*note.body, where) + "}\n";
       const auto inside = nodes_of(note.body->graph, where);
       if (!inside.empty()) out += id(node) + " -> " + id(inside[0]) + " [style=dashed]\n";
     }
-    out += id(node) + " [label=" + quoted(label) + "]\n";
+    out += id(node) + " [label=" + dot_string(label) + "]\n";
   }
 #if CUDART_VERSION >= 13000
   constexpr auto get_edges = cudaGraphGetEdges;

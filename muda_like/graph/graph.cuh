@@ -85,12 +85,11 @@ class [[nodiscard]] Graph {
 
   Graph(Graph&&) noexcept = default;
   Graph& operator=(Graph&& other) noexcept {
-    if (this == &other) return *this;
-    const Graph old{std::move(*this)};
-    recorder_ = std::move(other.recorder_);
-    steps_ = std::move(other.steps_);
-    source_ = std::move(other.source_);
-    executable_ = std::move(other.executable_);
+    Graph old{std::move(other)};
+    std::swap(recorder_, old.recorder_);
+    std::swap(steps_, old.steps_);
+    std::swap(source_, old.source_);
+    std::swap(executable_, old.executable_);
     return *this;
   }
   /// Waits for the device if a replay in flight could use what the graph keeps.
@@ -103,6 +102,7 @@ class [[nodiscard]] Graph {
     if (stream.is_capturing(where)) return steps_(stream);
     detail::require_recorded(stream, "a Graph", where);
     detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
+    replaced_.reset();
   }
 
   /// Replaces the steps for later replays: in place if the shape is the same, else by rebuilding.
@@ -160,7 +160,8 @@ class [[nodiscard]] Graph {
     }
     retire();
     if (fresh.get() != nullptr) executable_ = std::move(fresh);
-    source_ = std::move(source);
+    replaced_ = std::exchange(source_, std::move(source));
+    if (replaced_) replaced_->kept.clear();
     steps_ = steps;
   }
 
@@ -177,12 +178,12 @@ class [[nodiscard]] Graph {
     return true;
   }
 
-  /// Lets go of the recording once no replay can use it.
-  void retire() noexcept {
-    if (!source_ || !(source_->rules.for_device || detail::keeps_anything(*source_))) return;
-    const detail::Owned<Graph*, wait> until_idle{executable_.home(), this};
+  /// Waits until no replay can use what the recording keeps.
+  void retire() const noexcept {
+    if (!source_ || (source_->kept.empty() && !source_->rules.for_device)) return;
+    // An owner's release runs on the right device, and is put off inside a callback.
+    const detail::Owned<void*, detail::await_idle> waits{executable_.home(), source_.get()};
   }
-  static cudaError_t wait(Graph* /*graph*/) { return detail::wait_for_device(); }
 
   detail::Where require_graph() const {
     if (!source_) detail::raise(steps_.where, "the Graph was moved from");
@@ -193,6 +194,8 @@ class [[nodiscard]] Graph {
   detail::AnyStep steps_;
   std::shared_ptr<detail::Recording> source_;
   detail::Executable executable_;
+  // Destroying the recording that `update` replaced can wait until the GPU has work.
+  mutable std::shared_ptr<detail::Recording> replaced_;
 };
 
 }  // namespace muda_like

@@ -12,9 +12,12 @@ class [[nodiscard]] If {
  public:
   [[nodiscard]] If(Test test, detail::Given<Then> step, detail::Where where = {})
       : If{test, std::move(step), Otherwise{}, where} {}
-  [[nodiscard]] If(Test test, detail::Given<Then> step,
-                   detail::Given<Otherwise> otherwise, detail::Where where = {})
-      : test_{test}, then_{std::move(step.step)}, otherwise_{std::move(otherwise.step)}, where_{where} {}
+  [[nodiscard]] If(Test test, detail::Given<Then> step, detail::Given<Otherwise> otherwise,
+                   detail::Where where = {})
+      : test_{test},
+        then_{std::move(step.step)},
+        otherwise_{std::move(otherwise.step)},
+        where_{where} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {

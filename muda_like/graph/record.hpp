@@ -49,13 +49,6 @@ inline bool is_rejection(cudaError_t status) {
   return status == cudaErrorInvalidValue || status == cudaErrorNotSupported;
 }
 
-/// True if replays use anything that the recording keeps alive.
-inline bool keeps_anything(const Recording& source) {
-  bool keeps = !source.kept.empty();
-  for (const auto& note : source.notes) keeps = keeps || (note.body && keeps_anything(*note.body));
-  return keeps;
-}
-
 inline std::size_t node_count(cudaGraph_t graph, Where where) {
   std::size_t count = 0;
   check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes", where);

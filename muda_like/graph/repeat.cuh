@@ -43,9 +43,10 @@ class [[nodiscard]] Repeat {
     if (n_ <= most_unrolled / per_pass) return unroll(stream, rest);
     if (const char* what = obstacle()) {
       if (n_ <= most_forced / per_pass) return unroll(stream, rest);
-      detail::raise(where_, what + detail::format(" keeps this Repeat from looping, and %lld passes "
-                                                  "of %lld nodes are over the limit of %lld nodes",
-                                                  n_, per_pass, most_forced));
+      detail::raise(where_,
+                    what + detail::format(" keeps this Repeat from looping, and %lld passes "
+                                          "of %lld nodes are over the limit of %lld nodes",
+                                          n_, per_pass, most_forced));
     }
     // A trip round a graph's loop costs as much as a few kernels, so it makes several passes.
     const std::int64_t per_trip = detail::clamp(nodes_per_trip / per_pass, 1, rest);
@@ -55,7 +56,7 @@ class [[nodiscard]] Repeat {
     unroll(stream, rest % per_trip);
     Once{detail::SetCounter{left, rest / per_trip}, where_}(stream);
     detail::add_loop(stream, "Repeat", detail::CountDown{left},
-                       detail::Steps<decltype(trip)>{{trip}}, where_);
+                     detail::Steps<decltype(trip)>{{trip}}, where_);
   }
 
  private:
@@ -71,7 +72,8 @@ class [[nodiscard]] Repeat {
   }
 
   [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {
-    const std::size_t listed = detail::node_count(detail::CaptureInfo{stream, where_}.graph, where_);
+    const std::size_t listed =
+        detail::node_count(detail::CaptureInfo{stream, where_}.graph, where_);
     return static_cast<std::int64_t>(listed + detail::nodes_in_bodies);
   }
 

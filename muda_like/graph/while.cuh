@@ -1,10 +1,18 @@
 #pragma once
 #include "muda_like/graph/conditional.cuh"
+#include "muda_like/steps/reduce.cuh"
 
 namespace muda_like {
 namespace detail {
 
-/// A loop's body. It ends with the test, which shares a kernel with a `Once` just before it.
+template <class... A>
+void as_fold(const Folding<A...>& step);
+
+template <class S>
+concept IsFold = requires(const S& step) { as_fold(step); };
+
+/// A loop's body. It ends with the test, which shares a kernel with a sum or a `Once` just before
+/// it, or with both in that order.
 template <class Test, class Body>
 struct Pass {
   void operator()(StreamView stream) const {
@@ -15,14 +23,28 @@ struct Pass {
 
   template <class F>
   void run(StreamView stream, Once<F>& last) const {
-    using Both = Decide<Test, F>;
-    launch(last.config(1, 1, stream), once<Both>, Both{decide.handle, decide.test, last.f_});
+    detail::launch(last.config(1, 1, stream), once<Decide<Test, F>>, joined(last));
+  }
+
+  template <IsFold Fold>
+  void run(StreamView stream, Fold& fold) const {
+    fold.launch_with(decide, stream);
+  }
+
+  template <IsFold Fold, class F>
+  void run(StreamView stream, Fold& fold, Once<F>& last) const {
+    fold.launch_with(joined(last), stream);
   }
 
   template <class First, class... Rest>
   void run(StreamView stream, First& first, Rest&... rest) const {
     first(StreamView{stream});
     run(stream, rest...);
+  }
+
+  template <class F>
+  [[nodiscard]] Decide<Test, F> joined(const Once<F>& last) const {
+    return {decide.handle, decide.test, last.f_};
   }
 
   Decide<Test> decide;
@@ -44,15 +66,15 @@ void add_loop(StreamView stream, const char* label, const Test& test, const Body
 }  // namespace detail
 
 /// Runs `steps` for as long as the device lambda `test` returns true, with no host round trip.
-/// `test` comes before each pass and has no side effects. Throws for what CUDA forbids in a loop
-/// body: allocations, host calls, pageable copies and device-side launches. Outside a `Graph` it
-/// records on every run.
+/// `test` comes before each pass and has no side effects. It, and a `Once` that ends the pass, must
+/// not read what the pass writes through `__ldg` or `const __restrict__`. Throws for what CUDA
+/// forbids in a loop body: allocations, host calls, pageable copies and device-side launches.
+/// Outside a `Graph` it records on every run.
 template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {
  public:
-  [[nodiscard]] explicit While(Test test, detail::Given<S>... steps,
-                               detail::Where where = {})
+  [[nodiscard]] explicit While(Test test, detail::Given<S>... steps, detail::Where where = {})
       : test_{test}, steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {

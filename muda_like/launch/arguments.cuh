@@ -28,7 +28,8 @@ __host__ __device__ constexpr bool arguments_fit(Types<P...> /*parameters*/,
   if constexpr (sizeof...(P) != sizeof...(A)) {
     static_assert(sizeof...(P) == sizeof...(A), "the kernel takes a different number of arguments");
   } else if constexpr ((Owner<P> || ...)) {
-    static_assert(!(Owner<P> || ...), "an owner cannot be passed by value to a kernel: take a View");
+    static_assert(!(Owner<P> || ...),
+                  "an owner cannot be passed by value to a kernel: take a View");
   } else if constexpr ((truncates<P, A> || ...)) {
     static_assert(!(truncates<P, A> || ...), "floating point is passed to an integer parameter");
   } else if constexpr (!(std::is_convertible_v<A, P> && ...)) {
@@ -74,7 +75,7 @@ __host__ __device__ StreamView convert_and_launch(const Config& config, void (*k
                                                   A&&... arguments) {
   if constexpr (arguments_fit(Types<P...>{}, Types<A...>{})) {
     if ((value_fits<P>(arguments, config.where) && ...)) {
-      return launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
+      return detail::launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
     }
   }
   return Streams::after(config.stream);
@@ -83,9 +84,10 @@ __host__ __device__ StreamView convert_and_launch(const Config& config, void (*k
 #pragma nv_exec_check_disable
 template <class F, class... A>
   requires std::is_class_v<F>
-__host__ __device__ StreamView convert_and_launch(const Config& config, const F& f,
-                                                  A&&... arguments) {
-  return launch(config, call<F, ViewOf<A>...>, f, view_of(static_cast<A&&>(arguments))...);
+__host__
+__device__ StreamView convert_and_launch(const Config& config, const F& f, A&&... arguments) {
+  return detail::launch(config, call<F, ViewOf<A>...>, f,
+                        detail::view_of(static_cast<A&&>(arguments))...);
 }
 
 }  // namespace muda_like::detail

@@ -48,7 +48,8 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
   }
   const char* flaw = nullptr;
   if (config.stream != TailLaunch::get() && config.stream != FireAndForget::get()) {
-    flaw = "wrong stream: a launch in device code needs Stream::TailLaunch or Stream::FireAndForget";
+    flaw =
+        "wrong stream: a launch in device code needs Stream::TailLaunch or Stream::FireAndForget";
   } else if (config.cooperative || config.clustered) {
     flaw = "a launch in device code cannot be cooperative or clustered";
   } else if (MUDA_LIKE_CHECKS != 0 && (is_private_to_parent(arguments) || ...)) {

@@ -19,14 +19,18 @@ namespace muda_like::detail {
   const std::int64_t threads = config.block.size();
   std::string cause;
   if (threads > facts.most_threads) {
-    cause = format(" a block of %lld threads, where this kernel of %lld registers a thread has a "
-                   "limit of %lld",
-                   threads, facts.registers, facts.most_threads);
+    cause = format(
+        " a block of %lld threads, where this kernel of %lld registers a thread has a "
+        "limit of %lld",
+        threads, facts.registers, facts.most_threads);
   } else if (status == cudaErrorCooperativeLaunchTooLarge) {
     cause = format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
                    resident_blocks(facts, threads, config.bytes, where));
+  } else if (status == cudaErrorNotSupported) {
+    cause = " (a graph can be launched only by a kernel inside a graph)";
   } else if (status == cudaErrorInvalidClusterSize && config.clustered) {
-    cause = format(" a cluster of %lld blocks, where the portable limit is 8", config.cluster.size());
+    cause =
+        format(" a cluster of %lld blocks, where the portable limit is 8", config.cluster.size());
   }
   fail(status, launch + cause, where);
 }
@@ -55,7 +59,8 @@ inline void launch_on_host(const Config& config, const void* kernel, void** argu
 
   cudaLaunchAttribute attributes[3];
   unsigned count = 0;
-  if (config.bytes > 0) opt_into_shared_memory(facts_of(kernel, device, where), config.bytes, where);
+  if (config.bytes > 0)
+    opt_into_shared_memory(facts_of(kernel, device, where), config.bytes, where);
   if (config.overlap && (recording == nullptr || !recording->rules.for_device) &&
       facts_of(kernel, device, where).hopper_ptx) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;

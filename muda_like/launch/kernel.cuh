@@ -30,8 +30,8 @@ class [[nodiscard]] Kernel {
       : Kernel{grid, block, 0, stream, f, where} {}
 #pragma nv_exec_check_disable
   template <std::integral Bytes>
-  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Bytes bytes, StreamView stream,
-                                           F f, Where where = {})
+  [[nodiscard]] __host__
+  __device__ Kernel(Dims grid, Dims block, Bytes bytes, StreamView stream, F f, Where where = {})
       : config_{grid, block, stream, where}, f_{f} {
     config_.bytes = static_cast<std::int64_t>(bytes);
   }

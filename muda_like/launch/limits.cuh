@@ -52,7 +52,8 @@ Facts facts_of(void (*kernel)(P...), int device, Where where) {
 }
 
 /// The most blocks that can be on the device at once.
-inline int resident_blocks(const Facts& facts, std::int64_t block, std::int64_t bytes, Where where) {
+inline int resident_blocks(const Facts& facts, std::int64_t block, std::int64_t bytes,
+                           Where where) {
   int per_sm = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
             &per_sm, facts.kernel, static_cast<int>(block), static_cast<std::size_t>(bytes)),
@@ -93,8 +94,8 @@ void allow_shared_memory(void (*kernel)(P...), Bytes bytes, detail::Where where 
 void set_pending_launch_limit(std::integral auto n, detail::Where where = {}) {
   const auto wanted = static_cast<std::int64_t>(n);
   if (wanted < 1 || wanted > INT32_MAX) {
-    detail::raise(where,
-                  detail::format("a pending-launch limit of %lld is outside 1 to 2147483647", wanted));
+    detail::raise(
+        where, detail::format("a pending-launch limit of %lld is outside 1 to 2147483647", wanted));
   }
   constexpr cudaLimit limit = cudaLimitDevRuntimePendingLaunchCount;
   auto granted = static_cast<std::size_t>(wanted);

@@ -53,8 +53,8 @@ class AppendList {
       : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
 
   /// Throws after a move or `free`.
-  [[nodiscard]] AppendView<T> view(detail::Where where = {}) & {
-    require_list(where);
+  [[nodiscard]] AppendView<T> view() & {
+    require_list({});
     return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
   }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

@@ -120,7 +120,9 @@ class DeviceBuffer {
   static std::size_t bytes(std::integral auto n, detail::Where where) {
     return detail::bytes_of<T>(static_cast<std::int64_t>(n), where);
   }
-  static std::int64_t count(std::size_t size) { return static_cast<std::int64_t>(size / sizeof(T)); }
+  static std::int64_t count(std::size_t size) {
+    return static_cast<std::int64_t>(size / sizeof(T));
+  }
   [[nodiscard]] std::size_t used() const { return data() != nullptr ? used_ : 0; }
 
   void use(std::size_t size) {
@@ -152,8 +154,9 @@ class DeviceBuffer {
   View<U, Rank> shaped(U* first, Extent<Rank> extent, detail::Where where) const {
     const View<U, Rank> whole{first, extent, name_, where};
     if (whole.size() > size()) {
-      detail::raise(where, detail::format("an extent of %lld elements does not fit a buffer of %lld",
-                                          whole.size(), size()));
+      detail::raise(where,
+                    detail::format("an extent of %lld elements does not fit a buffer of %lld",
+                                   whole.size(), size()));
     }
     return whole;
   }

@@ -56,12 +56,12 @@ class DeviceVar {
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
   /// Throws after a move or `free`.
-  [[nodiscard]] View<T, 0> view(detail::Where where = {}) & {
-    require_value(where);
+  [[nodiscard]] View<T, 0> view() & {
+    require_value({});
     return View<T, 0>{data()};
   }
-  [[nodiscard]] View<const T, 0> view(detail::Where where = {}) const& {
-    require_value(where);
+  [[nodiscard]] View<const T, 0> view() const& {
+    require_value({});
     return View<const T, 0>{data()};
   }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

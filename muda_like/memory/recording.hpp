@@ -80,7 +80,8 @@ inline void drop_in_callback(void* held) {
 inline void keep_with(cudaGraph_t graph, std::shared_ptr<void> thing, Where where) {
   auto held = std::make_unique<std::shared_ptr<void>>(std::move(thing));
   cudaUserObject_t object = nullptr;
-  check(cudaUserObjectCreate(&object, held.get(), drop_in_callback, 1, cudaUserObjectNoDestructorSync),
+  check(cudaUserObjectCreate(&object, held.get(), drop_in_callback, 1,
+                             cudaUserObjectNoDestructorSync),
         "cudaUserObjectCreate", where);
   static_cast<void>(held.release());  // NOLINT(bugprone-unused-return-value): `object` owns it.
   const cudaError_t status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);

@@ -15,18 +15,27 @@ inline void check_allocation(cudaError_t status, std::size_t bytes, Where where)
        where);
 }
 
+/// For destructors, which cannot report a failure and must not leak.
+inline void free_in_order(void* address, cudaStream_t stream) {
+  const BesideCapture beside;
+  if (cudaFreeAsync(address, stream) == cudaSuccess) return;
+  wait_for_device();
+  cudaFree(address);
+  cudaGetLastError();
+}
+
+/// Gives idle pool memory back, to the pool and, past its threshold, to the system.
+inline cudaError_t free_idle(void* address) {
+  int device = 0;
+  cudaGetDevice(&device);
+  free_in_order(address, contexts[device].service);
+  return cudaStreamSynchronize(contexts[device].service);
+}
+
 /// Device memory for work that is about to go on `stream`, whose device is current. It is freed
 /// in stream order or, under capture, with the graph: a loop body may not allocate.
 class Scratch {
  public:
-  struct Free {
-    cudaStream_t stream;
-    void operator()(void* address) const {
-      const BesideCapture beside;
-      cudaFreeAsync(address, stream);
-    }
-  };
-
   /// With `contents`, those host bytes are copied in before the constructor returns.
   Scratch(std::size_t bytes, StreamView stream, Where where, const void* contents = nullptr)
       : memory_{nullptr, Free{stream}} {
@@ -47,7 +56,7 @@ class Scratch {
     check(cudaStreamSynchronize(home.service), "cudaStreamSynchronize", where);
     if (capturing) {
       const Home owner = new_home(where);
-      keep(stream, std::make_shared<Owned<void*, cudaFree>>(owner, memory_.release()), where);
+      keep(stream, std::make_shared<Owned<void*, free_idle>>(owner, memory_.release()), where);
     } else {
       memory_.get_deleter().stream = stream;
     }
@@ -58,13 +67,18 @@ class Scratch {
     return static_cast<T*>(address_);
   }
 
-  /// Leaves it to the caller to `Free` the memory, unless a graph keeps it.
+  /// Leaves it to the caller to free the memory, unless a graph keeps it.
   [[nodiscard]] void* release() && {
     static_cast<void>(memory_.release());  // NOLINT(bugprone-unused-return-value): see `address_`.
     return address_;
   }
 
  private:
+  struct Free {
+    cudaStream_t stream;
+    void operator()(void* address) const { free_in_order(address, stream); }
+  };
+
   void* address_ = nullptr;
   std::unique_ptr<void, Free> memory_;
 };

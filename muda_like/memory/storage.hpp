@@ -47,10 +47,10 @@ inline void refuse_new_owner_while_recording(Where where) {
         cudaErrorStreamCaptureUnsupported);
 }
 
-/// Any stream may still use the memory, and `cudaFree` does not wait for pool memory.
+/// Any stream may still be using the memory.
 inline cudaError_t free_when_idle(void* address) {
   wait_for_device();
-  return cudaFree(address);
+  return free_idle(address);
 }
 
 /// The untyped bytes behind every device owner.

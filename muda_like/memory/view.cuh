@@ -22,8 +22,8 @@ struct ViewName {
 [[noreturn]] __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
                                                                         std::int64_t index,
                                                                         std::int64_t size) {
-  halt({{}, "", 0}, {": index %lld is outside size %lld on axis %lld", index, size, axis,
-                     name.text()});
+  halt({{}, "", 0},
+       {": index %lld is outside size %lld on axis %lld", index, size, axis, name.text()});
 }
 
 }  // namespace detail
@@ -69,11 +69,14 @@ class View {
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
     const std::int64_t at[] = {static_cast<std::int64_t>(index)..., 0};
+    [[maybe_unused]] constexpr bool narrow = ((sizeof(I) <= 4 && std::is_signed_v<I>) && ...);
     std::int64_t offset = 0;
     for (int axis = Rank - 1; axis >= 0; --axis) {
 #if MUDA_LIKE_CHECKS
-      if (static_cast<std::uint64_t>(at[axis]) >= static_cast<std::uint64_t>(extent_[axis]))
-          [[unlikely]] {
+      // A negative index is a large unsigned one. The narrow form takes one instruction, not three.
+      using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
+      const std::int64_t bound = narrow ? detail::lesser(extent_[axis], 1LL << 31) : extent_[axis];
+      if (static_cast<Unsigned>(at[axis]) >= static_cast<Unsigned>(bound)) [[unlikely]] {
         detail::out_of_bounds(name_, axis, at[axis], extent_[axis]);
       }
 #endif
@@ -151,8 +154,8 @@ inline constexpr bool is_view<View<T, Rank>> = true;
 
 /// A view, or an owner that gives one.
 template <class T>
-concept Viewable = is_view<std::remove_cvref_t<T>> ||
-                   (Owner<T> && is_view<decltype(std::declval<T&>().view())>);
+concept Viewable =
+    is_view<std::remove_cvref_t<T>> || (Owner<T> && is_view<decltype(std::declval<T&>().view())>);
 
 /// An owner's view; anything else as it is.
 #pragma nv_exec_check_disable
@@ -176,7 +179,7 @@ using ElementOf = typename ViewOf<T>::element_type;
 /// All the elements of a view or owner, in one dimension.
 template <Viewable T>
 View<ElementOf<T>> flat(T&& thing) {
-  const auto view = view_of(std::forward<T>(thing));
+  const auto view = detail::view_of(std::forward<T>(thing));
   return {view.data(), view.size()};
 }
 

@@ -37,7 +37,7 @@ using CounterFor = std::conditional_t<(largest<Index> <= INT32_MAX), std::uint32
 
 /// Calls a body with indices of its own types. A mutable one is copied afresh.
 template <class F, class... I>
-__device__ auto invoke(const F& f, I... indices) {
+__device__ auto call_body(const F& f, I... indices) {
   if constexpr (std::is_invocable_v<const F&, I...>) {
     return f(indices...);
   } else {
@@ -50,35 +50,54 @@ __device__ inline bool is_first_thread() {
   return (threadIdx.x | threadIdx.y | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
 }
 
-/// `n` if `Index` can count to it. Otherwise 0, and the thread that `reports` records why.
-template <class Index>
-__device__ std::int64_t countable(std::int64_t n, const Where& where,
-                                  bool reports = is_first_thread()) {
-  if (n >= 0 && n - 1 <= largest<Index>) [[likely]] {
-    return n;
-  }
-  if (reports) {
-    report(Fault::bad_count, cudaErrorInvalidValue, where,
-           {n < 0 ? "the count %lld is negative"
-                  : "the count %lld is too large for the body's index type, whose limit is %lld",
-            n, largest<Index>});
-  }
-  return 0;
-}
-
 /// Begins every kernel that the library generates: waits for the kernel before. With `early` the
 /// next one may take its place on the GPU meanwhile. False never, but the caller must branch on it.
 [[nodiscard]] __device__ inline bool wait_for_previous([[maybe_unused]] bool early) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#ifndef __CUDACC_RDC__  // A kernel that releases early and then tail-launches can hang the GPU.
+  if (early) asm volatile("griddepcontrol.launch_dependents;");
+#endif
   // The assembler may move a non-coherent load (__ldg, const __restrict__) above the wait. It
   // cannot move one above a branch on the clock, which it reads in program order.
-  if (early) asm volatile("griddepcontrol.launch_dependents;");
   long long clock = 0;
   asm volatile("griddepcontrol.wait; mov.u64 %0, %%clock64;" : "=l"(clock) : : "memory");
   return clock != -1;
 #else
   return true;
 #endif
+}
+
+template <class Index>
+__device__ bool can_count(std::int64_t n) {
+  constexpr auto most = static_cast<std::uint64_t>(lesser(largest<Index>, INT64_MAX - 1) + 1);
+  return static_cast<std::uint64_t>(n) <= most;
+}
+
+template <class Index>
+__device__ void report_count(std::int64_t n, Where where) {
+  report({Fault::bad_count,
+          cudaErrorInvalidValue,
+          where,
+          {n < 0 ? "the count %lld is negative"
+                 : "the count %lld is too large for the body's index type, whose limit is %lld",
+           n, largest<Index>}});
+}
+
+/// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.
+[[noreturn]] __device__ inline void give_up() {
+  static_cast<void>(wait_for_previous(false));  // The next kernel counts on it.
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+/// Reports and ends the kernel unless `Index` can count to `n`, on which all threads agree.
+template <class Index>
+__device__ void require_count(std::int64_t n, const Where& where) {
+  if (can_count<Index>(n)) [[likely]] {
+    return;
+  }
+  if (is_first_thread()) report_count<Index>(n, where);
+  give_up();
 }
 
 /// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
@@ -118,6 +137,14 @@ class Launcher {
   const char* name_ = nullptr;
   bool overlap_ = true;
 };
+
+struct Nothing {
+  __device__ void operator()() const {}
+};
+
+/// The body of a loop, which joins its last steps to its test; graph/ defines it.
+template <class Test, class Body>
+struct Pass;
 
 /// A step as part of a fused kernel; fuse/ specializes it.
 template <class S>

@@ -14,11 +14,12 @@ concept Memory = Viewable<T> || requires(T& range) {
 template <Memory T>
 auto elements_of(T&& memory) {
   if constexpr (Viewable<T>) {
-    return flat(std::forward<T>(memory));
+    return detail::flat(std::forward<T>(memory));
   } else {
     // A span has `element_type`; containers do not.
-    static_assert(std::is_lvalue_reference_v<T> || requires { typename T::element_type; },
-                  "a temporary owner dies before its view or handle is used");
+    static_assert(
+        std::is_lvalue_reference_v<T> || requires { typename T::element_type; },
+        "a temporary owner dies before its view or handle is used");
     return View{std::data(memory), std::size(memory)};
   }
 }

@@ -25,7 +25,7 @@ __device__ T fold_warp(T value, int valid, const Op& op) {
   for (int distance = 1; distance < 32; distance *= 2) {
     if (distance >= valid) break;
     const T other = shuffle_down(value, distance);
-    if (lane + distance < min(valid, 32)) value = T(invoke(op, value, other));
+    if (lane + distance < min(valid, 32)) value = T(call_body(op, value, other));
   }
   return value;
 }
@@ -56,8 +56,8 @@ template <bool batched, class T, class Term, class Op>
 __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, const T& unused) {
   using Index = IndexOf<Term>;
   using Counter = CounterFor<Index>;
-  const auto at = [&](Counter i) { return T(invoke(term, static_cast<Index>(i))); };
-  const auto join = [&](const T& a, const T& b) { return T(invoke(op, a, b)); };
+  const auto at = [&](Counter i) { return T(call_body(term, static_cast<Index>(i))); };
+  const auto join = [&](const T& a, const T& b) { return T(call_body(op, a, b)); };
   const auto n = static_cast<Counter>(count);
   const Counter stride = gridDim.x * blockDim.x;
   const Counter first = blockIdx.x * blockDim.x;

@@ -19,16 +19,20 @@ struct Nest {
   std::int64_t* sums;    ///< One for each of those blocks.
   Where where;
 
-  [[nodiscard]] __device__ std::int64_t lists(bool reports) const {
+  /// Ends the kernel on a bad count, which only the first of the three reports.
+  [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
+    using Index = std::conditional_t<(largest<IndexOf<Length>> < largest<IndexOf<F>>),
+                                     IndexOf<Length>, IndexOf<F>>;
     const std::int64_t n = range.load()[0];
-    if (n <= most) {
-      return countable<IndexOf<F, 0>>(countable<IndexOf<Length>>(n, where, reports), where, reports);
+    if (n <= most && can_count<Index>(n)) return n;
+    if (reports && n <= most) report_count<Index>(n, where);
+    if (reports && n > most) {
+      report({Fault::bad_count,
+              cudaErrorInvalidValue,
+              where,
+              {"the count %lld is over its upper bound of %lld", n, most}});
     }
-    if (reports) {
-      report(Fault::bad_count, cudaErrorInvalidValue, where,
-             {"the count %lld is over its upper bound of %lld", n, most});
-    }
-    return 0;
+    give_up();
   }
 };
 
@@ -44,10 +48,12 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length
   const std::int64_t last = lesser(first + nest.share, nest.lists(is_first_thread()));
   std::int64_t sum = 0;
   for (std::int64_t i = first + threadIdx.x; i < last; i += nest_threads) {
-    const auto length = invoke(nest.length, static_cast<IndexOf<Length>>(i));
+    const auto length = call_body(nest.length, static_cast<IndexOf<Length>>(i));
     static_assert(std::integral<decltype(length)>, "a count must be an integer");
-    sum += nest.starts[i] =
-        countable<IndexOf<F, 1>>(static_cast<std::int64_t>(length), nest.where, true);
+    const auto items = static_cast<std::int64_t>(length);
+    const bool fits = can_count<IndexOf<F, 1>>(items);
+    if (!fits) report_count<IndexOf<F, 1>>(items, nest.where);
+    sum += nest.starts[i] = fits ? items : 0;
   }
   sum = fold_block<0>(sum, nest_threads, AddOffsets{});
   if (threadIdx.x == 0) nest.sums[blockIdx.x] = sum;
@@ -83,7 +89,7 @@ __global__ void __launch_bounds__(nest_threads) place_lists(Nest<Range, Length, 
   std::int64_t earlier = 0;
   for (unsigned b = threadIdx.x; b < blockIdx.x; b += nest_threads) earlier += nest.sums[b];
   scan(earlier);
-  const std::int64_t n = nest.lists(false);
+  const std::int64_t n = nest.lists();
   const std::int64_t first = blockIdx.x * nest.share;
   for (std::int64_t row = first; row < lesser(first + nest.share, n + 1); row += nest_threads) {
     const std::int64_t i = row + threadIdx.x;
@@ -101,7 +107,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
   if (!wait_for_previous(false)) return;
   using Counter = CounterFor<IndexOf<F, 0>>;
   const std::int64_t* const starts = nest.starts;
-  const auto n = static_cast<Counter>(nest.lists(false));
+  const auto n = static_cast<Counter>(nest.lists());
   const std::int64_t total = starts[n];
   const std::int64_t run = ceil_div(total, std::int64_t{gridDim.x} * nest_threads) * nest_threads;
   const std::int64_t last = lesser(total, (blockIdx.x + 1) * run);
@@ -122,7 +128,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
       end = starts[past];
       leap = 8;
     }
-    invoke(nest.f, static_cast<IndexOf<F, 0>>(list), static_cast<IndexOf<F, 1>>(item - begin));
+    call_body(nest.f, static_cast<IndexOf<F, 0>>(list), static_cast<IndexOf<F, 1>>(item - begin));
   }
 #endif
 }
@@ -167,7 +173,8 @@ class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length,
     nest.sums = scratch.get<std::int64_t>();
     nest.starts = nest.sums + most_blocks;
     nest.share = detail::ceil_div(nest.most + 1, most_blocks * nest_threads) * nest_threads;
-    const auto scan = this->config(detail::ceil_div(nest.most + 1, nest.share), nest_threads, stream);
+    const auto scan =
+        this->config(detail::ceil_div(nest.most + 1, nest.share), nest_threads, stream);
     const auto walk = detail::walk_lists<Range, Length, F>;
     const int resident = detail::facts_of(walk, on.device(), nest.where).resident_threads;
     detail::launch(scan, detail::measure_lists<Range, Length, F>, nest);

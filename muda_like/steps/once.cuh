@@ -10,9 +10,6 @@ __global__ void once(F f) {
   if (wait_for_previous(true)) f();
 }
 
-template <class Test, class Body>
-struct Pass;
-
 }  // namespace detail
 
 /// Calls `f()` in one GPU thread.

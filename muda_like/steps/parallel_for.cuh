@@ -6,13 +6,13 @@
 namespace muda_like {
 namespace detail {
 
-/// A range's extent as a kernel sees it: empty, and reported, if the body cannot index it.
+/// A range's extent. Ends the kernel if the body cannot index it.
 template <class F, class Range>
 __device__ Extent<Range::rank> indexable(const Range& range, const Where& where) {
-  Extent<Range::rank> extent = range.load();
-  extent.sizes[0] = countable<IndexOf<F, 0>>(extent[0], where);
-  if constexpr (Range::rank > 1) extent.sizes[1] = countable<IndexOf<F, 1>>(extent[1], where);
-  if constexpr (Range::rank > 2) extent.sizes[2] = countable<IndexOf<F, 2>>(extent[2], where);
+  const Extent<Range::rank> extent = range.load();
+  require_count<IndexOf<F, 0>>(extent[0], where);
+  if constexpr (Range::rank > 1) require_count<IndexOf<F, 1>>(extent[1], where);
+  if constexpr (Range::rank > 2) require_count<IndexOf<F, 2>>(extent[2], where);
   return extent;
 }
 
@@ -21,11 +21,11 @@ __device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y
                           [[maybe_unused]] std::int64_t z) {
   const auto first = static_cast<IndexOf<F, 0>>(x);
   if constexpr (Rank == 1) {
-    invoke(f, first);
+    call_body(f, first);
   } else if constexpr (Rank == 2) {
-    invoke(f, first, static_cast<IndexOf<F, 1>>(y));
+    call_body(f, first, static_cast<IndexOf<F, 1>>(y));
   } else {
-    invoke(f, first, static_cast<IndexOf<F, 1>>(y), static_cast<IndexOf<F, 2>>(z));
+    call_body(f, first, static_cast<IndexOf<F, 1>>(y), static_cast<IndexOf<F, 2>>(z));
   }
 }
 
@@ -33,18 +33,20 @@ __device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y
 template <class Range, class F>
 __global__ void parallel_for(Range range, F f, std::int64_t span, bool early, Where where) {
 #ifdef __CUDA_ARCH__
-  if (!wait_for_previous(early)) return;
+  // What needs no memory comes before the wait, and so overlaps the previous kernel.
+  if (Range::on_device && !wait_for_previous(early)) return;
   using Counter = CounterFor<IndexOf<F>>;
   const auto extent = indexable<F>(range, where);
   const auto n = static_cast<Counter>(extent[0]);
   if constexpr (Range::on_device) {
     span = static_cast<std::int64_t>((n / (gridDim.x * blockDim.x) + 1) * blockDim.x);
   }
-  const Counter first = blockIdx.x * static_cast<Counter>(span);
-  const Counter last = min(n, first + static_cast<Counter>(span));
+  const Counter first = blockIdx.x * static_cast<Counter>(span) + threadIdx.x;
+  const Counter last = min(n, (blockIdx.x + 1) * static_cast<Counter>(span));
+  if (!Range::on_device && !wait_for_previous(early)) return;
   const auto row = [&](std::int64_t y, std::int64_t z) {
 #pragma unroll 1
-    for (Counter x = first + threadIdx.x; x < last; x += blockDim.x) {
+    for (Counter x = first; x < last; x += blockDim.x) {
       invoke_at<Range::rank>(f, x, y, z);
     }
   };

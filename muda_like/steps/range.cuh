@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/memory/append_list.cuh"
 #include "muda_like/launch/config.cuh"
+#include "muda_like/memory/append_list.cuh"
 
 namespace muda_like::detail {
 

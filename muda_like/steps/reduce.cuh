@@ -7,7 +7,8 @@ namespace detail {
 
 template <class Range, class Term, class Op, class T>
 struct Fold {
-  static_assert(sizeof(T) <= largest_fold_type, "the result of a Sum or Reduce is at most 512 bytes");
+  static_assert(sizeof(T) <= largest_fold_type,
+                "the result of a Sum or Reduce is at most 512 bytes");
 
   Range range;
   Term term;
@@ -16,22 +17,25 @@ struct Fold {
   Cell<T>* cell;
   Where where;
 
-  [[nodiscard]] __device__ std::int64_t count() const {
-    return countable<IndexOf<Term>>(range.load()[0], where);
-  }
   __device__ void finish(std::int64_t n, const T& total) const {
-    cell->value = n == 0 ? init : T(invoke(op, init, total));
+    cell->value = n == 0 ? init : T(call_body(op, init, total));
   }
 };
 
 inline constexpr int fold_threads = 512;
 
-/// The last block to arrive folds the partial results, in block order.
-template <class Range, class Term, class Op, class T>
-__global__ void __launch_bounds__(fold_threads) reduce(Fold<Range, Term, Op, T> fold, bool early) {
+/// The last block to arrive folds the partial results, in block order, and then runs `after`.
+template <class Range, class Term, class Op, class T, class After>
+__global__ void __launch_bounds__(fold_threads)
+    reduce(Fold<Range, Term, Op, T> fold, After after, bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
-  const std::int64_t n = fold.count();
+  // A bad count folds nothing, but the kernel goes on: `after` may be what ends a loop.
+  std::int64_t n = fold.range.load()[0];
+  if (!can_count<IndexOf<Term>>(n)) [[unlikely]] {
+    if (is_first_thread()) report_count<IndexOf<Term>>(n, fold.where);
+    n = 0;
+  }
   const int thread = static_cast<int>(threadIdx.x);
   T value = fold_share<true>(n, fold.term, fold.op, fold.init);
   if (gridDim.x > 1) {
@@ -48,11 +52,13 @@ __global__ void __launch_bounds__(fold_threads) reduce(Fold<Range, Term, Op, T> 
     const int blocks = blocks_with_items(n);
     if (thread < blocks) value = partials[thread];
     for (int i = thread + fold_threads; i < blocks; i += fold_threads) {
-      value = T(invoke(fold.op, value, partials[i]));
+      value = T(call_body(fold.op, value, partials[i]));
     }
     value = fold_block<0>(value, min(blocks, fold_threads), fold.op);
   }
-  if (thread == 0) fold.finish(n, value);
+  if (thread != 0) return;
+  fold.finish(n, value);
+  after();
 #endif
 }
 
@@ -60,25 +66,34 @@ __global__ void __launch_bounds__(fold_threads) reduce(Fold<Range, Term, Op, T> 
 template <class Derived, class Range, class Term, class Op, class T>
 class Folding : public Launcher<Derived> {
  public:
-  void operator()(StreamView stream) const {
-    const auto kernel = reduce<Range, Term, Op, T>;
-    const std::int64_t n = fold_.range.most(fold_.where);
-    const OnDevice on{Streams::device(stream), fold_.where};
-    const Facts facts = facts_of(kernel, on.device(), fold_.where);
-    Streams::on_host(stream, fold_.where);
-    const std::int64_t blocks = clamp(ceil_div(n, fold_threads), 1,
-                                      lesser(facts.resident_threads / fold_threads, most_fold_blocks));
-    launch(this->config(blocks, fold_threads, stream), kernel, fold_, releases_early(facts, n));
-  }
+  void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
  protected:
   Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
       : Launcher<Derived>{where},
-        fold_{range, term, op, init, reinterpret_cast<Cell<T>*>(result.view(where).data()), where} {
-  }
+        fold_{range, term, op, init, reinterpret_cast<Cell<T>*>(result.view().data()), where} {}
 
  private:
   friend struct Fused<Folding>;
+  template <class, class>
+  friend struct Pass;
+
+  template <class After>
+  void launch_with(After after, StreamView stream) const {
+    const auto kernel = reduce<Range, Term, Op, T, After>;
+    const std::int64_t n = fold_.range.most(fold_.where);
+    const OnDevice on{Streams::device(stream), fold_.where};
+    const Facts facts = facts_of(kernel, on.device(), fold_.where);
+    Streams::on_host(stream, fold_.where);
+    // One wave of blocks: a second would make the first wait for it.
+    const std::int64_t by_registers =
+        facts.sms * (65536 / fold_threads / clamp(8 * ceil_div(facts.registers, 8), 32, 128));
+    const std::int64_t resident = lesser(by_registers, facts.resident_threads / fold_threads);
+    const std::int64_t blocks =
+        clamp(ceil_div(n, fold_threads), 1, lesser(resident, most_fold_blocks));
+    detail::launch(this->config(blocks, fold_threads, stream), kernel, fold_, after,
+                   releases_early(facts, n));
+  }
 
   Fold<Range, Term, Op, T> fold_;
 };
@@ -94,7 +109,8 @@ struct Plus {
 /// `op`. The bits are the same on every run. `term` is called once per index, and sees the old
 /// `result`. Two folds into one `result` must not run side by side.
 template <class Range, detail::Body Term, detail::Body Op, detail::Element T>
-class [[nodiscard]] Reduce : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
+class [[nodiscard]] Reduce
+    : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
  public:
   template <detail::LinearCount N>
   [[nodiscard]] Reduce(N&& n, Term term, Op op, const std::type_identity_t<T>& init,

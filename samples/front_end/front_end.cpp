@@ -11,8 +11,10 @@ using physics::Engine;
 namespace {
 
 std::string why_unwritable(const std::string& path) {
-  const std::filesystem::path folder = std::filesystem::absolute(path.empty() ? "." : path).parent_path();
-  if (path.empty() || std::filesystem::is_directory(path)) return "\"" + path + "\" is not a file's name";
+  const std::filesystem::path folder =
+      std::filesystem::absolute(path.empty() ? "." : path).parent_path();
+  if (path.empty() || std::filesystem::is_directory(path))
+    return "\"" + path + "\" is not a file's name";
   if (std::filesystem::is_directory(folder) && access(folder.c_str(), W_OK) == 0) return "";
   return "cannot write into the folder " + folder.string();
 }

@@ -12,7 +12,8 @@ class FrontEnd {
 
   /// A flag that takes a number from `least` to `most`.
   template <class T>
-  void number(const std::string& flag, T& value, double least, double most, const std::string& help) {
+  void number(const std::string& flag, T& value, double least, double most,
+              const std::string& help) {
     app_.add_option(flag, value, help)->check(within(least, most));
   }
 
@@ -42,7 +43,8 @@ class FrontEnd {
   /// Throws unless the device has that much memory free.
   void require_memory(double bytes) const;
 
-  /// Calls `advance` with parts of `steps`, showing progress on a terminal. Gives the seconds spent.
+  /// Calls `advance` with parts of `steps`, showing progress on a terminal. Gives the seconds
+  /// spent.
   static double in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance);
 
   /// Where to write the picture, or else the frame with that number.

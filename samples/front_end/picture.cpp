@@ -14,11 +14,14 @@ Colour heat(double level) {
 }
 
 Picture::Picture(int width, int height, Colour background)
-    : width_{width}, height_{height}, pixels_(static_cast<std::size_t>(width) * height + 1, background) {}
+    : width_{width},
+      height_{height},
+      pixels_(static_cast<std::size_t>(width) * height + 1, background) {}
 
 Colour& Picture::at(double x, double y) {
   if (!(x >= 0 && x < width_ && y >= 0 && y < height_)) return pixels_.back();
-  return pixels_[(height_ - 1 - static_cast<std::size_t>(y)) * width_ + static_cast<std::size_t>(x)];
+  return pixels_[(height_ - 1 - static_cast<std::size_t>(y)) * width_ +
+                 static_cast<std::size_t>(x)];
 }
 
 void Picture::disc(double x, double y, double radius, Colour colour) {

@@ -1,8 +1,7 @@
-#include "muda_like/algorithms.cuh"
-
 #include <cub/device/device_reduce.cuh>
 #include <random>
 
+#include "muda_like/algorithms.cuh"
 #include "tests/support/gpu.cuh"
 
 namespace {
@@ -47,8 +46,9 @@ TEST_CASE("each algorithm matches the standard library under every engine") {
     for (int i = 0; i < n; ++i) expected[i] = 2 * values[i] - i;
     check(Transform{[] __device__(int a, int b) { return 2 * a - b; }, out, in, positions.view()},
           out, expected);
-    std::fill(std::copy_if(values.begin(), values.end(), expected.begin(), [](int v) { return v % 2; }),
-              expected.end(), 0);
+    std::fill(
+        std::copy_if(values.begin(), values.end(), expected.begin(), [](int v) { return v % 2; }),
+        expected.end(), 0);
     check(SelectIf{in, out, count, [] __device__(int v) { return v % 2 != 0; }}, out, expected);
     CHECK(count.get(stream) == n / 2);
   }
@@ -75,7 +75,8 @@ TEST_CASE("mismatched and overlapping arrays are refused") {
   DeviceVar<int> count;
   CHECK_ERROR("sizes must match", on({}).then(SortKeys{a, b}));
   CHECK_ERROR("overlap", on({}).then(SortKeys{a, a}));
-  CHECK_ERROR("holds 9", on({}).then(SelectIf{a, b, count, [] __device__(int v) { return v % 2 != 0; }}));
+  CHECK_ERROR("holds 9",
+              on({}).then(SelectIf{a, b, count, [] __device__(int v) { return v % 2 != 0; }}));
 }
 
 TEST_CASE("eight threads share no scratch on one stream or on their own") {
@@ -87,7 +88,8 @@ TEST_CASE("eight threads share no scratch on one stream or on their own") {
     DeviceBuffer<int> sorted(n);
     DeviceBuffer<std::int64_t> sums(n);
     DeviceVar<std::int64_t> total;
-    const auto wrong = [s = sums.view()] __device__(std::int64_t i) { return s(i) != i * (i + 1) / 2; };
+    const auto wrong = [s = sums.view()]
+        __device__(std::int64_t i) { return s(i) != i * (i + 1) / 2; };
     for (int round = 0; round < 40; ++round) {
       const StreamView stream = round % 2 == 0 ? common : own;
       on(stream).then(Fill{sums, -1}, SortKeys{in, sorted}, InclusiveSum{sorted, sums},

@@ -33,7 +33,8 @@ struct Increment {
 UnitReport UNIT() {
   DeviceVar<int> count;
   const Once increment{Increment{count.view()}};
-  const Chain chain = Kernel{add_one}(count).then(Repeat{500, increment}, Graph{Repeat{500, increment}});
+  const Chain chain =
+      Kernel{add_one}(count).then(Repeat{500, increment}, Graph{Repeat{500, increment}});
   const Chain fixed_chain = fixed::Kernel<1, 1, Stream::Default{}, add_one>(count);
   return {chain.stream(), fixed_chain.stream(),
           detail::facts_of(detail::once<Increment>, 0, {}).hopper_ptx, count.get({})};

@@ -5,7 +5,8 @@
 
 TEST_CASE("units with and without checks and the per-thread stream share a program") {
   const muda_like::Stream made_in_plain_cpp;
-  for (const auto& [report, stream] : {std::pair{checked_unit(), cudaStreamLegacy}, {per_thread_unit(), cudaStreamPerThread}}) {
+  for (const auto& [report, stream] :
+       {std::pair{checked_unit(), cudaStreamLegacy}, {per_thread_unit(), cudaStreamPerThread}}) {
     CHECK(report.count == 1002);
     CHECK(report.default_stream == stream);
     CHECK(report.fixed_stream == stream);
@@ -19,5 +20,7 @@ TEST_CASE("PTX for sm_80 gets no overlap") {
 }
 
 #ifdef WITH_DEVICE_LAUNCH
-TEST_CASE("a static library launches from the device") { CHECK(device_launch_unit().count == 1002); }
+TEST_CASE("a static library launches from the device") {
+  CHECK(device_launch_unit().count == 1002);
+}
 #endif

@@ -35,7 +35,8 @@ TEST_CASE("an index out of bounds names the view") {
   if (ran_in_own_process()) return;
   const Stream stream;
   DeviceBuffer<int> buffer(1000, std::string{"100% \"mass\""});
-  on(stream).then(ParallelFor{1001, [v = buffer.view()] __device__(int i) { v(i) = 1; }}.block(256));
+  on(stream).then(
+      ParallelFor{1001, [v = buffer.view()] __device__(int i) { v(i) = 1; }}.block(256));
   const Error error = error_of([&] { static_cast<void>(buffer.to_host(stream)); });
   CHECK(error.is_fatal());
   CHECK_MENTIONS(error, "view \"100% \"mass\"\": index 1000 is outside size 1000");
@@ -46,8 +47,9 @@ TEST_CASE("a whole GPU out of bounds at once gives one intact message") {
   if (ran_in_own_process()) return;
   DeviceBuffer<int> buffer(12, "grid");
   const auto v = buffer.view(Extent{4, 3});
-  CHECK_ERROR("view \"grid\": index -1 is outside size 3 on axis 1",
-              on({}).then(ParallelFor{1 << 24, [v] __device__(int) { v(0, -1) = 1; }}).synchronize());
+  CHECK_ERROR(
+      "view \"grid\": index -1 is outside size 3 on axis 1",
+      on({}).then(ParallelFor{1 << 24, [v] __device__(int) { v(0, -1) = 1; }}).synchronize());
 }
 
 TEST_CASE("a fault that finds no record prints and traps") {

@@ -32,13 +32,15 @@ void ruin_capture(const Stream& stream) {
 
 const std::pair<const char*, void (*)(World&)> operations[] = {
     {"Stream", [](World&) { const Stream s = Stream::non_blocking(); }},
-    {"stream members", [](World& w) {
+    {"stream members",
+     [](World& w) {
        on(w.stream).record(w.event).wait(w.event).synchronize();
        static_cast<void>(w.stream.query() && w.event.query());
        static_cast<void>(elapsed(w.event, w.event));
      }},
     {"Event", [](World&) { const Event e; }},
-    {"buffers", [](World&) {
+    {"buffers",
+     [](World&) {
        const DeviceBuffer<int> a(10);
        const DeviceBuffer<int> b(iota(10));
        const DeviceVar<int> c{1};
@@ -50,42 +52,51 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
     {"reserve", [](World& w) { w.buffer.reserve(100, w.stream); }},
     {"assign", [](World& w) { w.buffer.assign(iota(5000), w.stream); }},
     {"clone and free", [](World& w) { w.buffer.clone(w.stream).free(w.stream); }},
-    {"reads and writes", [](World& w) {
+    {"reads and writes",
+     [](World& w) {
        w.value.set(w.value.get(w.stream) + w.buffer.to_host(w.stream)[0], w.stream);
      }},
-    {"AppendList", [](World& w) {
+    {"AppendList",
+     [](World& w) {
        w.list.clear(w.stream);
        w.list.reserve(50 + w.list.overflow(w.stream), w.stream);
        static_cast<void>(w.list.to_host(w.stream));
      }},
-    {"Kernel", [](World& w) {
+    {"Kernel",
+     [](World& w) {
        Kernel{1, 1, 100'000, w.stream, kernel}.overlap()(1).kernel(1, 1, kernel)(2);
        Kernel{Stream::TailLaunch{}, kernel}(3);
      }},
-    {"limits", [](World&) { allow_shared_memory(kernel, 100'000), set_pending_launch_limit(4096); }},
-    {"steps", [](World& w) {
+    {"limits",
+     [](World&) { allow_shared_memory(kernel, 100'000), set_pending_launch_limit(4096); }},
+    {"steps",
+     [](World& w) {
        on(w.stream).then(ParallelFor{w.list, One{}}, w.add, Sum{10, One{}, w.value},
                          NestedFor{10, One{}, One{}}, Fill{w.buffer, 1}, Copy{w.pinned, w.buffer},
                          HostCall{[] {}}, Fork{w.add, w.add}, Repeat{2, w.add});
      }},
-    {"Cub", [](World& w) {
+    {"Cub",
+     [](World& w) {
        on(w.stream).then(Cub{[](void* scratch, std::size_t& bytes, cudaStream_t s) {
          bytes = 100;
          return scratch == nullptr ? cudaSuccess : cudaMemsetAsync(scratch, 0, bytes, s);
        }});
      }},
     {"Fuse", [](World& w) { on(w.stream).then(Fuse{ParallelFor{100'000, One{}}}); }},
-    {"loops", [](World& w) {
+    {"loops",
+     [](World& w) {
        on(w.stream).then(While{w.few, If{w.few, w.add, NestedFor{10, One{}, One{}}}, w.add});
      }},
-    {"Graph", [](World& w) {
+    {"Graph",
+     [](World& w) {
        const Graph graph{w.add.named("add"), w.graph, Repeat{2000, w.add}};
        on(w.stream).then(graph);
        static_cast<void>(graph.dot());
      }},
     {"update", [](World& w) { w.graph.update(w.add), w.graph.update(w.add, w.add); }},
     {"for_device", [](World& w) { static_cast<void>(Graph::for_device(w.add)); }},
-    {"the user's capture", [](World& w) {
+    {"the user's capture",
+     [](World& w) {
        w.stream.begin_capture();
        w.value.set(1, w.stream);
        on(w.stream).then(HostCall{[] {}}, While{w.few, w.add});
@@ -93,10 +104,10 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
      }},
 };
 
-// Destructors make these calls too, and cannot throw.
-const std::set<std::string> in_destructors{
-    "cudaGetDevice", "cudaPointerGetAttributes", "cudaMalloc", "cudaFree", "cudaFreeHost", "cudaFreeAsync",
-    "cudaStreamDestroy", "cudaEventDestroy", "cudaGraphDestroy", "cudaGraphExecDestroy"};
+// Destructors make these calls too, and cannot throw. Only the wait for the device calls
+// cudaMalloc, and it has another way.
+const std::set<std::string> in_destructors{"a release", "cudaGetDevice", "cudaFreeAsync",
+                                           "cudaMalloc"};
 
 }  // namespace
 

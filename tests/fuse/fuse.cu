@@ -1,5 +1,4 @@
 #include "muda_like/fuse.cuh"
-
 #include "tests/support/gpu.cuh"
 
 namespace {

@@ -22,7 +22,9 @@ struct Operation {
   __host__ __device__ unsigned* array(int offset) const {
     return state.arrays + (which + offset) % 3 * longest;
   }
-  __host__ __device__ unsigned& scalar() const { return *(salt % 2 ? state.scalars[1] : state.scalars[0]); }
+  __host__ __device__ unsigned& scalar() const {
+    return *(salt % 2 ? state.scalars[1] : state.scalars[0]);
+  }
 
   State state;
   int n, which;
@@ -41,7 +43,9 @@ struct Stir : Operation {
   __host__ __device__ void operator()() const { scalar() = scalar() * 5 + array(0)[n / 2] + 1; }
 };
 struct Coin : Operation {
-  __host__ __device__ bool operator()() const { return (scalar() + array(0)[n / 2] + salt) % 3 != 0; }
+  __host__ __device__ bool operator()() const {
+    return (scalar() + array(0)[n / 2] + salt) % 3 != 0;
+  }
 };
 struct GoesOn : Operation {
   __host__ __device__ bool operator()() const {
@@ -104,7 +108,8 @@ class Builder {
     unsigned* const tail = m_.model.data() + 3 * longest;
     const State device{
         m_.arrays.data(), {m_.scalars[0].data(), m_.scalars[1].data()}, m_.counters.data()};
-    return {{device, n, which, salt}, {{m_.model.data(), {tail, tail + 1}, tail + 2}, n, which, salt}};
+    return {{device, n, which, salt},
+            {{m_.model.data(), {tail, tail + 1}, tail + 2}, n, which, salt}};
   }
 
   template <class... S>
@@ -127,7 +132,8 @@ class Builder {
     const Part mixed{ParallelFor{mix.n, Mix{mix}}, Model{[op = Mix{mix_model}] {
                        for (int i = 0; i < op.n; ++i) op(i);
                      }}};
-    const Part summed{Sum{sum.n, Term{sum}, m_.scalars[sum.salt % 2]}, Model{[op = Term{sum_model}] {
+    const Part summed{Sum{sum.n, Term{sum}, m_.scalars[sum.salt % 2]},
+                      Model{[op = Term{sum_model}] {
                         unsigned total = 0;
                         for (int i = 0; i < op.n; ++i) total += op(i);
                         op.scalar() = total;
@@ -185,7 +191,8 @@ void check_program(Machine& m, unsigned seed) {
     on(m.stream).then(step);
     std::vector<unsigned> expected;
     for (int a = 0; a < 3; ++a) {
-      on(m.stream).then(Copy{m.arrays.view().subview(a * longest, reach), View{&got[a * reach], reach}});
+      on(m.stream).then(
+          Copy{m.arrays.view().subview(a * longest, reach), View{&got[a * reach], reach}});
       expected.insert(expected.end(), &m.model[a * longest], &m.model[a * longest + reach]);
     }
     for (int s = 0; s < 2; ++s) {

@@ -19,11 +19,11 @@ TEST_CASE("a graph relaunches itself") {
   const Stream stream;
   DeviceVar<int> count;
   DeviceVar<int> sum;
-  const Graph graph = Graph::for_device(
-      Sum{1000, [c = count.view()] __device__(int) { return *c; }, sum},
-      Once{[c = count.view()] __device__ {
-        if (++*c < 1000) GraphHandle::current().launch(Stream::GraphTailLaunch{});
-      }});
+  const Graph graph =
+      Graph::for_device(Sum{1000, [c = count.view()] __device__(int) { return *c; }, sum},
+                        Once{[c = count.view()] __device__ {
+                          if (++*c < 1000) GraphHandle::current().launch(Stream::GraphTailLaunch{});
+                        }});
   on(stream).then(graph);
   CHECK(count.get(stream) == 1000);
   CHECK(sum.get(stream) == 999'000);

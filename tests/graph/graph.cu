@@ -124,7 +124,8 @@ TEST_CASE("steps work in the user's own capture") {
 TEST_CASE("dot shows names as text and bodies as clusters") {
   DeviceVar<int> count;
   const Once add{Add{count.view()}};
-  const Graph graph{add.named("a\"];\\N &lt;\nb"), While{Below{count.view(), 1}, add.named("body")}};
+  const Graph graph{add.named("a\"];\\N &lt;\nb"),
+                    While{Below{count.view(), 1}, add.named("body")}};
   const std::string dot = graph.dot();
   CAPTURE(dot);
   CHECK(occurrences(dot, R"([label="a\"];\\N &amp;lt;\nb"])") == 1);

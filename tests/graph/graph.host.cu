@@ -44,7 +44,8 @@ TEST_CASE("a wrapper refers to an lvalue Graph and owns a temporary one") {
   int order = 0;
   const auto digit = [&](int d) { return HostCall{[&order, d] { order = order * 10 + d; }}; };
   Graph graph{digit(9)};
-  const Repeat both{2, graph, Graph{digit(2)}, [calls = 0, &order](StreamView) mutable { order += ++calls; }};
+  const Repeat both{2, graph, Graph{digit(2)},
+                    [calls = 0, &order](StreamView) mutable { order += ++calls; }};
   graph.update(digit(1));
   on({}).then(both);
   CHECK(order == 1314);

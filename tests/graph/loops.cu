@@ -21,6 +21,24 @@ TEST_CASE("While makes exact passes when nested and when launched twice") {
   }
 }
 
+TEST_CASE("a test sees the sum and the Once that end a pass") {
+  const Stream stream;
+  DeviceVar<int> sum;
+  DeviceVar<int> passes;
+  const Sum grow{100'000, [s = sum.view()] __device__(int i) { return i == 99'999 ? *s + 1 : 0; },
+                 sum};
+  const Once copy{[s = sum.view(), p = passes.view()] __device__ { *p = *s; }};
+  on(stream).then(While{Below{sum.view(), 5}, grow});
+  CHECK(sum.get(stream) == 5);
+  on(stream).then(While{Below{passes.view(), 9}, grow, copy});
+  CHECK(sum.get(stream) == 9);
+
+  const DeviceVar<int> negative{-1};
+  const While bad{Below{passes.view(), 12}, Sum{negative, [] __device__(int) { return 1; }, sum},
+                  Once{Add{passes.view()}}};
+  CHECK_ERROR("faults of this kind: 3", on(stream).then(bad).synchronize());
+}
+
 TEST_CASE("If takes one branch") {
   const Stream stream;
   DeviceVar<int> order;

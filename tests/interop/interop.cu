@@ -1,7 +1,6 @@
-#include "muda_like/interop.cuh"
-
 #include <thrust/sort.h>
 
+#include "muda_like/interop.cuh"
 #include "tests/support/gpu.cuh"
 
 TEST_CASE("streams and views convert to and from libcu++") {
@@ -22,8 +21,9 @@ TEST_CASE("Thrust joins a chain and a Graph") {
   const Stream stream;
   constexpr int n = 100'000;
   DeviceBuffer<int> buffer(n);
-  const Sequence steps{ParallelFor{n, [v = buffer.view()] __device__(int i) { v(i) = n - 1 - i; }},
-                       [&](StreamView s) { thrust::sort(thrust_policy(s), buffer.data(), buffer.data() + n); }};
+  const Sequence steps{
+      ParallelFor{n, [v = buffer.view()] __device__(int i) { v(i) = n - 1 - i; }},
+      [&](StreamView s) { thrust::sort(thrust_policy(s), buffer.data(), buffer.data() + n); }};
   on(stream).then(steps);
   CHECK(buffer.to_host(stream) == iota(n));
   const Graph graph{steps};

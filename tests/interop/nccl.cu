@@ -11,7 +11,8 @@ TEST_CASE("a one-rank NCCL all-reduce joins a chain and a Graph") {
   const Sequence steps{
       ParallelFor{1000, [a = own.view(), b = total.view()] __device__(int i) { a(i) = b(i) + 1; }},
       [&](StreamView s) {
-        CHECK(ncclAllReduce(own.data(), total.data(), 1000, ncclInt, ncclSum, peers, s) == ncclSuccess);
+        CHECK(ncclAllReduce(own.data(), total.data(), 1000, ncclInt, ncclSum, peers, s) ==
+              ncclSuccess);
       }};
   on(stream).then(steps, Repeat{2, Graph{steps}});
   CHECK(all_are(total.to_host(stream), 3));

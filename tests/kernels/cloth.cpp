@@ -10,8 +10,16 @@ namespace {
 
 /// Masses that hang in a line from a pinned one.
 Scene chain(int masses, double dt, double gravity) {
-  Scene scene{{.width = 1, .height = masses + 1, .spacing = 1, .mass = 0.5, .stretch = 200, .dt = dt,
-               .gravity = gravity, .pinned = 1, .tolerance = 1e-12}, {}};
+  Scene scene{{.width = 1,
+               .height = masses + 1,
+               .spacing = 1,
+               .mass = 0.5,
+               .stretch = 200,
+               .dt = dt,
+               .gravity = gravity,
+               .pinned = 1,
+               .tolerance = 1e-12},
+              {}};
   for (int i = 0; i <= masses; ++i) scene.positions.push_back({0, -1.0 * i, 0});
   return scene;
 }
@@ -29,7 +37,8 @@ void check_closed_forms(Device device, Engine engine) {
   const auto spring = simulate(device, plucked, engine);
   for (int steps = 10; steps <= 50; steps += 10) {
     spring->advance(10);
-    const double exact = 0.25 * std::pow(1 + turn * turn, -steps / 2.0) * std::cos(steps * std::atan(turn));
+    const double exact =
+        0.25 * std::pow(1 + turn * turn, -steps / 2.0) * std::cos(steps * std::atan(turn));
     CHECK(std::abs(-spring->positions()[1].y - 1 - exact) < 1e-9);
   }
 

@@ -11,7 +11,8 @@ void check_solar_system(Device device, Engine engine) {
   system->advance(1000);
   CHECK(std::abs(system->energy() - -0.169087605) < 1e-9);
   system->advance(99'000);  // This position was computed, not published.
-  const auto miss = system->state().bodies[0].at - physics::Vec3{4.647255236, -1.824644923, -0.093307557};
+  const auto miss =
+      system->state().bodies[0].at - physics::Vec3{4.647255236, -1.824644923, -0.093307557};
   CHECK(std::sqrt(miss.dot(miss)) < 1e-8);
 }
 
@@ -39,7 +40,8 @@ double error_quantile(const Vectors& got, const Vectors& exact, double share) {
 
 void check_tree(Device device, int n) {
   const auto sphere = plummer<float>(n);
-  const double median = error_quantile(pulls(device, sphere, Method::tree), pulls(device, sphere, Method::direct), 0.5);
+  const double median = error_quantile(pulls(device, sphere, Method::tree),
+                                       pulls(device, sphere, Method::direct), 0.5);
   MESSAGE("median error of the tree's forces: ", median);
   CHECK(median < 0.005);
 
@@ -58,7 +60,8 @@ void check_tree(Device device, int n) {
 }
 
 void check_equilibrium(Device device, int n, Method method, Engine engine = Engine::fastest) {
-  const auto sphere = simulate(device, plummer<float>(n), {.softening = 0.01, .method = method, .engine = engine});
+  const auto sphere =
+      simulate(device, plummer<float>(n), {.softening = 0.01, .method = method, .engine = engine});
   const double scatter = 0.9 / std::sqrt(n);
   const double energy = sphere->energy();
   CHECK(std::abs(energy - plummer_energy) < scatter);
@@ -71,7 +74,9 @@ void check_equilibrium(Device device, int n, Method method, Engine engine = Engi
 
 CPU_CASE("the solar system has its published energies") { check_solar_system(Device::cpu, {}); }
 CPU_CASE("tree forces are near all-pairs forces") { check_tree(Device::cpu, 5000); }
-CPU_CASE("a Plummer sphere stays in equilibrium") { check_equilibrium(Device::cpu, 1000, Method::direct); }
+CPU_CASE("a Plummer sphere stays in equilibrium") {
+  check_equilibrium(Device::cpu, 1000, Method::direct);
+}
 
 GPU_CASE("the solar system has its published energies under each engine") {
   for (const Engine engine : engines) check_solar_system(Device::gpu, engine);
@@ -82,8 +87,10 @@ GPU_CASE("all-pairs forces match the CPU driver") {
     const auto narrow = plummer<float>(n);
     const auto wide = plummer<double>(n);
     for (const Engine engine : engines) {
-      CHECK(error_quantile(pulls(Device::gpu, narrow, Method::direct, engine), pulls(Device::cpu, narrow, Method::direct), 1) < 1e-3);
-      CHECK(error_quantile(pulls(Device::gpu, wide, Method::direct, engine), pulls(Device::cpu, wide, Method::direct), 1) < 1e-11);
+      CHECK(error_quantile(pulls(Device::gpu, narrow, Method::direct, engine),
+                           pulls(Device::cpu, narrow, Method::direct), 1) < 1e-3);
+      CHECK(error_quantile(pulls(Device::gpu, wide, Method::direct, engine),
+                           pulls(Device::cpu, wide, Method::direct), 1) < 1e-11);
     }
   }
 }

@@ -14,7 +14,8 @@ __global__ void takes(View<int> /*v*/) {}
 
 TEST_CASE("a launch takes neither heap memory nor a lock and asks CUDA nothing twice") {
   REQUIRE(__sanitizer_install_malloc_and_free_hooks(
-              [](const volatile void*, std::size_t) { ++allocations; }, [](const volatile void*) {}) != 0);
+              [](const volatile void*, std::size_t) { ++allocations; },
+              [](const volatile void*) {}) != 0);
   const Stream stream;
   DeviceBuffer<int> buffer(10);
   DeviceVar<int> sum;
@@ -26,7 +27,8 @@ TEST_CASE("a launch takes neither heap memory nor a lock and asks CUDA nothing t
   launch();
   REQUIRE(allocations > 0);
   const int queries = state().calls["cudaFuncGetAttributes"];
-  const std::scoped_lock held{detail::modules().lock, detail::mailbox().lock, detail::deferred().lock};
+  const std::scoped_lock held{detail::modules().lock, detail::mailbox().lock,
+                              detail::deferred().lock};
   allocations = 0;
   launch();
   const int counted = allocations;

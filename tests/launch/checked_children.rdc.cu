@@ -9,7 +9,7 @@ __global__ void pass_on(int kind, const short* global, int* to) {
   __shared__ short shared;
   short local = shared = 1;
   Kernel{Stream::TailLaunch{}, add}(View<const short>{kind == 1 ? &shared : global, 1},
-                                     kind == 2 ? &local : global, to);
+                                    kind == 2 ? &local : global, to);
 }
 
 }  // namespace

@@ -53,9 +53,8 @@ __global__ void use_shared(int* out) {
 }
 
 __host__ __device__ void three_digits(int* to) {
-  Kernel{Stream::FireAndForget{}, slow_digit}(to, 1)
-      .kernel(1, 1, slow_digit)(to, 2)
-      .kernel(1, 1, 0, slow_digit)(to, 3);
+  Kernel{Stream::FireAndForget{}, slow_digit}(to, 1).kernel(1, 1, slow_digit)(to, 2).kernel(
+      1, 1, 0, slow_digit)(to, 3);
 }
 
 __global__ void steps_in_a_kernel(View<int> v, View<int, 0> order, View<int, 0> n) {
@@ -83,9 +82,9 @@ TEST_CASE("one function chains on the host and in a device lambda") {
 TEST_CASE("a tail launch and the next host launch see every descendant's writes") {
   const Stream stream;
   DeviceBuffer<int> values(4);
-  const auto steps = Sequence{
-      Fill{values, 0}, [&](StreamView s) { Kernel{s, tail_first}(values.data()); },
-      Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
+  const auto steps =
+      Sequence{Fill{values, 0}, [&](StreamView s) { Kernel{s, tail_first}(values.data()); },
+               Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
   on(stream).then(steps);
   CHECK(all_are(values.to_host(stream), 28));
   on(stream).then(Graph{steps});
@@ -95,14 +94,23 @@ TEST_CASE("a tail launch and the next host launch see every descendant's writes"
 TEST_CASE("an overlapping step waits for the children of the step before") {
   const Stream stream;
   DeviceBuffer<int> values(4);
-  const auto steps = Sequence{
-      Fill{values, 0},
-      Once{[p = values.data()] __device__ { Kernel{Stream::FireAndForget{}, tail_first}(p); }},
-      Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
+  const auto steps = Sequence{Fill{values, 0}, Once{[p = values.data()] __device__ {
+                                Kernel{Stream::FireAndForget{}, tail_first}(p);
+                              }},
+                              Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
   on(stream).then(steps);
   CHECK(all_are(values.to_host(stream), 28));
   on(stream).then(Graph{steps});
   CHECK(all_are(values.to_host(stream), 28));
+}
+
+TEST_CASE("a step that tail-launches ends with nothing after it") {
+  const Stream stream;
+  DeviceVar<int> count;
+  const auto parent = [p = count.data()]
+      __device__(int) { Kernel{Stream::TailLaunch{}, add_one}(p); };
+  for (int round = 0; round < 20; ++round) on(stream).then(ParallelFor{1, parent}).synchronize();
+  CHECK(count.get(stream) == 20);
 }
 
 TEST_CASE("deep recursion and a long relay finish") {
@@ -160,9 +168,8 @@ TEST_CASE("a bad launch in a kernel is thrown once with its line") {
 
 TEST_CASE("a child gets large shared memory once the host allows it") {
   DeviceVar<int> out;
-  const Once parent{[p = out.data()] __device__ {
-    Kernel{1, 1, 130'000, Stream::TailLaunch{}, use_shared}(p);
-  }};
+  const Once parent{[p = out.data()]
+                    __device__ { Kernel{1, 1, 130'000, Stream::TailLaunch{}, use_shared}(p); }};
   CHECK_ERROR("allow_shared_memory", on({}).then(parent).synchronize());
   allow_shared_memory(use_shared, 130'000);
   on({}).then(parent);

@@ -60,13 +60,15 @@ TEST_CASE("bad shapes throw with the value and the limit and the line") {
   const std::string here = "kernel.host.cu:" + std::to_string(__LINE__ + 1) + ": ";
   CHECK_ERROR(here + "a grid of 4294967296 x 1 x 1", Kernel{1LL << 32, 1, empty}());
   CHECK_ERROR("a grid of -1 x", Kernel{-1, 1, empty}());
-  CHECK_ERROR("65536 x 1 is outside the limits of 0 to 2147483647 x 65535", Kernel{Extent{1, 65'536}, 1, empty}());
+  CHECK_ERROR("65536 x 1 is outside the limits of 0 to 2147483647 x 65535",
+              Kernel{Extent{1, 65'536}, 1, empty}());
   CHECK_ERROR("1025 x 1 x 1 is outside the limits of 1 to 1024", Kernel{1, 1025, empty}());
   CHECK_ERROR("a block of 64 x 64", Kernel{1, dim3{64, 64}, empty}());
   CHECK_ERROR("a block of 0 x", Kernel{0, 0, empty}());
   CHECK_ERROR("-1 bytes", Kernel{1, 1, -1, empty}());
   CHECK_ERROR("cluster of 4 x 1 x 1 does not divide a grid of 6", Kernel{6, 1, empty}.cluster(4)());
-  CHECK_ERROR("232445 bytes of shared memory were requested beside 4 static bytes, and 232448", Kernel{1, 1, 232'445, empty}());
+  CHECK_ERROR("232445 bytes of shared memory were requested beside 4 static bytes, and 232448",
+              Kernel{1, 1, 232'445, empty}());
   CHECK_ERROR("-5 is negative", on({}).then(ParallelFor{-5, [] __device__(int) {}}));
   Kernel{Extent{5, 0}, 1, empty}();
   CHECK(state().launches == before);

@@ -12,9 +12,11 @@ TEST_CASE("bad sizes throw and change nothing") {
   CHECK_ERROR("-1 is negative", buffer.resize(-1, {}));
   CHECK_ERROR("-1 is negative", buffer.reserve(SIZE_MAX, {}));
   CHECK_ERROR("overflow", buffer.resize_for_overwrite(1LL << 62, {}));
-  CHECK_ERROR("400000000 bytes of device memory were asked for, and 67108864", buffer.resize(100'000'000, {}));
+  CHECK_ERROR("400000000 bytes of device memory were asked for, and 67108864",
+              buffer.resize(100'000'000, {}));
   CHECK_ERROR("-2 is negative", const PinnedBuffer<int> pinned(-2));
-  CHECK_ERROR("4 elements does not fit a buffer of 3", static_cast<void>(buffer.view(Extent{2, 2})));
+  CHECK_ERROR("4 elements does not fit a buffer of 3",
+              static_cast<void>(buffer.view(Extent{2, 2})));
   CHECK_ERROR("overflows", static_cast<void>(buffer.view(Extent{1LL << 32, 1LL << 32})));
   CHECK_ERROR("sizes must match", on({}).then(Copy{buffer.view().subview(0, 1), buffer}));
   CHECK_ERROR("overlapping", on({}).then(Copy{buffer, buffer}));
@@ -23,7 +25,9 @@ TEST_CASE("bad sizes throw and change nothing") {
 
 TEST_CASE("growth is geometric and takes what fits") {
   DeviceBuffer<char> buffer;
-  const auto calls = [] { return state().calls["cudaMallocAsync"] + state().calls["cudaMemsetAsync"]; };
+  const auto calls = [] {
+    return state().calls["cudaMallocAsync"] + state().calls["cudaMemsetAsync"];
+  };
   const int before = calls();
   for (int n = 1; n <= 1024; ++n) buffer.resize(n, {});
   CHECK(calls() - before == 2 * 11);

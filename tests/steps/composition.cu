@@ -38,9 +38,7 @@ TEST_CASE("a fork starts after earlier work and is joined") {
   const auto slowly = [](View<int, 0> to, int d) {
     return Sequence{Once{Pause{5}}, Once{Digit{to, d}}};
   };
-  const Sequence steps{Fill{a, 0},
-                       Fill{b, 0},
-                       slowly(a, 1),
+  const Sequence steps{Fill{a, 0}, Fill{b, 0}, slowly(a, 1),
                        Fork{Once{Digit{a.view(), 2}}, Fork{slowly(b, 3), Sequence{}}},
                        Once{[x = a.view(), y = b.view()] __device__ { *x = *x * 10 + *y; }}};
   on(stream).then(steps);
@@ -53,10 +51,10 @@ TEST_CASE("empty steps keep a chain in order") {
   const Stream stream;
   DeviceVar<int> order;
   DeviceBuffer<int> none;
-  const Sequence steps{Once{Pause{5}},     Once{Digit{order.view(), 1}},
-                       Fill{none, 1},      ParallelFor{0, [] __device__(int) {}},
-                       Copy{none, none},   Repeat{0, Once{Digit{order.view(), 9}}},
-                       Graph{Sequence{}},  Once{Digit{order.view(), 2}}};
+  const Sequence steps{Once{Pause{5}},    Once{Digit{order.view(), 1}},
+                       Fill{none, 1},     ParallelFor{0, [] __device__(int) {}},
+                       Copy{none, none},  Repeat{0, Once{Digit{order.view(), 9}}},
+                       Graph{Sequence{}}, Once{Digit{order.view(), 2}}};
   on(stream).then(steps, Graph{steps, Sequence{}});
   CHECK(order.get(stream) == 1212);
 }

@@ -19,9 +19,8 @@ TEST_CASE("uneven and empty lists run each item once in every engine") {
     const DeviceVar<int> lists{n};
     DeviceVar<int> pass;
     const auto count = [s = start.view()] __device__(int i) { return s(i + 1) - s(i); };
-    const auto mark = [s = start.view(), o = owners.view()] __device__(int i, int j) {
-      o(s(i) + j) += i + 1;
-    };
+    const auto mark = [s = start.view(), o = owners.view()]
+        __device__(int i, int j) { o(s(i) + j) += i + 1; };
     const NestedFor on_host{n, count, mark};
     const NestedFor on_device{lists, 2 * n + 1, count, mark};
     on(stream).then(on_host, on_device, Graph{on_host},
@@ -36,10 +35,9 @@ TEST_CASE("more than 2^32 nested items" * doctest::test_suite("large")) {
   DeviceBuffer<unsigned char> hits(2 * length);
   DeviceVar<std::int64_t> ones;
   const auto v = hits.view();
-  on(stream).then(
-      NestedFor{3, [] __device__(int i) { return i == 1 ? 0 : length; },
-                [v] __device__(int i, std::int64_t j) { v(i / 2 * length + j) += 1; }},
-      Sum{v.size(), [v] __device__(std::int64_t i) { return v(i) == 1; }, ones});
+  on(stream).then(NestedFor{3, [] __device__(int i) { return i == 1 ? 0 : length; },
+                            [v] __device__(int i, std::int64_t j) { v(i / 2 * length + j) += 1; }},
+                  Sum{v.size(), [v] __device__(std::int64_t i) { return v(i) == 1; }, ones});
   CHECK(ones.get(stream) == 2 * length);
 }
 
@@ -49,7 +47,8 @@ TEST_CASE("bad nested counts are reported") {
   const DeviceVar<int> eleven{11};
   const auto count = [] __device__(int i) { return i - 1; };
   const auto run = [r = ran.data()] __device__(int, int) { atomicAdd(r, 1); };
-  CHECK_ERROR("upper bound of 10", on(stream).then(NestedFor{eleven, 10, count, run}).synchronize());
+  CHECK_ERROR("upper bound of 10",
+              on(stream).then(NestedFor{eleven, 10, count, run}).synchronize());
   CHECK_ERROR("-1 is negative", on(stream).then(NestedFor{4, count, run}).synchronize());
   CHECK_ERROR("-2 is negative", on(stream).then(NestedFor{-2, count, run}));
   CHECK(ran.get(stream) == 3);

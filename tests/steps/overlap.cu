@@ -41,12 +41,13 @@ TEST_CASE("10000 dependent steps give the same bits with and without overlap") {
       DeviceBuffer<unsigned> y(n);
       DeviceVar<unsigned> sum;
       const auto maybe = [&](auto step) { return overlap ? step : step.no_overlap(); };
-      const Repeat steps{2000,
-                         maybe(ParallelFor{n, Mix<0>{x.data(), y.data(), n}}),
-                         maybe(ParallelFor{n, Mix<1>{y.data(), x.data(), n}}),
-                         maybe(Sum{n, [p = x.data()] __device__(int i) { return __ldg(p + i); }, sum}),
-                         maybe(Once{AfterSharedStore{sum.data(), y.data()}}),
-                         maybe(ParallelFor{n, Mix<2>{y.data(), x.data(), n}})};
+      const Repeat steps{
+          2000,
+          maybe(ParallelFor{n, Mix<0>{x.data(), y.data(), n}}),
+          maybe(ParallelFor{n, Mix<1>{y.data(), x.data(), n}}),
+          maybe(Sum{n, [p = x.data()] __device__(int i) { return __ldg(p + i); }, sum}),
+          maybe(Once{AfterSharedStore{sum.data(), y.data()}}),
+          maybe(ParallelFor{n, Mix<2>{y.data(), x.data(), n}})};
       graph ? on(stream).then(Graph{steps}) : on(stream).then(steps);
       return x.to_host(stream);
     };

@@ -18,11 +18,12 @@ TEST_CASE("extents cover each point once") {
                        Extent{1000, 3, 2}, Extent{4, 0, 2}}) {
     DeviceBuffer<int> ids(e.size());
     const auto plane = ids.view(Extent{e[0], e[1] * e[2]});
-    on(stream).then(ParallelFor{e,
-                                [v = ids.view(e), e] __device__(int x, long y, unsigned z) {
-                                  v(x, y, z) += static_cast<int>(x + e[0] * (y + e[1] * z));
-                                }},
-                    ParallelFor{plane.extent(), [plane] __device__(int x, int y) { ++plane(x, y); }});
+    on(stream).then(
+        ParallelFor{e,
+                    [v = ids.view(e), e] __device__(int x, long y, unsigned z) {
+                      v(x, y, z) += static_cast<int>(x + e[0] * (y + e[1] * z));
+                    }},
+        ParallelFor{plane.extent(), [plane] __device__(int x, int y) { ++plane(x, y); }});
     CHECK(ids.to_host(stream) == iota(static_cast<std::size_t>(e.size()), 1));
   }
 }
@@ -63,7 +64,7 @@ TEST_CASE("a count that the body cannot index runs nothing") {
 TEST_CASE("a mutable body is copied for each index") {
   const Stream stream;
   DeviceBuffer<int> values(3'000'000);
-  on(stream).then(ParallelFor{
-      values.size(), [v = values.view(), calls = 0] __device__(auto i) mutable { v(i) = ++calls; }});
+  on(stream).then(ParallelFor{values.size(), [v = values.view(), calls = 0]
+                              __device__(auto i) mutable { v(i) = ++calls; }});
   CHECK(all_are(values.to_host(stream), 1));
 }

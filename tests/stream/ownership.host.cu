@@ -1,7 +1,8 @@
 #include "tests/support/host.cuh"
 
 static_assert(std::is_trivially_copyable_v<StreamView>);
-static_assert(!std::is_copy_constructible_v<Stream> && std::is_nothrow_move_constructible_v<Stream>);
+static_assert(!std::is_copy_constructible_v<Stream> &&
+              std::is_nothrow_move_constructible_v<Stream>);
 static_assert(!std::is_copy_constructible_v<Event> && std::is_nothrow_move_constructible_v<Event>);
 
 TEST_CASE("a stream is destroyed once through moves and adoption") {

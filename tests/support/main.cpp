@@ -25,10 +25,10 @@ REGISTER_REPORTER("counting", 0, CountsCases);
 
 bool testing::ran_in_own_process(std::string* output) {
   if (std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return false;
-  const std::string command = "MUDA_LIKE_IS_CHILD=1 timeout 120 '" +
-                              std::filesystem::read_symlink("/proc/self/exe").string() +
-                              "' --minimal \"--test-case=" +
-                              doctest::getContextOptions()->currentTest->m_name + "\" 2>&1";
+  const std::string command =
+      "MUDA_LIKE_IS_CHILD=1 timeout 120 '" +
+      std::filesystem::read_symlink("/proc/self/exe").string() +
+      "' --minimal \"--test-case=" + doctest::getContextOptions()->currentTest->m_name + "\" 2>&1";
   FILE* const pipe = popen(command.c_str(), "r");
   REQUIRE(pipe != nullptr);
   std::string text;

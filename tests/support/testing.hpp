@@ -33,8 +33,8 @@ inline bool mentions(const muda_like::Error& error, const std::string& part) {
   CHECK_MESSAGE(testing::mentions(error, part), std::string{(error).what()})
 
 /// Checks that the statement throws an `Error` whose message holds `part`.
-#define CHECK_ERROR(part, ...)                                      \
-  do {                                                              \
-    const auto thrown = testing::error_of([&] { __VA_ARGS__; });    \
-    CHECK_MENTIONS(thrown, part);                                   \
+#define CHECK_ERROR(part, ...)                                   \
+  do {                                                           \
+    const auto thrown = testing::error_of([&] { __VA_ARGS__; }); \
+    CHECK_MENTIONS(thrown, part);                                \
   } while (false)

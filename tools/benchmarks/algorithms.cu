@@ -1,6 +1,5 @@
 // Each CUB step against the direct call with its scratch memory ready.
 #include "muda_like/algorithms.cuh"
-
 #include "tools/benchmarks/plain.cuh"
 
 namespace bench {
@@ -30,16 +29,17 @@ void algorithms() {
                                 v(i) = (mixed ^ mixed >> 15) * 2246822519U;
                               }});
   const unsigned* const in = input.data();
-  unsigned* const out = theirs.data();
+  unsigned* const out = ours.data();
   const auto same = [a = ours.view(), b = theirs.view()] __device__(int i) { return a(i) == b(i); };
   const auto row = [&](const std::string& name, const auto& step, const auto& direct) {
-    on(stream).then(Fill{ours, 0}, Fill{theirs, 0});
+    on(stream).then(Fill{ours, 0});
     std::size_t bytes = 0;
     check(direct(nullptr, bytes));
     DeviceBuffer<char> scratch(bytes);
-    constexpr int batch = 10;
-    const Pair us = compare(21, wall_of(stream, step, batch),
+    constexpr int batch = 50;
+    const Pair us = compare(11, wall_of(stream, step, batch),
                             wall(stream, [&] { check(direct(scratch.data(), bytes)); }, batch));
+    on(stream).then(Copy{ours, theirs}, Fill{ours, 0}, step);
     verify_each(stream, n, same, name);
     report(name + ", 2^24 / the direct CUB call", "us", us, at_most(1.03));
   };

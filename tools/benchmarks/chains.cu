@@ -19,7 +19,8 @@ enum class Overlap : std::uint8_t { none, wait, early };
 template <Overlap mode>
 __global__ void step(const float* in, float* out, int n) {
   if (mode != Overlap::none) plain_wait(mode == Overlap::early);
-  if (const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n) Mix{in, out, n}(i);
+  if (const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n)
+    Mix{in, out, n}(i);
 }
 
 template <bool one_cluster>
@@ -27,7 +28,8 @@ __global__ void fused(float* a, float* b, int n, int steps) {
   for (int k = 0; k < steps; ++k) {
     const Mix mix{k % 2 != 0 ? b : a, k % 2 != 0 ? a : b, n};
     const auto stride = static_cast<int>(gridDim.x * blockDim.x);
-    for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n; i += stride) mix(i);
+    for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n; i += stride)
+      mix(i);
     if (!one_cluster) cooperative_groups::this_grid().sync();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     if (one_cluster) cooperative_groups::this_cluster().sync();
@@ -68,11 +70,15 @@ struct Problem {
   void hand_fused(bool one_cluster) const {
     const int blocks = std::min((n + 1023) / 1024, n > (1 << 19) ? 2 * sms() : sms());
     cudaLaunchAttribute attribute{};
-    attribute.id = one_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
+    attribute.id =
+        one_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
     attribute.val.clusterDim = {one_cluster ? 8U : 1U, 1, 1};
     const cudaLaunchConfig_t config{dim3(one_cluster ? 8 : blocks),
                                     dim3(one_cluster ? std::min(1024, n / 8) : 1024),
-                                    0, stream, &attribute, 1};
+                                    0,
+                                    stream,
+                                    &attribute,
+                                    1};
     check(cudaLaunchKernelEx(&config, one_cluster ? fused<true> : fused<false>, a, b, n, steps));
   }
 

@@ -45,8 +45,8 @@ void relays(StreamView s) {
                  sample([&] { plain_relay<<<1, 32, 0, s>>>(count, hops); })),
          at_most(1.05));
   const Graph graph = Graph::for_device([&](StreamView in) { Kernel{in, again}(count); });
-  const Executable plain = capture(
-      s, [&] { plain_again<<<1, 1, 0, s>>>(count); }, cudaGraphInstantiateFlagDeviceLaunch);
+  const Executable plain =
+      capture(s, [&] { plain_again<<<1, 1, 0, s>>>(count); }, cudaGraphInstantiateFlagDeviceLaunch);
   report("a device graph relaunching itself / plain CUDA", "us",
          compare(9, sample([&] { graph(s); }), sample(replay(s, plain))), at_most(1.05));
 }
@@ -116,11 +116,13 @@ void nested(StreamView s) {
       int children = 0;
       for (std::size_t i = 0; i < lists; ++i) children += starts[i + 1] - starts[i] > threshold;
       if (children > limit) continue;
-      best = std::min(best, time(5, [&] { parent<<<(lists + 127) / 128, 128, 0, s>>>(w, threshold); }));
+      best = std::min(best,
+                      time(5, [&] { parent<<<(lists + 127) / 128, 128, 0, s>>>(w, threshold); }));
     }
   }
   report_speedup("NestedFor / child grids at their best", "us", {ours, best}, at_least(2.5));
-  report("NestedFor / the same bytes with no nesting", "us", {ours, unnested}, {Target::none, 0, 2});
+  report("NestedFor / the same bytes with no nesting", "us", {ours, unnested},
+         {Target::none, 0, 2});
 }
 
 }  // namespace

@@ -30,15 +30,17 @@ void launches() {
   const auto body = [count] __device__(int i) {
     if (i == 0) ++*count;
   };
-  const auto [plain, alone, chained, loop] = medians(
-      301, host_time(1, [&] { touch<<<1, 32, 0, raw>>>(count, 1); }),
-      host_time(1, [&] { Kernel{1, 32, stream, touch}(count, 1); }), host_time(4, [&] {
-        Kernel{1, 32, stream, touch}(count, 1)
-            .kernel(1, 32, touch)(count, 1)
-            .kernel(1, 32, touch)(count, 1)
-            .kernel(1, 32, touch)(count, 1);
-      }),
-      host_time(1, [&] { on(stream).then(ParallelFor{32, body}.named("touch")); }));
+  const auto [plain, alone, chained, loop] =
+      medians(301, host_time(1, [&] { touch<<<1, 32, 0, raw>>>(count, 1); }),
+              host_time(1, [&] { Kernel{1, 32, stream, touch}(count, 1); }),
+              host_time(4,
+                        [&] {
+                          Kernel{1, 32, stream, touch}(count, 1)
+                              .kernel(1, 32, touch)(count, 1)
+                              .kernel(1, 32, touch)(count, 1)
+                              .kernel(1, 32, touch)(count, 1);
+                        }),
+              host_time(1, [&] { on(stream).then(ParallelFor{32, body}.named("touch")); }));
   report("host time of a Kernel / <<<>>>", "us", {alone, plain}, at_most(1.03));
   report("host time of a Kernel in a chain / <<<>>>", "us", {chained, plain}, at_most(1.03));
   report("host time of a named ParallelFor / <<<>>>", "us", {loop, plain}, at_most(1.03));

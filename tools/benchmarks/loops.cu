@@ -11,9 +11,8 @@ namespace {
 constexpr int large = 1 << 28;
 
 void bandwidths(StreamView s, View<const float> a, View<const float> b, View<float> c) {
-  const auto plain = [x = a.data(), y = b.data(), z = c.data()] __device__(int i) {
-    z[i] = x[i] + 3 * y[i];
-  };
+  const auto plain = [x = a.data(), y = b.data(), z = c.data()]
+      __device__(int i) { z[i] = x[i] + 3 * y[i]; };
   const auto is_triad = [=] __device__(int i) { return fabsf(c(i) - a(i) - 3 * b(i)) < 1e-5F; };
   const auto is_stencil = [=] __device__(int i) {
     const int j = i + row_length;
@@ -28,12 +27,12 @@ void bandwidths(StreamView s, View<const float> a, View<const float> b, View<flo
     };
   };
   constexpr int inner = large - 2 * row_length;
-  const auto [cub_us, triad_us, checked_us, stencil_us, checked_stencil_us] = medians(
-      11, sample(is_triad, large, [=] { check(cub::DeviceFor::Bulk(large, plain, s)); }),
-      sample(is_triad, large, [=] { triad(s, a, b, c); }),
-      sample(is_triad, large, [=] { checked_triad(s, a, b, c); }),
-      sample(is_stencil, inner, [=] { stencil(s, a, c); }),
-      sample(is_stencil, inner, [=] { checked_stencil(s, a, c); }));
+  const auto [cub_us, triad_us, checked_us, stencil_us, checked_stencil_us] =
+      medians(11, sample(is_triad, large, [=] { check(cub::DeviceFor::Bulk(large, plain, s)); }),
+              sample(is_triad, large, [=] { triad(s, a, b, c); }),
+              sample(is_triad, large, [=] { checked_triad(s, a, b, c); }),
+              sample(is_stencil, inner, [=] { stencil(s, a, c); }),
+              sample(is_stencil, inner, [=] { checked_stencil(s, a, c); }));
   const auto rates = [](double bytes, Pair us) {
     return Pair{bytes * large / us.library / 1e3, bytes * large / us.baseline / 1e3};
   };
@@ -52,9 +51,10 @@ void sum(StreamView s, View<const float> a, int log_n) {
   check(cub::DeviceReduce::Sum(nullptr, bytes, a.data(), theirs.data(), n, s));
   DeviceBuffer<char> scratch(bytes);
   const Sum step{n, [a] __device__(int i) { return a(i); }, ours};
-  const Pair us = compare(51, wall_of(s, step), wall(s, [&] {
-    check(cub::DeviceReduce::Sum(scratch.data(), bytes, a.data(), theirs.data(), n, s));
-  }));
+  const Pair us =
+      compare(51, wall_of(s, step), wall(s, [&] {
+                check(cub::DeviceReduce::Sum(scratch.data(), bytes, a.data(), theirs.data(), n, s));
+              }));
   verify(std::abs(ours.get(s) / theirs.get(s) - 1) < 1e-4F, "Sum");
   report("Sum, 2^" + std::to_string(log_n) + " / cub::DeviceReduce", "us", us, at_most(1.05));
 }

@@ -53,9 +53,11 @@ void gravity() {
   const Cost direct = nbody_step(n, nbody::Method::direct, 1);
   const Cost tree = nbody_step(n, nbody::Method::tree, 5);
   const Cost tenfold = nbody_step(10 * n, nbody::Method::tree, 3);
-  report_speedup("Barnes-Hut step, 2^20 bodies / all pairs", "ms", {tree.ms, direct.ms}, at_least(20));
+  report_speedup("Barnes-Hut step, 2^20 bodies / all pairs", "ms", {tree.ms, direct.ms},
+                 at_least(20));
   report("Barnes-Hut, ten times the bodies: time", "ms", {tenfold.ms, tree.ms}, at_most(14));
-  report("Barnes-Hut, ten times the bodies: memory", "MB", {tenfold.megabytes, tree.megabytes}, at_most(11));
+  report("Barnes-Hut, ten times the bodies: memory", "MB", {tenfold.megabytes, tree.megabytes},
+         at_most(11));
 }
 
 void lattice() {
@@ -67,16 +69,19 @@ void lattice() {
   void* both = nullptr;
   check(cudaMalloc(&both, 2 * bytes));
   const auto copy = [&] {
-    check(cudaMemcpyAsync(static_cast<char*>(both) + bytes, both, bytes, cudaMemcpyDefault, stream));
+    check(
+        cudaMemcpyAsync(static_cast<char*>(both) + bytes, both, bytes, cudaMemcpyDefault, stream));
   };
-  const Pair us = compare(9, [&] { return time_us([&] { simulation->advance(steps); }) / steps; },
-                          wall(stream, copy, steps));
+  const Pair us = compare(
+      9, [&] { return time_us([&] { simulation->advance(steps); }) / steps; },
+      wall(stream, copy, steps));
   check(cudaFree(both));
   // So soon after the start, the lid drags a layer with the profile erfc(depth / 2 sqrt(nu t)).
   const double spread = 2 * std::sqrt(cavity::lid_speed * size / 1000 * 11 * steps);
-  verify(std::abs(simulation->flow().at(0.5, 1 - 8.0 / size).x - std::erfc(8 / spread)) < 0.02, "the cavity");
-  report("cavity, 4096^2 / a device copy", "GB/s", {2e-3 * bytes / us.library, 2e-3 * bytes / us.baseline},
-         at_least(0.9, 0.95));
+  verify(std::abs(simulation->flow().at(0.5, 1 - 8.0 / size).x - std::erfc(8 / spread)) < 0.02,
+         "the cavity");
+  report("cavity, 4096^2 / a device copy", "GB/s",
+         {2e-3 * bytes / us.library, 2e-3 * bytes / us.baseline}, at_least(0.9, 0.95));
 }
 
 Cost sph_step(int across) {
@@ -98,9 +103,11 @@ Cost sph_step(int across) {
 void water() {
   const Cost small = sph_step(447);
   const Cost large = sph_step(1415);
-  report("SPH, 4 million particles / 1e9 particle-steps a second", "1e9/s", {2e-6 * 1415 * 1415 / large.ms, 1}, at_least(1));
+  report("SPH, 4 million particles / 1e9 particle-steps a second", "1e9/s",
+         {2e-6 * 1415 * 1415 / large.ms, 1}, at_least(1));
   report("SPH, 4 million particles / 400,000: time", "ms", {large.ms, small.ms}, at_most(11));
-  report("SPH, 4 million particles / 400,000: memory", "MB", {large.megabytes, small.megabytes}, at_most(11));
+  report("SPH, 4 million particles / 400,000: memory", "MB", {large.megabytes, small.megabytes},
+         at_most(11));
 }
 
 void drape() {
@@ -113,8 +120,10 @@ void drape() {
     return us / 1e3;
   };
   const double stream = second(Engine::stream);
-  report_speedup("cloth frame, 128^2, in a Graph / on a stream", "ms", {second(Engine::graph), stream});
-  report_speedup("cloth frame, 128^2, in Fuse / on a stream", "ms", {second(Engine::fused), stream});
+  report_speedup("cloth frame, 128^2, in a Graph / on a stream", "ms",
+                 {second(Engine::graph), stream});
+  report_speedup("cloth frame, 128^2, in Fuse / on a stream", "ms",
+                 {second(Engine::fused), stream});
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ void launch(void (*kernel)(P...), int grid, int block, cudaStream_t stream, bool
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attribute.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(grid), dim3(block), 0, stream, &attribute, overlap ? 1U : 0U};
+  const cudaLaunchConfig_t config{dim3(grid), dim3(block), 0,
+                                  stream,     &attribute,  overlap ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

@@ -48,7 +48,8 @@ __device__ inline void add_block_sum(double v, double* total) {
 template <class Body>
 __device__ void each(int n, Body body) {
   const auto stride = static_cast<int>(gridDim.x * blockDim.x);
-  for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n; i += stride) body(i);
+  for (auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n; i += stride)
+    body(i);
 }
 
 template <int stage>

@@ -45,8 +45,8 @@ void make_and_drop(int rounds) {
     for (int round = 0; round < rounds / threads; ++round) {
       const Stream stream = Stream::non_blocking();
       DeviceBuffer<int> buffer(1000, "soak");
-      const Graph graph{Fill{buffer, round}, [&](StreamView s) { Kernel{s, add_one}(buffer.data()); },
-                        HostCall{[] {}}};
+      const Graph graph{Fill{buffer, round},
+                        [&](StreamView s) { Kernel{s, add_one}(buffer.data()); }, HostCall{[] {}}};
       on(stream).then(graph);
       buffer.resize(2000, stream);
       verify(buffer.to_host(stream)[0] == round + 1, "the soak's graphs");
@@ -69,8 +69,9 @@ std::array<double, 2> memory_in_use() {
 
 void soak() {
   report("launches on eight threads / <<<>>>", "per us",
-         compare(9, throughput([](const Stream& s, int* count) { Kernel{s, add_one}(count); }),
-                 throughput([](const Stream& s, int* count) { add_one<<<1, 1, 0, s.get()>>>(count); })),
+         compare(
+             9, throughput([](const Stream& s, int* count) { Kernel{s, add_one}(count); }),
+             throughput([](const Stream& s, int* count) { add_one<<<1, 1, 0, s.get()>>>(count); })),
          at_least(0.95));
   make_and_drop(1000);
   const auto before = memory_in_use();

@@ -5,29 +5,33 @@
 namespace bench {
 namespace {
 
+struct Scalars {
+  double rr, beta;
+  int k;
+};
+
 void solve(int side, const std::string& size) {
   const int n = side * side;
   const Stream stream = Stream::non_blocking();
   DeviceBuffer<double> vectors(5 * n);
   const auto part = [&](int i) { return vectors.view().subview(i * n, n).data(); };
   const plain::Poisson q{side, n, part(0), part(1), part(2), part(3), part(4)};
-  DeviceVar<double> old_rr;
+  DeviceVar<Scalars> scalars;
   DeviceVar<double> new_rr;
   DeviceVar<double> p_dot_ap;
-  DeviceVar<int> count;
-  const auto rr = old_rr.view();
+  const auto state = scalars.view();
   const auto next = new_rr.view();
   const auto pap = p_dot_ap.view();
-  const auto k = count.view();
 
+  // The pass ends with a sum, a Once and the test, which then share one barrier or one kernel.
   const Sequence steps{
       ParallelFor{n, [=] __device__(int i) { q.reset(i); }},
-      Once{[=] __device__ { *rr = q.n, *k = 0; }},
-      While{[=] __device__ { return *k < plain::iterations && *rr > 1e-200; },
+      Once{[=] __device__ { *state = {1.0 * q.n, 0, 0}; }},
+      While{[=] __device__ { return state->k < plain::iterations && state->rr > 1e-200; },
+            ParallelFor{n, [=] __device__(int i) { q.redirect(i, state->beta); }},
             Sum{n, [=] __device__(int i) { return q.multiply(i); }, p_dot_ap},
-            Sum{n, [=] __device__(int i) { return q.advance(i, *rr / *pap); }, new_rr},
-            ParallelFor{n, [=] __device__(int i) { q.redirect(i, *next / *rr); }},
-            Once{[=] __device__ { *rr = *next, ++*k; }}}};
+            Sum{n, [=] __device__(int i) { return q.advance(i, state->rr / *pap); }, new_rr},
+            Once{[=] __device__ { *state = {*next, *next / state->rr, state->k + 1}; }}}};
   const Graph graph{steps};
   const Fuse fuse{steps};
 
@@ -36,10 +40,11 @@ void solve(int side, const std::string& size) {
   const double expected = plain::read(q, 2 * plain::iterations, stream);
   const auto sample = [&](auto timed, bool by_hand = false) {
     return [&, timed, by_hand] {
-      old_rr.set(0, stream);
+      scalars.set({}, stream);
       stream.synchronize();
       const double us = timed();
-      const double got = by_hand ? plain::read(q, 2 * plain::iterations, stream) : old_rr.get(stream);
+      const double got =
+          by_hand ? plain::read(q, 2 * plain::iterations, stream) : scalars.get(stream).rr;
       verify(std::abs(got / expected - 1) < 1e-6, "conjugate gradients");
       return us / plain::iterations;
     };

@@ -14,7 +14,9 @@ struct Box {
     return fmax(high.x - low.x, fmax(high.y - low.y, high.z - low.z));
   }
 
-  static constexpr Box empty() { return {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}; }
+  static constexpr Box empty() {
+    return {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+  }
 
   Vec3<Real> low, high;
 };
@@ -23,7 +25,8 @@ struct Box {
 template <class Real>
 __host__ __device__ std::uint64_t morton_key(Vec3<Real> at, Box<Real> box) {
   const auto spread = [&](Real offset) {
-    auto v = static_cast<std::uint64_t>(fmin(fmax(offset / box.edge(), Real{0}), Real{1}) * 2'097'151);
+    auto v =
+        static_cast<std::uint64_t>(fmin(fmax(offset / box.edge(), Real{0}), Real{1}) * 2'097'151);
     v = (v | v << 32) & 0x1F00000000FFFF;
     v = (v | v << 16) & 0x1F0000FF0000FF;
     v = (v | v << 8) & 0x100F00F00F00F00F;
@@ -87,7 +90,9 @@ struct Octree {
     Cell<Real>& cell = cells(index);
     const bool leaf = cell.count > 0;
     const auto part = [&](int i) { return leaf ? sorted(i) : cells(i).centre; };
-    const auto box_of = [&](int i) { return leaf ? Box<Real>{sorted(i).at, sorted(i).at} : boxes(i); };
+    const auto box_of = [&](int i) {
+      return leaf ? Box<Real>{sorted(i).at, sorted(i).at} : boxes(i);
+    };
     // Offsets from one part keep the centre of coincident bodies exact.
     const Vec3<Real> origin = part(cell.first).at;
     Box<Real> box = box_of(cell.first);

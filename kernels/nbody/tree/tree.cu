@@ -1,6 +1,6 @@
-#include "kernels/nbody/tree/tree.cuh"
-
 #include <muda_like/algorithms.cuh>
+
+#include "kernels/nbody/tree/tree.cuh"
 
 namespace physics::nbody {
 namespace {
@@ -48,13 +48,15 @@ void TreeKick<Real>::operator()(StreamView stream) {
 
   const auto point = [=] __device__(int i) { return Box<Real>{bodies(i).at, bodies(i).at}; };
   const auto hull = [] __device__(Box<Real> a, Box<Real> b) { return a.around(b); };
-  const auto key = [=] __device__(int i) { keys(i) = morton_key(bodies(i).at, *bounds), ids(i) = i; };
+  const auto key = [=]
+      __device__(int i) { keys(i) = morton_key(bodies(i).at, *bounds), ids(i) = i; };
   const auto gather = [=] __device__(int i) { sorted(i) = bodies(order(i)); };
   on(stream)
       .then(Reduce{n_, point, hull, Box<Real>::empty(), bounds_}, ParallelFor{n_, key},
             SortPairs{keys, sorted_keys_, ids, order_}, ParallelFor{n_, gather})
       .kernel(1, 1, build_level<Real>)(tree, 0)
-      .kernel((n_ + walk_threads - 1) / walk_threads, walk_threads, walk<Real>)(tree, motion_, order);
+      .kernel((n_ + walk_threads - 1) / walk_threads, walk_threads, walk<Real>)(tree, motion_,
+                                                                                order);
 }
 
 template class TreeKick<float>;

@@ -62,9 +62,14 @@ bool stand_in::captured(cudaStream_t stream, cudaGraphNodeType type, std::functi
 // NOLINTBEGIN(readability-named-parameter)
 extern "C" {
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t s, cudaStreamCaptureMode) { STAND_IN_CALL; all.capturing[s] = new_graph(false); return cudaSuccess; }
+cudaError_t cudaStreamBeginCapture(cudaStream_t s, cudaStreamCaptureMode) {
+  STAND_IN_CALL;
+  all.capturing[s] = new_graph(false);
+  return cudaSuccess;
+}
 
-cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t s, cudaGraph_t graph, const cudaGraphNode_t*, const cudaGraphEdgeData*, size_t, cudaStreamCaptureMode) {
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t s, cudaGraph_t graph, const cudaGraphNode_t*,
+                                          const cudaGraphEdgeData*, size_t, cudaStreamCaptureMode) {
   STAND_IN_CALL;
   all.capturing[s] = graph;
   return cudaSuccess;
@@ -85,7 +90,10 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t s, cudaStreamCaptureStatus* statu
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, cudaStreamCaptureStatus* status, unsigned long long*, cudaGraph_t* graph, const cudaGraphNode_t** nodes, const cudaGraphEdgeData**, size_t* count) {
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, cudaStreamCaptureStatus* status,
+                                     unsigned long long*, cudaGraph_t* graph,
+                                     const cudaGraphNode_t** nodes, const cudaGraphEdgeData**,
+                                     size_t* count) {
   STAND_IN_CALL;
   *status = cudaStreamCaptureStatusActive;
   *graph = all.capturing.at(s);
@@ -94,18 +102,50 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, cudaStreamCaptureStatus* st
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t, cudaGraphNode_t*, const cudaGraphEdgeData*, size_t, unsigned) { return Call{__func__}.status(); }
-cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle*, cudaGraph_t, unsigned, unsigned) { return Call{__func__}.status(); }
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t, cudaGraphNode_t*,
+                                                const cudaGraphEdgeData*, size_t, unsigned) {
+  return Call{__func__}.status();
+}
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle*, cudaGraph_t, unsigned,
+                                             unsigned) {
+  return Call{__func__}.status();
+}
 cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t) { return Call{__func__}.status(); }
-cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t, cudaMemcpy3DParms*) { return Call{__func__}.status(); }
-cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t, cudaKernelNodeParams*) { return cudaSuccess; }
-cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t, cudaGraph_t*) { return failure(cudaErrorNotSupported); }
-cudaError_t cudaGraphGetEdges(cudaGraph_t, cudaGraphNode_t*, cudaGraphNode_t*, cudaGraphEdgeData*, size_t* count) { STAND_IN_CALL; *count = 0; return cudaSuccess; }
-cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) { STAND_IN_CALL; *type = node->type; return cudaSuccess; }
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*, size_t, cudaGraph_t) { STAND_IN_CALL; *node = add(to, cudaGraphNodeTypeGraph); return cudaSuccess; }
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*, size_t, const cudaKernelNodeParams*) { STAND_IN_CALL; *node = add(to, cudaGraphNodeTypeKernel); return cudaSuccess; }
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t, cudaMemcpy3DParms*) {
+  return Call{__func__}.status();
+}
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t, cudaKernelNodeParams*) {
+  return cudaSuccess;
+}
+cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t, cudaGraph_t*) {
+  return failure(cudaErrorNotSupported);
+}
+cudaError_t cudaGraphGetEdges(cudaGraph_t, cudaGraphNode_t*, cudaGraphNode_t*, cudaGraphEdgeData*,
+                              size_t* count) {
+  STAND_IN_CALL;
+  *count = 0;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  STAND_IN_CALL;
+  *type = node->type;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t to,
+                                       const cudaGraphNode_t*, size_t, cudaGraph_t) {
+  STAND_IN_CALL;
+  *node = add(to, cudaGraphNodeTypeGraph);
+  return cudaSuccess;
+}
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*,
+                                   size_t, const cudaKernelNodeParams*) {
+  STAND_IN_CALL;
+  *node = add(to, cudaGraphNodeTypeKernel);
+  return cudaSuccess;
+}
 
-cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*, const cudaGraphEdgeData*, size_t, cudaGraphNodeParams* parameters) {
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*,
+                             const cudaGraphEdgeData*, size_t, cudaGraphNodeParams* parameters) {
   STAND_IN_CALL;
   *node = add(to, parameters->type);
   if (parameters->type != cudaGraphNodeTypeConditional) return cudaSuccess;
@@ -123,16 +163,19 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                          unsigned long long) {
   STAND_IN_CALL;
   if (state().reject_instantiation) return failure(cudaErrorInvalidValue);
   copy(graph, *executable = static_cast<cudaGraphExec_t>(acquire("executable")));
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo*) {
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo*) {
   STAND_IN_CALL;
-  if (all.by_handle.at(executable).nodes.size() != all.by_handle.at(graph).nodes.size()) return failure(cudaErrorGraphExecUpdateFailure);
+  if (all.by_handle.at(executable).nodes.size() != all.by_handle.at(graph).nodes.size())
+    return failure(cudaErrorGraphExecUpdateFailure);
   copy(graph, executable);
   return cudaSuccess;
 }
@@ -145,19 +188,33 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) { const Call call{__func__}; drop(graph, "graph"); return call.status(); }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { const Call call{__func__}; drop(executable, "executable"); return call.status(); }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  const Call call{__func__};
+  drop(graph, "graph");
+  return call.status();
+}
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  const Call call{__func__};
+  drop(executable, "executable");
+  return call.status();
+}
 
-cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy, unsigned, unsigned) {
+cudaError_t cudaUserObjectCreate(cudaUserObject_t* object, void* data, cudaHostFn_t destroy,
+                                 unsigned, unsigned) {
   STAND_IN_CALL;
   *object = static_cast<cudaUserObject_t>(data);
   all.objects[*object] = {data, destroy};
   return cudaSuccess;
 }
 
-cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned) { const Call call{__func__}; all.objects.erase(object); return call.status(); }
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned) {
+  const Call call{__func__};
+  all.objects.erase(object);
+  return call.status();
+}
 
-cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned, unsigned) {
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned,
+                                      unsigned) {
   STAND_IN_CALL;
   all.by_handle.at(graph).objects.push_back(all.objects.extract(object).mapped());
   return cudaSuccess;

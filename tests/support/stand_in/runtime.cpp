@@ -10,6 +10,7 @@ using namespace stand_in;
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
+thread_local bool releasing = false;
 std::set<const void*>& registered = *new std::set<const void*>;
 
 template <class Handle>
@@ -38,7 +39,7 @@ State& stand_in::state() {
 Call::Call(const char* name) : status_{state().always} {
   ++state().calls[name];
   if (state().fail_in >= 0 && state().fail_in-- == 0) {
-    state().failed = name;
+    state().failed = releasing ? "a release" : name;
     status_ = cudaErrorUnknown;
   }
   if (status_ != cudaSuccess) failure(status_);
@@ -60,7 +61,8 @@ bool stand_in::release(void* handle, const char* kind) {
     state().misuses.push_back(std::string{"released a dead "} + kind);
     return false;
   }
-  if (found->second.device != device) state().misuses.push_back(std::string{"wrong device for "} + kind);
+  if (found->second.device != device)
+    state().misuses.push_back(std::string{"wrong device for "} + kind);
   state().live.erase(found);
   std::free(handle);
   return true;
@@ -78,40 +80,94 @@ void __cudaRegisterVar() {}
 void __cudaPopCallConfiguration() { std::abort(); }
 void __cudaGetKernel() { std::abort(); }
 void __cudaLaunchKernel() { std::abort(); }
-cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t) { std::abort(); }
+cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t) {
+  std::abort();
+}
 
 const char* cudaGetErrorName(cudaError_t) { return "cudaErrorOfTheStandIn"; }
 const char* cudaGetErrorString(cudaError_t) { return "injected"; }
-cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
-cudaError_t cudaPeekAtLastError() { return last_error; }
+// The library brackets the release of a handle with these two.
+cudaError_t cudaPeekAtLastError() {
+  releasing = true;
+  return last_error;
+}
+cudaError_t cudaGetLastError() {
+  releasing = false;
+  return std::exchange(last_error, cudaSuccess);
+}
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
-cudaError_t cudaGetDeviceCount(int* count) { *count = 2; return cudaSuccess; }
-cudaError_t cudaGetDevice(int* current) { STAND_IN_CALL; *current = device; return cudaSuccess; }
-cudaError_t cudaSetDevice(int next) { device = next; return cudaSuccess; }
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 2;
+  return cudaSuccess;
+}
+cudaError_t cudaGetDevice(int* current) {
+  STAND_IN_CALL;
+  *current = device;
+  return cudaSuccess;
+}
+cudaError_t cudaSetDevice(int next) {
+  device = next;
+  return cudaSuccess;
+}
 cudaError_t cudaDeviceSynchronize() { return succeed(__func__); }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
   STAND_IN_CALL;
-  *value = attribute == cudaDevAttrMultiProcessorCount            ? 132
+  *value = attribute == cudaDevAttrMultiProcessorCount           ? 132
            : attribute == cudaDevAttrMaxThreadsPerMultiProcessor ? 2048
                                                                  : 232'448;
   return cudaSuccess;
 }
 
-cudaError_t cudaMalloc(void** p, size_t bytes) { STAND_IN_CALL; return make(p, "memory", bytes); }
-cudaError_t cudaMallocHost(void** p, size_t bytes) { STAND_IN_CALL; return make(p, "pinned", bytes); }
-cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t) { STAND_IN_CALL; return make(p, "memory", bytes); }
-cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t, cudaStream_t) { STAND_IN_CALL; return make(p, "memory", bytes); }
+cudaError_t cudaMalloc(void** p, size_t bytes) {
+  STAND_IN_CALL;
+  return make(p, "memory", bytes);
+}
+cudaError_t cudaMallocHost(void** p, size_t bytes) {
+  STAND_IN_CALL;
+  return make(p, "pinned", bytes);
+}
+cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t) {
+  STAND_IN_CALL;
+  return make(p, "memory", bytes);
+}
+cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t, cudaStream_t) {
+  STAND_IN_CALL;
+  return make(p, "memory", bytes);
+}
 cudaError_t cudaFree(void* p) { return destroy(__func__, p, "memory"); }
 cudaError_t cudaFreeHost(void* p) { return destroy(__func__, p, "pinned"); }
-cudaError_t cudaFreeAsync(void* p, cudaStream_t) { STAND_IN_CALL; release(p, "memory"); return cudaSuccess; }
-cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { *free = *total = state().memory; return cudaSuccess; }
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) { STAND_IN_CALL; return make(pool, "pool"); }
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return succeed(__func__); }
-cudaError_t cudaHostRegister(void* p, size_t, unsigned) { STAND_IN_CALL; registered.insert(p); return cudaSuccess; }
-cudaError_t cudaHostGetDevicePointer(void** to, void* from, unsigned) { STAND_IN_CALL; *to = from; return cudaSuccess; }
-cudaError_t cudaMemcpyToSymbolAsync(const void*, const void*, size_t, size_t, cudaMemcpyKind, cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaFreeAsync(void* p, cudaStream_t) {
+  STAND_IN_CALL;
+  release(p, "memory");
+  return cudaSuccess;
+}
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = state().memory;
+  return cudaSuccess;
+}
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
+  STAND_IN_CALL;
+  return make(pool, "pool");
+}
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
+  return succeed(__func__);
+}
+cudaError_t cudaHostRegister(void* p, size_t, unsigned) {
+  STAND_IN_CALL;
+  registered.insert(p);
+  return cudaSuccess;
+}
+cudaError_t cudaHostGetDevicePointer(void** to, void* from, unsigned) {
+  STAND_IN_CALL;
+  *to = from;
+  return cudaSuccess;
+}
+cudaError_t cudaMemcpyToSymbolAsync(const void*, const void*, size_t, size_t, cudaMemcpyKind,
+                                    cudaStream_t) {
+  return succeed(__func__);
+}
 
 cudaError_t cudaDeviceReset() {
   registered.clear();
@@ -131,7 +187,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t s) {
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind,
+                            cudaStream_t s) {
   STAND_IN_CALL;
   const auto copy = [=] { std::memcpy(to, from, bytes); };
   if (!captured(s, cudaGraphNodeTypeMemcpy, copy)) copy();
@@ -145,21 +202,38 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t s) {
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* s, unsigned) { STAND_IN_CALL; return make(s, "stream"); }
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned, int) { STAND_IN_CALL; return make(s, "stream"); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* s, unsigned) {
+  STAND_IN_CALL;
+  return make(s, "stream");
+}
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned, int) {
+  STAND_IN_CALL;
+  return make(s, "stream");
+}
 cudaError_t cudaStreamDestroy(cudaStream_t s) { return destroy(__func__, s, "stream"); }
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return succeed(__func__); }
 cudaError_t cudaStreamQuery(cudaStream_t) { return succeed(__func__); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return succeed(__func__); }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* e, unsigned) { STAND_IN_CALL; return make(e, "event"); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* e, unsigned) {
+  STAND_IN_CALL;
+  return make(e, "event");
+}
 cudaError_t cudaEventDestroy(cudaEvent_t e) { return destroy(__func__, e, "event"); }
 cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return succeed(__func__); }
 cudaError_t cudaEventSynchronize(cudaEvent_t) { return succeed(__func__); }
 cudaError_t cudaEventQuery(cudaEvent_t) { return succeed(__func__); }
-cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) { STAND_IN_CALL; *ms = 1; return cudaSuccess; }
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) {
+  STAND_IN_CALL;
+  *ms = 1;
+  return cudaSuccess;
+}
 
 cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return succeed(__func__); }
-cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit) { STAND_IN_CALL; *value = 4096; return cudaSuccess; }
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit) {
+  STAND_IN_CALL;
+  *value = 4096;
+  return cudaSuccess;
+}
 cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return succeed(__func__); }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
@@ -171,7 +245,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads, size_t) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
+                                                          size_t) {
   STAND_IN_CALL;
   *blocks = 2048 / threads;
   return cudaSuccess;
@@ -179,7 +254,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* kernel, void** arguments) {
   STAND_IN_CALL;
-  Launch launch{kernel, c->gridDim, c->blockDim, {}, c->dynamicSmemBytes, c->stream, device, false, false};
+  Launch launch{kernel,    c->gridDim, c->blockDim, {},   c->dynamicSmemBytes,
+                c->stream, device,     false,       false};
   for (const cudaLaunchAttribute* a = c->attrs; a != c->attrs + c->numAttrs; ++a) {
     launch.overlap |= a->id == cudaLaunchAttributeProgrammaticStreamSerialization;
     launch.cooperative |= a->id == cudaLaunchAttributeCooperative;

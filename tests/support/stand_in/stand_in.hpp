@@ -67,6 +67,6 @@ bool captured(cudaStream_t stream, cudaGraphNodeType type, std::function<void()>
 
 }  // namespace stand_in
 
-#define STAND_IN_CALL                        \
-  const stand_in::Call call{__func__};       \
+#define STAND_IN_CALL                  \
+  const stand_in::Call call{__func__}; \
   if (call.status() != cudaSuccess) return call.status()
