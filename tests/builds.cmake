@@ -58,3 +58,15 @@ foreach(way find_package FetchContent add_subdirectory nvcc)
   set_tests_properties(consumer:${way}:builds PROPERTIES FIXTURES_SETUP ${way})
   set_tests_properties(consumer:${way}:runs PROPERTIES FIXTURES_REQUIRED ${way})
 endforeach()
+
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
+set(extract "${CMAKE_CURRENT_SOURCE_DIR}/builds/examples.awk")
+add_custom_command(OUTPUT pages.cu COMMAND awk -v apart=1 -f "${extract}" ${pages} > pages.cu
+  DEPENDS "${extract}" ${pages})
+add_custom_command(OUTPUT readme.cu
+  COMMAND awk -f "${extract}" "${PROJECT_SOURCE_DIR}/README.md" > readme.cu
+  DEPENDS "${extract}" "${PROJECT_SOURCE_DIR}/README.md")
+add_library(manual OBJECT pages.cu)
+muda_like_enable_device_launch(manual)
+add_executable(readme readme.cu)
+add_gpu_test(readme "${on_gpu}" $<TARGET_FILE:readme>)

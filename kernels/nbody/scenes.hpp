@@ -72,9 +72,7 @@ System<Real> plummer(int n) {
     const double r = scale / std::sqrt(std::pow(0.999 * uniform(), -2.0 / 3) - 1);
     // Speed as a fraction q of the escape speed has the density q^2 (1 - q^2)^3.5, under 0.1.
     double q = uniform();
-    for (double w = 1 - q * q; 0.1 * uniform() > q * q * w * w * w * std::sqrt(w); w = 1 - q * q) {
-      q = uniform();
-    }
+    while (0.1 * uniform() > q * q * std::pow(1 - q * q, 3.5)) q = uniform();
     const Vec3<double> at = direction() * r;
     add(system, at, direction() * (q * std::sqrt(2 / std::hypot(r, scale))), 1.0 / n);
   }

@@ -1,5 +1,6 @@
 #pragma once
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <mutex>
 #include <utility>
@@ -21,7 +22,7 @@ struct FaultText {
 /// The first unreported fault of one kind, and how many there were. Each word has one writing
 /// side, since atomics over PCIe are not atomic with the host.
 struct Fault {
-  enum Kind { lost_launch, bad_count, fatal, kinds };
+  enum Kind : std::uint8_t { lost_launch, bad_count, fatal, kinds };
 
   unsigned claimed, published;  ///< The device's; they differ while a thread writes the details.
   unsigned taken;               ///< The host's; the details may be rewritten when it is `claimed`.

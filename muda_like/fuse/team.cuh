@@ -22,7 +22,7 @@ struct alignas(32) Signal {
   [[nodiscard]] __device__ std::uint64_t await(std::uint64_t number) const {
     std::uint64_t value = 0;
     std::uint64_t seen = 0;
-    while (seen != number) {
+    while (seen != number) {  // NOLINT(bugprone-infinite-loop): the asm writes `seen`.
       asm volatile("{ .reg .b128 v; ld.acquire.gpu.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
                    : "=l"(value), "=l"(seen)
                    : "l"(this)
@@ -98,7 +98,10 @@ class Team {
   __device__ void meet() const {
     if (barrier_ == Barrier::block) return __syncthreads();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    if (barrier_ == Barrier::cluster) return cooperative_groups::this_cluster().sync();
+    if (barrier_ == Barrier::cluster) {
+      asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
+      return;
+    }
 #endif
     cooperative_groups::this_grid().sync();
   }

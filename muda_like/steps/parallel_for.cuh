@@ -39,7 +39,7 @@ __global__ void parallel_for(Range range, F f, std::int64_t span, bool early, Wh
   const auto extent = indexable<F>(range, where);
   const auto n = static_cast<Counter>(extent[0]);
   if constexpr (Range::on_device) {
-    span = static_cast<std::int64_t>((n / (gridDim.x * blockDim.x) + 1) * blockDim.x);
+    span = (static_cast<std::int64_t>(n / (gridDim.x * blockDim.x)) + 1) * blockDim.x;
   }
   const Counter first = blockIdx.x * static_cast<Counter>(span) + threadIdx.x;
   const Counter last = min(n, (blockIdx.x + 1) * static_cast<Counter>(span));

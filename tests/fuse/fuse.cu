@@ -46,8 +46,8 @@ TEST_CASE("fused sums give the same bits on 100 runs and in a loop body") {
   DeviceVar<float> sum;
   DeviceVar<int> pass;
   const Fuse step{Sum{500'017, [] __device__(int i) { return sinf(static_cast<float>(i)); }, sum}};
-  std::vector<float> results;
-  for (int run = 0; run < 100; ++run) results.push_back(sum.get(on(stream).then(step).stream()));
+  std::vector<float> results(100);
+  for (float& result : results) result = sum.get(on(stream).then(step).stream());
   on(stream).then(Fill{sum, 0}, While{Below{pass.view(), 3}, step, Once{Add{pass.view()}}});
   CHECK(results[0] != 0);
   CHECK(all_are(results, sum.get(stream)));

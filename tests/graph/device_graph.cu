@@ -34,6 +34,7 @@ TEST_CASE("graph launches past CUDA's limits reach the host") {
   DeviceVar<int> count;
   std::vector<Graph> graphs;
   std::vector<GraphHandle> handles;
+  handles.reserve(300);
   for (int i = 0; i < 300; ++i) {
     handles.push_back(graphs.emplace_back(Graph::for_device(Once{Add{count.view()}})).handle());
   }

@@ -10,5 +10,5 @@ using physics::Engine;
 
 constexpr Engine engines[] = {Engine::stream, Engine::graph, Engine::fused};
 
-#define CPU_CASE(name) TEST_CASE(name* doctest::test_suite("cpu"))
-#define GPU_CASE(name) TEST_CASE(name* doctest::test_suite("gpu"))
+#define CPU_CASE(name) TEST_CASE((name) * doctest::test_suite("cpu"))
+#define GPU_CASE(name) TEST_CASE((name) * doctest::test_suite("gpu"))

@@ -20,8 +20,8 @@ TEST_CASE("a sum gives the same bits on 100 runs") {
   DeviceVar<float> sum;
   const Sum step{3'000'017, [] __device__(int i) { return sinf(static_cast<float>(i)) * 1e3F; },
                  sum};
-  std::vector<float> results;
-  for (int run = 0; run < 100; ++run) results.push_back(sum.get(on(stream).then(step).stream()));
+  std::vector<float> results(100);
+  for (float& result : results) result = sum.get(on(stream).then(step).stream());
   CHECK(results[0] != 0);
   CHECK(all_are(results, results[0]));
 }

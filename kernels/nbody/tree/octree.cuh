@@ -7,6 +7,7 @@ namespace physics::nbody {
 template <class Real>
 struct Box {
   [[nodiscard]] __host__ __device__ Box around(Box o) const {
+    using std::fmax, std::fmin;
     return {{fmin(low.x, o.low.x), fmin(low.y, o.low.y), fmin(low.z, o.low.z)},
             {fmax(high.x, o.high.x), fmax(high.y, o.high.y), fmax(high.z, o.high.z)}};
   }

@@ -38,7 +38,7 @@ State& stand_in::state() {
 
 Call::Call(const char* name) : status_{state().always} {
   ++state().calls[name];
-  if (state().fail_in >= 0 && state().fail_in-- == 0) {
+  if (std::exchange(state().fail_in, std::max(state().fail_in - 1, -1)) == 0) {
     state().failed = releasing ? "a release" : name;
     status_ = cudaErrorUnknown;
   }
