@@ -57,7 +57,9 @@ inline cudaError_t wait_for_device() noexcept {
   void* byte = nullptr;
   if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
   cudaGetLastError();
-  return cudaDeviceSynchronize();
+  // The device is full, which is just when buffers get dropped. Freeing pinned memory waits too.
+  const cudaError_t status = cudaMallocHost(&byte, 1);
+  return status == cudaSuccess ? cudaFreeHost(byte) : status;
 }
 
 }  // namespace muda_like::detail

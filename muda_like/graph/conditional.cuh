@@ -39,9 +39,6 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
   return nullptr;
 }
 
-/// Counts the nodes that this thread has put into bodies, which their outer graphs do not list.
-inline thread_local std::size_t nodes_in_bodies = 0;
-
 /// A conditional node at the end of what a stream is capturing, whose bodies are still to come.
 class Conditional {
  public:
@@ -79,7 +76,7 @@ class Conditional {
     } else {
       adopt(bodies_[index], *body, where_);
     }
-    nodes_in_bodies += node_count(body->graph, where_);
+    unlisted_nodes += node_count(body->graph, where_);
     for (auto& thing : std::exchange(body->kept, {})) keep(stream_, std::move(thing), where_);
     if (recording != nullptr) recording->notes.push_back({node_, label, std::move(body)});
   }

@@ -9,6 +9,9 @@ class Graph;
 
 namespace detail {
 
+template <>
+inline constexpr bool is_borrowed<Graph> = true;
+
 /// Any step, and the line that named it. A constructor that takes a pack cannot have a default
 /// argument for the line, but the conversion of its first argument can.
 class AnyStep {

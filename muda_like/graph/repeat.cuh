@@ -74,7 +74,7 @@ class [[nodiscard]] Repeat {
   [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {
     const std::size_t listed =
         detail::node_count(detail::CaptureInfo{stream, where_}.graph, where_);
-    return static_cast<std::int64_t>(listed + detail::nodes_in_bodies);
+    return static_cast<std::int64_t>(listed + detail::unlisted_nodes);
   }
 
   [[nodiscard]] const char* obstacle() const {

@@ -41,29 +41,38 @@ __host__ __device__ constexpr bool arguments_fit(Types<P...> /*parameters*/,
   return false;
 }
 
-/// Refuses an integer that would wrap on its way into a narrower parameter.
+/// False for an integer that would wrap on its way into a narrower parameter, and then sets `why`.
 template <class P, class A>
 __host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
-                                    [[maybe_unused]] Where where) {
+                                    [[maybe_unused]] Message& why) {
   if constexpr (std::integral<P> && std::integral<A> && !std::same_as<P, bool> &&
                 sizeof(P) < sizeof(A)) {
     if (static_cast<A>(static_cast<P>(argument)) != argument) [[unlikely]] {
-      return refuse(where, {"the argument %lld does not fit its parameter, whose limit is %lld",
-                            static_cast<long long>(argument), largest<P>});
+      why = {"the argument %lld does not fit its parameter, whose limit is %lld",
+             static_cast<long long>(argument), largest<P>};
+      return false;
     }
   }
   return true;
 }
 
+__device__ inline bool is_first_thread() {
+  return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+}
+
 /// The kernel behind a lambda or functor.
 template <class F, class... A>
-__global__ void call(F f, A... arguments) {
+__global__ void call(Where where, F f, A... arguments) {
 #ifdef __CUDA_ARCH__
   if constexpr (!OneSignature<F>) {
     f(arguments...);
   } else if constexpr (arguments_fit(ParametersOf<F>{}, Types<A...>{})) {
     [&]<class... P>(Types<P...>) {
-      if ((value_fits<P>(arguments, {{}, "", 0}) && ...)) f(arguments...);
+      if (Message why{}; (value_fits<P>(arguments, why) && ...)) {
+        f(arguments...);
+      } else if (is_first_thread()) {
+        report({Fault::bad_count, cudaErrorInvalidValue, where, why});
+      }
     }(ParametersOf<F>{});
   }
 #endif
@@ -74,9 +83,11 @@ template <class... P, class... A>
 __host__ __device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P...),
                                                   A&&... arguments) {
   if constexpr (arguments_fit(Types<P...>{}, Types<A...>{})) {
-    if ((value_fits<P>(arguments, config.where) && ...)) {
+    Message why{};
+    if ((value_fits<P>(arguments, why) && ...)) {
       return detail::launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
     }
+    refuse(config.where, why);
   }
   return Streams::after(config.stream);
 }
@@ -86,7 +97,7 @@ template <class F, class... A>
   requires std::is_class_v<F>
 __host__
 __device__ StreamView convert_and_launch(const Config& config, const F& f, A&&... arguments) {
-  return detail::launch(config, call<F, ViewOf<A>...>, f,
+  return detail::launch(config, call<F, ViewOf<A>...>, config.where, f,
                         detail::view_of(static_cast<A&&>(arguments))...);
 }
 

@@ -96,7 +96,8 @@ class DeviceBuffer {
   /// Waits for the stream and gives the contents. Throws as `synchronize` does.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
     // A vector<bool> is packed into bits.
-    std::vector<std::conditional_t<std::same_as<T, bool>, char, T>> values(used() / sizeof(T));
+    using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
+    std::vector<Stored> values(used() / sizeof(T), detail::BytesOf<Stored>{}.get());
     storage_.read(values.data(), used(), stream, "to_host", where);
     if constexpr (std::same_as<T, bool>) {
       return {values.begin(), values.end()};

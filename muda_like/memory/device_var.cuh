@@ -5,15 +5,6 @@
 namespace muda_like {
 namespace detail {
 
-template <class T>
-struct alignas(T) BytesOf {
-  unsigned char bytes[sizeof(T)];
-
-  [[nodiscard]] __host__ __device__ const T& get() const {
-    return *reinterpret_cast<const T*>(bytes);
-  }
-};
-
 inline constexpr std::size_t largest_fold_type = 512;
 inline constexpr int most_fold_blocks = 1024;
 

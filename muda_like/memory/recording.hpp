@@ -50,6 +50,10 @@ struct Recording {
 /// What this thread is recording, if anything.
 inline thread_local Recording* recording = nullptr;
 
+/// Tallies what this thread has recorded that a graph does not list: the nodes in its bodies, and
+/// its scratch memory at one node for each 64 KiB. `Repeat` goes by it.
+inline thread_local std::size_t unlisted_nodes = 0;
+
 /// Work on any other stream would run at once and be missing from every replay.
 inline void require_recorded(StreamView stream, const char* what, Where where) {
   if (recording == nullptr || stream.is_capturing(where)) return;

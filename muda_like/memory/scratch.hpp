@@ -55,6 +55,7 @@ class Scratch {
     }
     check(cudaStreamSynchronize(home.service), "cudaStreamSynchronize", where);
     if (capturing) {
+      unlisted_nodes += bytes >> 16;
       const Home owner = new_home(where);
       keep(stream, std::make_shared<Owned<void*, free_idle>>(owner, memory_.release()), where);
     } else {

@@ -12,6 +12,16 @@ template <class T>
 concept Element = std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T> &&
                   std::same_as<T, std::remove_cv_t<T>>;
 
+/// Room for an element, which need have no default constructor.
+template <class T>
+struct alignas(T) BytesOf {
+  unsigned char bytes[sizeof(T)];
+
+  [[nodiscard]] __host__ __device__ const T& get() const {
+    return *reinterpret_cast<const T*>(bytes);
+  }
+};
+
 /// Contiguous host elements, as of a vector, an array or a span.
 template <class R, class T>
 concept HostRange = requires(const R& range) {
@@ -121,8 +131,15 @@ class Storage {
     if (bytes <= 4096 && !stream.is_capturing(where) && !is_pinned(from, where)) {
       return copy(data(), from, bytes, stream, where);
     }
-    const Scratch staged{bytes, stream, where, from};
-    copy(data(), staged.get(), bytes, stream, where);
+    try {
+      const Scratch staged{bytes, stream, where, from};
+      copy(data(), staged.get(), bytes, stream, where);
+    } catch (const Error& error) {  // With no room for a second copy, waiting is the only way.
+      if (error.code() != cudaErrorMemoryAllocation || stream.is_capturing(where)) throw;
+      const BesideCapture beside;
+      copy(data(), from, bytes, stream, where);
+      check(cudaStreamSynchronize(stream), "cudaStreamSynchronize", where);
+    }
   }
 
   /// Blocks until the bytes are on the host.

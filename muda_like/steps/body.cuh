@@ -46,10 +46,6 @@ __device__ auto call_body(const F& f, I... indices) {
   }
 }
 
-__device__ inline bool is_first_thread() {
-  return (threadIdx.x | threadIdx.y | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
-}
-
 /// Begins every kernel that the library generates: waits for the kernel before. With `early` the
 /// next one may take its place on the GPU meanwhile. False never, but the caller must branch on it.
 [[nodiscard]] __device__ inline bool wait_for_previous([[maybe_unused]] bool early) {

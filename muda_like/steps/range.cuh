@@ -59,6 +59,12 @@ __host__ __device__ DeviceCount<unsigned long long> range_of(AppendView<T> list)
   return {list.count(), list.capacity()};
 }
 
+/// A const list gives no view, since a view can push, but it can still be counted.
+template <class T>
+DeviceCount<unsigned long long> range_of(const AppendList<T>& list) {
+  return range_of(const_cast<AppendList<T>&>(list).view());
+}
+
 template <class N>
 using RangeOf = decltype(range_of(view_of(std::declval<N>())));
 

@@ -15,11 +15,21 @@ struct Borrowed {
   S* step;
 };
 
-/// How a wrapper holds a step: by value, but an lvalue that cannot be copied by reference.
+/// Specialized for `Graph`, which a wrapper refers to when it is given as an lvalue.
 template <class S>
-using Held = std::conditional_t<std::is_lvalue_reference_v<S> &&
-                                    !std::is_copy_constructible_v<std::decay_t<S>>,
-                                Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
+inline constexpr bool is_borrowed = false;
+
+template <class S>
+struct Holding {
+  static constexpr bool borrows = std::is_lvalue_reference_v<S> && is_borrowed<std::decay_t<S>>;
+  static_assert(borrows || std::is_constructible_v<std::decay_t<S>, S>,
+                "a wrapper copies its steps, and this one cannot be copied: std::move it");
+
+  using Type = std::conditional_t<borrows, Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
+};
+
+template <class S>
+using Held = typename Holding<S>::Type;
 
 /// A constructor's parameter for a step. With a plain `S`, nvcc turns an argument such as
 /// `HostCall{[] {}}` into host code that does not compile.

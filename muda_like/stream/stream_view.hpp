@@ -50,7 +50,9 @@ class StreamView {
     const detail::OnDevice on{device_, where};
     refuse_capture("synchronize", where);
     detail::check(cudaStreamSynchronize(handle_), "synchronize", where);
-    detail::throw_pending(on.device());
+    int device = device_;
+    if (device < 0) detail::check(cudaStreamGetDevice(handle_, &device), "synchronize", where);
+    detail::throw_pending(device);
   }
 
   /// As `synchronize`, but gives the code of what that would throw.

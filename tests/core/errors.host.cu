@@ -24,6 +24,7 @@ TEST_CASE("a recorded fault is thrown once by any stream of its device") {
   CHECK(stream.synchronize_no_throw() == cudaSuccess);  // The details are still being written.
   fault.published = fault.claimed;
   CHECK(elsewhere.synchronize_no_throw() == cudaSuccess);
+  CHECK(StreamView{elsewhere.get()}.synchronize_no_throw() == cudaSuccess);
   const Error error = error_of([] { StreamView{}.synchronize(); });
   CHECK_MENTIONS(error, "solver.cu:12: ");
   CHECK_MENTIONS(error, "lost: 3;");

@@ -39,6 +39,7 @@ TEST_CASE("graph launches past CUDA's limits reach the host") {
     handles.push_back(graphs.emplace_back(Graph::for_device(Once{Add{count.view()}})).handle());
   }
   const DeviceBuffer<GraphHandle> on_device(handles);
+  CHECK(on_device.to_host(stream).size() == 300);  // A type with no default constructor.
   const Once all{[h = on_device.view()] __device__ {
     for (int i = 0; i < h.size(); ++i) h(i).launch(Stream::GraphTailLaunch{});
   }};

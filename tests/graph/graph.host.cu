@@ -51,6 +51,15 @@ TEST_CASE("a wrapper refers to an lvalue Graph and owns a temporary one") {
   CHECK(order == 1314);
 }
 
+TEST_CASE("a recorded Repeat does not multiply its scratch memory") {
+  const Balanced balanced;
+  const NestedFor large{1'000'000, [] __device__(int) { return 0; }, [] __device__(int, int) {}};
+  const Graph graph{Repeat{300, large}};
+  std::size_t bytes = 0;
+  for (const auto& entry : state().live) bytes += entry.second.bytes;
+  CHECK(bytes < 3 * 8'000'000);
+}
+
 TEST_CASE("errors in recording name their cause and line") {
   const Balanced balanced;
   DeviceVar<int> count;

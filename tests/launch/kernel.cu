@@ -77,7 +77,8 @@ TEST_CASE("arguments convert and lambdas run") {
   big.words[1279] = 9;
   Kernel{stream, last_word}(big, out.data());
   CHECK(out.get(stream) == 9);
-  CHECK_ERROR("4294967296 does not fit", Kernel{stream, twice}(1LL << 32).synchronize());
+  CHECK_ERROR(": the argument 4294967296 does not fit",
+              Kernel{stream, twice}(1LL << 32).synchronize());
 }
 
 TEST_CASE("fixed launches and sentinels on the host keep their order") {

@@ -108,6 +108,10 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef DEVICE_LAMBDA_STEP  // a __device__ lambda is not a step
   on(stream).then([] __device__ {});
 #endif
+#ifdef UNCOPYABLE_STEP  // this one cannot be copied
+  Sequence owns_a_graph{Graph{Fill{buffer, 1}}};
+  on(stream).then(Repeat{2, owns_a_graph});
+#endif
 #ifdef FIXED_BLOCK  // a block has 1 to 1024 threads
   fixed::Kernel<1, 1025, Stream::Default{}, takes_int>(1);
 #endif

@@ -67,6 +67,23 @@ TEST_CASE("a buffer dropped under a running kernel is not reused") {
   CHECK(seen.get(busy) == 2 * 999);
 }
 
+TEST_CASE("a full device still assigns and drops safely" * doctest::test_suite("large")) {
+  if (ran_in_own_process()) return;
+  const Stream busy = Stream::non_blocking();
+  DeviceBuffer<int> kept(1 << 24);
+  auto doomed = std::make_unique<DeviceBuffer<int>>(10);
+  on(busy).then(Once{Pause{0}}).synchronize();
+  void* hoard = nullptr;
+  for (std::size_t bytes = std::size_t{1} << 36; bytes > 0;) {
+    if (cudaMalloc(&hoard, bytes) != cudaSuccess) bytes /= 2;
+  }
+  kept.assign(iota(1 << 24), busy);
+  CHECK(kept.to_host(busy) == iota(1 << 24));
+  on(busy).then(Once{Pause{100}});
+  doomed.reset();
+  CHECK(busy.query());
+}
+
 TEST_CASE("dropped memory goes back to the system") {
   const auto reserved = [] {
     cudaMemPool_t pool = nullptr;
@@ -106,8 +123,9 @@ TEST_CASE("an AppendList counts what did not fit and keeps the rest") {
   CHECK(list.to_host(stream) == kept);
   list.clear(stream);
   push(1000);
-  on(stream).then(ParallelFor{list, [l = list.view()] __device__(int i) { l(i) *= 2; }},
-                  Sum{list, [l = list.view()] __device__(int i) { return l(i); }, sum});
+  on(stream).then(
+      ParallelFor{list, [l = list.view()] __device__(int i) { l(i) *= 2; }},
+      Sum{std::as_const(list), [l = list.view()] __device__(int i) { return l(i); }, sum});
   CHECK(list.overflow(stream) == 0);
   CHECK(sum.get(stream) == 999 * 1000);
 }

@@ -212,6 +212,11 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned, int) {
 }
 cudaError_t cudaStreamDestroy(cudaStream_t s) { return destroy(__func__, s, "stream"); }
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaStreamGetDevice(cudaStream_t s, int* of) {
+  STAND_IN_CALL;
+  *of = state().live.contains(s) ? state().live[s].device : device;
+  return cudaSuccess;
+}
 cudaError_t cudaStreamQuery(cudaStream_t) { return succeed(__func__); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return succeed(__func__); }
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* e, unsigned) {
