@@ -1,3 +1,4 @@
 // Fuse, with everything in muda_like.cuh.
 #pragma once
 #include "muda_like/fuse/fuse.cuh"
+#include "muda_like/muda_like.cuh"

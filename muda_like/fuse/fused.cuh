@@ -1,6 +1,8 @@
 #pragma once
 #include "muda_like/fuse/team.cuh"
-#include "muda_like/muda_like.cuh"
+#include "muda_like/graph/if.cuh"
+#include "muda_like/graph/repeat.cuh"
+#include "muda_like/steps/fill.cuh"
 
 // Each step that can be fused, as plain data with `width()`, the most threads that it can use, and
 // `run(team)`.

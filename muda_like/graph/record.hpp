@@ -11,6 +11,7 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
                                   Where where, cudaGraph_t into = nullptr) {
   auto result = std::make_shared<Recording>();
   result->rules = rules;
+  result->owned = decltype(result->owned){new_home(where)};
   if (into == nullptr) {
     recorder.begin_capture(cudaStreamCaptureModeThreadLocal, where);
   } else {
@@ -26,7 +27,6 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
     return status;
   };
   try {
-    result->owned = decltype(result->owned){new_home(where)};
     steps(recorder);
   } catch (...) {
     if (end() != cudaSuccess) cudaGetLastError();

@@ -18,7 +18,7 @@ __global__ void nothing() {}
 
 TEST_CASE("each algorithm matches the standard library under every engine") {
   const Stream stream;
-  for (const int n : {0, 1, 1000, 300'001}) {
+  for (const int n : sizes({0, 1, 1000, 300'001})) {
     const auto values = shuffled(n, 1);
     const DeviceBuffer<int> in(values);
     const DeviceBuffer<int> positions(iota(values.size()));
@@ -28,7 +28,8 @@ TEST_CASE("each algorithm matches the standard library under every engine") {
     DeviceVar<int> count{-1};
     DeviceVar<int> pass;
     const auto check = [&](const auto& step, auto& result, const auto& expected) {
-      const Graph looped{Fill{pass, 0}, While{Below{pass.view(), 2}, step, Once{Add{pass.view()}}}};
+      const While twice{Below{pass.view(), 2}, step, Once{Add{pass.view()}}};
+      const Graph looped = sanitized() ? Graph{step} : Graph{Fill{pass, 0}, twice};
       CHECK(result.to_host(on(stream).then(Fill{result, 0}, step).stream()) == expected);
       CHECK(result.to_host(on(stream).then(Fill{result, 0}, looped).stream()) == expected);
     };
@@ -62,8 +63,8 @@ TEST_CASE("a recorded CUB call keeps its scratch and ignores older errors") {
     return cub::DeviceReduce::Max(scratch, bytes, in.data(), most.data(), 1 << 20, s);
   }};
   const Graph graph{find_most};
-  DeviceBuffer<int> large(1 << 24);
-  DeviceBuffer<int> sorted(1 << 24);
+  DeviceBuffer<int> large(scaled(1 << 24));
+  DeviceBuffer<int> sorted(large.size());
   nothing<<<1, 2000>>>();
   on(stream).then(SortKeys{large, sorted}, graph);
   CHECK(most.get(stream) == (1 << 20) - 1);
@@ -90,7 +91,7 @@ TEST_CASE("eight threads share no scratch on one stream or on their own") {
     DeviceVar<std::int64_t> total;
     const auto wrong = [s = sums.view()]
         __device__(std::int64_t i) { return s(i) != i * (i + 1) / 2; };
-    for (int round = 0; round < 40; ++round) {
+    for (int round = 0; round < scaled(40, 2); ++round) {
       const StreamView stream = round % 2 == 0 ? common : own;
       on(stream).then(Fill{sums, -1}, SortKeys{in, sorted}, InclusiveSum{sorted, sums},
                       Sum{n, wrong, total});

@@ -12,7 +12,7 @@ struct Moments {
 
 TEST_CASE("fused steps see each other's writes with every kind of barrier") {
   const Stream stream;
-  for (const int n : {0, 1, 100, 1024, 1025, 8192, 8193, 70'000, 1'000'000}) {
+  for (const int n : sizes({0, 1, 100, 1024, 1025, 8192, 8193, 70'000, 1'000'000})) {
     CAPTURE(n);
     DeviceBuffer<int> a(n);
     DeviceBuffer<int> b(n);
@@ -41,7 +41,8 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
   }
 }
 
-TEST_CASE("fused sums give the same bits on 100 runs and in a loop body") {
+TEST_CASE("fused sums give the same bits on 100 runs and in a loop body" *
+          doctest::test_suite("loops")) {
   const Stream stream;
   DeviceVar<float> sum;
   DeviceVar<int> pass;

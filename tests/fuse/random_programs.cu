@@ -79,7 +79,7 @@ class Builder {
  public:
   Builder(Machine& machine, unsigned seed) : m_{machine}, random_{seed} {
     constexpr int limits[] = {3, 6, 6, 9, 9, 9, 11, 12};
-    sizes_ = limits[random_() % 8];
+    sizes_ = scaled(limits[random_() % 8], 11);
   }
 
   [[nodiscard]] int reach() const { return sizes[sizes_ - 1] + 1; }
@@ -119,7 +119,8 @@ class Builder {
 
   template <class S>
   auto sometimes(Part<S> part, bool may_be_many = false) {
-    const int n = may_be_many && random_() % 256 == 0 ? 1030 : static_cast<int>(random_() % 5) / 2;
+    const int n =
+        may_be_many && random_() % 256 == 0 ? scaled(1030, 3) : static_cast<int>(random_() % 5) / 2;
     return Part{Repeat{n, part.step}, Model{[n, model = part.model] {
                   for (int i = 0; i < n; ++i) model();
                 }}};
@@ -202,6 +203,7 @@ void check_program(Machine& m, unsigned seed) {
     REQUIRE(got == expected);
   };
   check("fused", Fuse{fusable.step});
+  if (sanitized()) return;
   if (seed % 2 == 0) {
     check("stream", forked.step);
     check("graph", Graph{fusable.step});
@@ -215,7 +217,7 @@ void check_program(Machine& m, unsigned seed) {
 
 TEST_CASE("random programs match the model under every engine") {
   const char* const asked = std::getenv("MUDA_LIKE_RANDOM_PROGRAMS");
-  const unsigned programs = asked != nullptr ? std::stoul(asked) : 200;
+  const unsigned programs = asked != nullptr ? std::stoul(asked) : scaled(200, 8);
   constexpr int threads = 4;
   on_threads(threads, [&](int thread) {
     Machine machine;

@@ -16,7 +16,9 @@ TEST_CASE("cuBLAS joins a chain and a Graph and a loop") {
         CHECK(cublasSaxpy(blas, 1000, &three, x.data(), 1, y.data(), 1) == CUBLAS_STATUS_SUCCESS);
       }};
   const Graph graph{steps};
-  on(stream).then(steps, graph, While{Below{pass.view(), 3}, graph, Once{Add{pass.view()}}});
+  const While thrice{Below{pass.view(), 3}, graph, Once{Add{pass.view()}}};
+  on(stream).then(steps, graph);
+  sanitized() ? on(stream).then(Repeat{3, graph}) : on(stream).then(thrice);
   CHECK(all_are(y.to_host(stream), 5 * 6));
   cublasDestroy(blas);
 }

@@ -116,8 +116,8 @@ TEST_CASE("a step that tail-launches ends with nothing after it") {
 TEST_CASE("deep recursion and a long relay finish") {
   const Stream stream;
   DeviceVar<int> count;
-  Kernel{stream, recurse}(count.data(), 64).kernel(1, 1, relay)(count.data(), 100'000);
-  CHECK(count.get(stream) == 100'064);
+  Kernel{stream, recurse}(count.data(), 64).kernel(1, 1, relay)(count.data(), scaled(100'000, 100));
+  CHECK(count.get(stream) == 64 + scaled(100'000, 100));
 }
 
 TEST_CASE("steps run from a kernel") {

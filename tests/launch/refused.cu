@@ -40,7 +40,7 @@ __global__ void parent() {
 #endif
 }
 
-__host__ __device__ void host_calls_it() { Kernel{takes_large}(Large{}); }
+__host__ __device__ inline void host_calls_it() { Kernel{takes_large}(Large{}); }
 
 void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
   Kernel{stream, takes_view}(buffer);

@@ -1,6 +1,8 @@
 #include "tests/memory/random_operations.cuh"
 
-TEST_CASE("random buffer operations match a vector on the GPU") { check_random_operations(100); }
+TEST_CASE("random buffer operations match a vector on the GPU") {
+  check_random_operations(scaled(100, 10));
+}
 
 TEST_CASE("running out of memory loses nothing") {
   const Stream stream;

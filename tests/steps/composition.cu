@@ -51,10 +51,15 @@ TEST_CASE("empty steps keep a chain in order") {
   const Stream stream;
   DeviceVar<int> order;
   DeviceBuffer<int> none;
-  const Sequence steps{Once{Pause{5}},    Once{Digit{order.view(), 1}},
-                       Fill{none, 1},     ParallelFor{0, [] __device__(int) {}},
-                       Copy{none, none},  Repeat{0, Once{Digit{order.view(), 9}}},
-                       Graph{Sequence{}}, Once{Digit{order.view(), 2}}};
+  const Graph empty{Sequence{}};
+  const Sequence steps{Once{Pause{5}},
+                       Once{Digit{order.view(), 1}},
+                       Fill{none, 1},
+                       ParallelFor{0, [] __device__(int) {}},
+                       Copy{none, none},
+                       Repeat{0, Once{Digit{order.view(), 9}}},
+                       empty,
+                       Once{Digit{order.view(), 2}}};
   on(stream).then(steps, Graph{steps, Sequence{}});
   CHECK(order.get(stream) == 1212);
 }

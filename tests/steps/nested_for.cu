@@ -5,7 +5,7 @@
 TEST_CASE("uneven and empty lists run each item once in every engine") {
   const Stream stream;
   std::mt19937 random{1};
-  for (const int n : {0, 1, 255, 256, 257, 5000, 300'000}) {
+  for (const int n : sizes({0, 1, 255, 256, 257, 5000, 300'000})) {
     std::vector<int> starts{0};
     std::vector<int> expected;
     for (int i = 0; i < n; ++i) {
@@ -23,8 +23,9 @@ TEST_CASE("uneven and empty lists run each item once in every engine") {
         __device__(int i, int j) { o(s(i) + j) += i + 1; };
     const NestedFor on_host{n, count, mark};
     const NestedFor on_device{lists, 2 * n + 1, count, mark};
-    on(stream).then(on_host, on_device, Graph{on_host},
-                    While{Below{pass.view(), 2}, on_device, Once{Add{pass.view()}}});
+    on(stream).then(on_host, on_device, Graph{on_host});
+    const While twice{Below{pass.view(), 2}, on_device, Once{Add{pass.view()}}};
+    sanitized() ? on(stream).then(on_device, on_device) : on(stream).then(twice);
     CHECK(owners.to_host(stream) == expected);
   }
 }

@@ -35,14 +35,14 @@ struct AfterSharedStore {
 
 TEST_CASE("10000 dependent steps give the same bits with and without overlap") {
   const Stream stream;
-  for (const int n : {1000, 65'536, 400'000}) {
+  for (const int n : sizes({1000, 65'536, 400'000})) {
     const auto run = [&](bool overlap, bool graph) {
       DeviceBuffer<unsigned> x(iota<unsigned>(static_cast<std::size_t>(n)));
       DeviceBuffer<unsigned> y(n);
       DeviceVar<unsigned> sum;
       const auto maybe = [&](auto step) { return overlap ? step : step.no_overlap(); };
       const Repeat steps{
-          2000,
+          scaled(2000, 10),
           maybe(ParallelFor{n, Mix<0>{x.data(), y.data(), n}}),
           maybe(ParallelFor{n, Mix<1>{y.data(), x.data(), n}}),
           maybe(Sum{n, [p = x.data()] __device__(int i) { return __ldg(p + i); }, sum}),

@@ -2,7 +2,7 @@
 
 TEST_CASE("each index runs once at any size and block") {
   const Stream stream;
-  for (const int n : {0, 1, 31, 257, 65'536, 300'001, 3'000'001}) {
+  for (const int n : sizes({0, 1, 31, 257, 65'536, 300'001, 3'000'001})) {
     DeviceBuffer<int> hits(n);
     const DeviceVar<unsigned> count{static_cast<unsigned>(n)};
     const auto hit = [v = hits.view()] __device__(int i) { v(i) += 1; };

@@ -3,7 +3,7 @@
 TEST_CASE("sums are exact and call each term once") {
   const Stream stream;
   DeviceVar<std::int64_t> sum{99};
-  for (const int n : {0, 1, 33, 512, 513, 65'536, 1'000'003, 5'000'001}) {
+  for (const int n : sizes({0, 1, 33, 512, 513, 65'536, 1'000'003, 5'000'001})) {
     DeviceBuffer<int> calls(n);
     const DeviceVar<int> count{n};
     const auto term = [v = calls.view()] __device__(int i) { return ++v(i), i; };
@@ -18,9 +18,9 @@ TEST_CASE("sums are exact and call each term once") {
 TEST_CASE("a sum gives the same bits on 100 runs") {
   const Stream stream;
   DeviceVar<float> sum;
-  const Sum step{3'000'017, [] __device__(int i) { return sinf(static_cast<float>(i)) * 1e3F; },
-                 sum};
-  std::vector<float> results(100);
+  const Sum step{scaled(3'000'017),
+                 [] __device__(int i) { return sinf(static_cast<float>(i)) * 1e3F; }, sum};
+  std::vector<float> results(scaled(100, 3));
   for (float& result : results) result = sum.get(on(stream).then(step).stream());
   CHECK(results[0] != 0);
   CHECK(all_are(results, results[0]));
@@ -40,8 +40,8 @@ TEST_CASE("Reduce applies init once and shows terms the old result") {
   DeviceVar<int> result{2};
   const auto plus = [] __device__(int a, int b) { return a + b; };
   const auto old = [r = result.view()] __device__(int) { return *r; };
-  on(stream).then(Reduce{1'000'000, old, plus, 7, result});
-  CHECK(result.get(stream) == 2'000'007);
+  on(stream).then(Reduce{scaled(1'000'000), old, plus, 7, result});
+  CHECK(result.get(stream) == 2 * scaled(1'000'000) + 7);
   on(stream).then(Reduce{0, old, plus, 7, result});
   CHECK(result.get(stream) == 7);
 
