@@ -11,7 +11,7 @@ Picture draw(const std::vector<Particle>& particles, int across) {
   constexpr double scale = 160;
   Picture picture{static_cast<int>(scale * tank_width), 400, {0.96, 0.96, 0.94}};
   for (const Particle& p : particles) {
-    picture.disc(scale * p.x, scale * p.y, 0.8 * scale / across,
+    picture.disc(scale * p.x, scale * p.y, std::max(0.8 * scale / across, 1.0),
                  heat(std::hypot(p.vx, p.vy) / 2.4));
   }
   return picture;

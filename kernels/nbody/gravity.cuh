@@ -53,15 +53,19 @@ struct Motion {
     return 0.5 * bodies(i).mass * velocities(i).dot(velocities(i));
   }
 
-  /// The potential energy is the sum of this over `samples()`.
+  /// The potential energy is the sum of this over `samples()`. The first half of the samples are
+  /// the first bodies, where scenes put their heavy ones; the others each stand for an equal share.
   [[nodiscard]] __host__ __device__ double potential(int sample) const {
-    const int i = static_cast<int>(std::int64_t{sample} * count() / samples());
+    const int half = samples() / 2;
+    const double share =
+        sample < half ? 1 : static_cast<double>(count() - half) / (samples() - half);
+    const int i = half + static_cast<int>((sample - half) * share);
     double sum = 0;
     for (int j = 0; j < count(); ++j) {
       const Vec3<Real> d = bodies(j).at - bodies(i).at;
       if (j != i) sum += bodies(j).mass * inverse_root(d.dot(d) + softening2);
     }
-    return -0.5 * bodies(i).mass * sum * count() / samples();
+    return -0.5 * bodies(i).mass * sum * share;
   }
 
   [[nodiscard]] __host__ __device__ int count() const { return static_cast<int>(bodies.size()); }

@@ -7,6 +7,7 @@ namespace detail {
 
 template <class Range, class Term, class Op, class T>
 struct Fold {
+  static_assert(Range::rank == 1, "Sum and Reduce take a count, not an Extent: pass its size()");
   static_assert(sizeof(T) <= largest_fold_type,
                 "the result of a Sum or Reduce is at most 512 bytes");
 
@@ -112,7 +113,7 @@ template <class Range, detail::Body Term, detail::Body Op, detail::Element T>
 class [[nodiscard]] Reduce
     : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
  public:
-  template <detail::LinearCount N>
+  template <detail::Count N>
   [[nodiscard]] Reduce(N&& n, Term term, Op op, const std::type_identity_t<T>& init,
                        DeviceVar<T>& result, detail::Where where = {})
       : Reduce::Folding{
@@ -124,7 +125,7 @@ template <class Range, detail::Body Term, detail::Element T>
 class [[nodiscard]] Sum
     : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {
  public:
-  template <detail::LinearCount N>
+  template <detail::Count N>
   [[nodiscard]] Sum(N&& n, Term term, DeviceVar<T>& result, detail::Where where = {})
       : Sum::Folding{detail::range_of(detail::view_of(std::forward<N>(n))),
                      term,
@@ -134,10 +135,10 @@ class [[nodiscard]] Sum
                      where} {}
 };
 
-template <detail::LinearCount N, class Term, class Op, class T>
+template <detail::Count N, class Term, class Op, class T>
 Reduce(N&&, Term, Op, std::type_identity_t<T>, DeviceVar<T>&, detail::Where = {})
     -> Reduce<detail::RangeOf<N>, Term, Op, T>;
-template <detail::LinearCount N, class Term, class T>
+template <detail::Count N, class Term, class T>
 Sum(N&&, Term, DeviceVar<T>&, detail::Where = {}) -> Sum<detail::RangeOf<N>, Term, T>;
 
 }  // namespace muda_like

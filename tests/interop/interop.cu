@@ -8,7 +8,7 @@ TEST_CASE("streams and views convert to and from libcu++") {
   CHECK(to_view(to_stream_ref(stream)).get() == stream.get());
   DeviceBuffer<int> buffer(6);
   const auto grid = to_mdspan(buffer.view(Extent{2, 3}));
-  const cuda::std::mdspan<int, cuda::std::extents<int, 3, 2>> by_rows{buffer.data()};
+  const cuda::std::mdspan<int, cuda::std::dextents<int, 2>> by_rows{buffer.data(), 3, 2};
   on(stream).then(
       ParallelFor{Extent{2, 3}, [=] __device__(int x, int y) { grid(x, y) = x + 2 * y; }},
       Once{[=, span = to_span(buffer.view())] __device__ {

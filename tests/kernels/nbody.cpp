@@ -97,6 +97,13 @@ GPU_CASE("all-pairs forces match the CPU driver") {
 
 GPU_CASE("tree forces on the GPU are near all-pairs forces") { check_tree(Device::gpu, 200'000); }
 
+GPU_CASE("a sampled energy counts heavy bodies once") {
+  const auto energy = [](int n) {
+    return on_gpu(galaxies<float>(n), {.softening = galaxy_softening})->energy();
+  };
+  CHECK(std::abs(energy(400'000) / energy(100'000) - 1) < 0.01);
+}
+
 GPU_CASE("a Plummer sphere stays in equilibrium on the GPU") {
   check_equilibrium(Device::gpu, 50'000, Method::direct);
   check_equilibrium(Device::gpu, 50'000, Method::tree, Engine::stream);

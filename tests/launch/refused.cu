@@ -112,6 +112,10 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
   Sequence owns_a_graph{Graph{Fill{buffer, 1}}};
   on(stream).then(Repeat{2, owns_a_graph});
 #endif
+#ifdef SUM_OVER_EXTENT  // not an Extent
+  DeviceVar<int> sum;
+  on(stream).then(Sum{Extent{2, 2}, [] __device__(int, int) { return 1; }, sum});
+#endif
 #ifdef FIXED_BLOCK  // a block has 1 to 1024 threads
   fixed::Kernel<1, 1025, Stream::Default{}, takes_int>(1);
 #endif
