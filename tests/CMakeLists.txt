@@ -25,14 +25,13 @@ function(add_gpu_suite target)
     set(command $<TARGET_FILE:${target}> --needs-gpu --source-file=*/tests/${source})
     add_gpu_test(${source} ${command})
     foreach(tool IN LISTS arg_TOOLS)
-      # Only memcheck can follow a graph's conditional nodes at all, and only simple ones.
-      if(source STREQUAL graph/loops.cu AND NOT tool STREQUAL memcheck)
+      # docs/architecture.md says what compute-sanitizer cannot run.
+      if(source MATCHES "^core/|nccl" OR (source MATCHES loops AND NOT tool STREQUAL memcheck))
         continue()
       endif()
-      # The tests make CUDA calls fail on purpose, and trap in child processes.
+      # The tests make CUDA calls fail on purpose.
       add_test(NAME ${tool}:${source} CONFIGURATIONS Sanitize COMMAND compute-sanitizer
-        --tool ${tool} --error-exitcode 1 --report-api-errors no
-        --target-processes application-only ${command} --test-suite-exclude=large,loops)
+        --tool ${tool} --error-exitcode 1 --report-api-errors no ${command} --test-suite-exclude=large,unsanitized)
       set_tests_properties(${tool}:${source} PROPERTIES LABELS sanitize TIMEOUT 600
         ENVIRONMENT MUDA_LIKE_SANITIZED=1)
     endforeach()

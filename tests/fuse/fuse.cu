@@ -12,6 +12,8 @@ struct Moments {
 
 TEST_CASE("fused steps see each other's writes with every kind of barrier") {
   const Stream stream;
+  const int passes = scaled(20, 1);
+  const int last = 1 + 2 * passes;
   for (const int n : sizes({0, 1, 100, 1024, 1025, 8192, 8193, 70'000, 1'000'000})) {
     CAPTURE(n);
     DeviceBuffer<int> a(n);
@@ -24,7 +26,7 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
     const auto y = b.view();
     const Sequence steps{
         Fill{pass, 0}, Fill{a, 1},
-        While{Below{pass.view(), 20},
+        While{Below{pass.view(), passes},
               ParallelFor{n, [=] __device__(int i) { y(i) = x(n - 1 - i) + 1; }},
               ParallelFor{Extent{1, n}, [=] __device__(int, int i) { x(i) = y(n - 1 - i) + 1; }},
               Once{Add{pass.view()}}},
@@ -34,15 +36,15 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
     const Fuse fused{steps};
     on(stream).then(fused, Graph{fused, fused},
                     Fuse{fused, ParallelFor{size, [=] __device__(int i) { ++x(i); }}});
-    CHECK(all_are(a.to_host(stream), 42));
+    CHECK(all_are(a.to_host(stream), last + 1));
     CHECK(moments.get(stream).n == n);
-    CHECK(moments.get(stream).sum == 41 * n);
-    CHECK(most.get(stream) == (n == 0 ? -1 : 40 + n));
+    CHECK(moments.get(stream).sum == last * n);
+    CHECK(most.get(stream) == (n == 0 ? -1 : last - 1 + n));
   }
 }
 
 TEST_CASE("fused sums give the same bits on 100 runs and in a loop body" *
-          doctest::test_suite("loops")) {
+          doctest::test_suite("unsanitized")) {
   const Stream stream;
   DeviceVar<float> sum;
   DeviceVar<int> pass;

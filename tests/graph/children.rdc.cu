@@ -22,11 +22,11 @@ TEST_CASE("a device-side launch in a loop body is refused by name") {
   CHECK(count.get(stream) == 3);
 }
 
-TEST_CASE("a Repeat of device-side launches is unrolled") {
+TEST_CASE("a Repeat of device-side launches is unrolled" * doctest::test_suite("unsanitized")) {
   const Stream stream;
   DeviceVar<int> count;
-  on(stream).then(Graph{Repeat{scaled(1100, 10), Once{AddByChild{count.view()}}}});
-  CHECK(count.get(stream) == scaled(1100, 10));
+  on(stream).then(Graph{Repeat{1100, Once{AddByChild{count.view()}}}});
+  CHECK(count.get(stream) == 1100);
   CHECK_ERROR("kernels that launch no kernels",
               static_cast<void>(Graph::for_device(Once{AddByChild{count.view()}})));
 }

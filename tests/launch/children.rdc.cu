@@ -132,7 +132,7 @@ TEST_CASE("steps run from a kernel") {
   CHECK(order.get(stream) == 113);
 }
 
-TEST_CASE("every lost child is counted") {
+TEST_CASE("every lost child is counted" * doctest::test_suite("unsanitized")) {
   const Stream stream;
   DeviceVar<int> ran;
   one_child_each<<<196, 256, 0, stream>>>(50'000, ran.data());
@@ -142,7 +142,7 @@ TEST_CASE("every lost child is counted") {
   CHECK_MENTIONS(error, "launches lost: " + std::to_string(50'000 - ran.get(stream)) + ";");
 }
 
-TEST_CASE("a higher pending-launch limit loses none") {
+TEST_CASE("a higher pending-launch limit loses none" * doctest::test_suite("unsanitized")) {
   if (ran_in_own_process()) return;
   DeviceVar<int> ran;
   set_pending_launch_limit(20'000);

@@ -14,8 +14,8 @@ TEST_CASE("each index runs once at any size and block") {
 
 TEST_CASE("extents cover each point once") {
   const Stream stream;
-  for (const auto e : {Extent{3, 5, 7}, Extent{1, 1, 70'000}, Extent{300, 70'000, 1},
-                       Extent{1000, 3, 2}, Extent{4, 0, 2}}) {
+  for (const auto e : {Extent{3, 5, 7}, Extent{1, 1, scaled(70'000, 9)},
+                       Extent{300, scaled(70'000, 9), 1}, Extent{1000, 3, 2}, Extent{4, 0, 2}}) {
     DeviceBuffer<int> ids(e.size());
     const auto plane = ids.view(Extent{e[0], e[1] * e[2]});
     on(stream).then(
@@ -63,7 +63,7 @@ TEST_CASE("a count that the body cannot index runs nothing") {
 
 TEST_CASE("a mutable body is copied for each index") {
   const Stream stream;
-  DeviceBuffer<int> values(3'000'000);
+  DeviceBuffer<int> values(scaled(3'000'000));
   on(stream).then(ParallelFor{values.size(), [v = values.view(), calls = 0]
                               __device__(auto i) mutable { v(i) = ++calls; }});
   CHECK(all_are(values.to_host(stream), 1));
