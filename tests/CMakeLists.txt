@@ -40,7 +40,8 @@ endfunction()
 
 add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
   core/faults.cu core/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
-  steps/composition.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu steps/reduce.cu
+  steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu
+  steps/reduce.cu
   graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu fuse/random_programs.cu
   algorithms/algorithms.cu)
 add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES

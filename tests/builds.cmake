@@ -51,6 +51,10 @@ endforeach()
 target_link_libraries(units_with_device_launch PRIVATE device_launch_unit)
 target_compile_definitions(units_with_device_launch PRIVATE WITH_DEVICE_LAUNCH)
 
+add_executable(static_owners builds/static_owners.rdc.cu)
+muda_like_enable_device_launch(static_owners)
+add_gpu_test(builds/static_owners.rdc.cu "${on_gpu}" $<TARGET_FILE:static_owners>)
+
 foreach(way find_package FetchContent add_subdirectory nvcc)
   add_test(NAME consumer:${way}:builds COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/consume.sh" ${way}
     "${PROJECT_BINARY_DIR}" "${CMAKE_CUDA_COMPILER}" "${CMAKE_CUDA_ARCHITECTURES}")

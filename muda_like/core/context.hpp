@@ -79,6 +79,23 @@ inline void make_scratch_pool(cudaMemPool_t& pool, int device, Where where) {
         "cudaMemPoolSetAttribute", where);
 }
 
+/// False if it has to be done again: CUDA learns of relocatable device code only after the
+/// constructors of the objects at namespace scope have run.
+inline bool install_everywhere(FaultRecord* record, cudaStream_t stream, Where where) {
+  bool complete = true;
+  for (const Installer install : modules().installers) {
+    const cudaError_t status = install(record, stream);
+    // A unit built for other GPUs cannot run here, so it has nothing to report.
+    if (status == cudaErrorInvalidSymbol || status == cudaErrorNoKernelImageForDevice) {
+      cudaGetLastError();
+    } else {
+      check(status, "cudaMemcpyToSymbol", where);
+    }
+    complete = complete && status != cudaErrorInvalidSymbol;
+  }
+  return complete;
+}
+
 /// The context of the current device, `device`, with the fault record installed.
 inline Context& context(int device, Where where) {
   Context& it = contexts[device];
@@ -103,13 +120,9 @@ inline Context& context(int device, Where where) {
   make_scratch_pool(it.scratch, device, where);
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
-  for (const Installer install : modules().installers) {
-    const cudaError_t status = install(static_cast<FaultRecord*>(mapped), it.service);
-    // A unit built for other GPUs cannot run here, so it has nothing to report.
-    if (status != cudaErrorNoKernelImageForDevice) check(status, "cudaMemcpyToSymbol", where);
-  }
+  const bool complete = install_everywhere(static_cast<FaultRecord*>(mapped), it.service, where);
   check(cudaStreamSynchronize(it.service), "cudaStreamSynchronize", where);
-  it.installed = modules().version.load();
+  if (complete) it.installed = modules().version.load();
   return it;
 }
 

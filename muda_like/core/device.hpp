@@ -58,8 +58,9 @@ inline cudaError_t wait_for_device() noexcept {
   if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
   cudaGetLastError();
   // The device is full, which is just when buffers get dropped. Freeing pinned memory waits too.
-  const cudaError_t status = cudaMallocHost(&byte, 1);
-  return status == cudaSuccess ? cudaFreeHost(byte) : status;
+  if (cudaMallocHost(&byte, 1) == cudaSuccess) return cudaFreeHost(byte);
+  cudaGetLastError();
+  return cudaDeviceSynchronize();  // A ruined capture throws; memory freed too soon would not.
 }
 
 }  // namespace muda_like::detail

@@ -1,4 +1,6 @@
 #pragma once
+#include <memory>
+
 #include "muda_like/core/context.hpp"
 
 namespace muda_like::detail {
@@ -13,13 +15,14 @@ struct Release {
   Home home;
   cudaError_t (*destroy)(void*);
   void* handle;
+  std::shared_ptr<void> kept = nullptr;  ///< Lives until the release has run.
 
   /// Does nothing where a reset or the end of the process has already taken the handle.
   void operator()() const noexcept {
+    const cudaError_t users_error = cudaPeekAtLastError();
     int previous = home.device;
     if (cudaGetDevice(&previous) == cudaErrorCudartUnloading) return;
     const BesideCapture beside;
-    const cudaError_t users_error = cudaPeekAtLastError();
     if (previous != home.device) cudaSetDevice(home.device);
     bool pinned = false;
     const bool was_reset = is_pinned(&fault_records[home.device], pinned) == cudaSuccess && !pinned;
@@ -55,7 +58,16 @@ inline Home new_home(Where where) {
   return {device, context(device, where).life};
 }
 
-inline cudaError_t await_idle(void* /*unused*/) { return wait_for_device(); }
+inline void release_when_allowed(Release release) noexcept {
+  if (!in_callback) return release();
+  const std::lock_guard guard{deferred().lock};
+  deferred().releases.push_back(std::move(release));
+}
+
+/// Keeps `thing` until the work that is now on the device is done.
+inline void drop_when_idle(Home home, std::shared_ptr<void> thing) noexcept {
+  release_when_allowed({home, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
+}
 
 /// Unique ownership of a CUDA handle, safe to drop at any time and on any thread.
 template <class Handle, cudaError_t (*destroy)(Handle)>
@@ -71,14 +83,7 @@ class Owned {
     return *this;
   }
   ~Owned() {
-    if (handle_ == nullptr) return;
-    const Release drop{home_, destroy_erased, handle_};
-    if (in_callback) {
-      const std::lock_guard guard{deferred().lock};
-      deferred().releases.push_back(drop);
-    } else {
-      drop();
-    }
+    if (handle_ != nullptr) release_when_allowed({home_, destroy_erased, handle_});
   }
 
   [[nodiscard]] Handle get() const { return handle_; }

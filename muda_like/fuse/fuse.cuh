@@ -36,7 +36,7 @@ inline Barrier shape_team(Config& config, std::int64_t width, const Facts& facts
   // A second block on each multiprocessor slows the barrier, so it has to have real work.
   const std::int64_t resident = width <= 4 * threads * facts.sms
                                     ? facts.sms
-                                    : resident_blocks(facts, threads, 0, config.where);
+                                    : facts.resident_blocks;
   config.grid = lesser(ceil_div(width, threads), lesser(resident, threads));
   config.block = threads;
   config.cooperative = true;

@@ -21,12 +21,9 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
         }
         break;
       }
-      case cudaGraphNodeTypeGraph: {
-        cudaGraph_t child = nullptr;
-        check(cudaGraphChildGraphNodeGetGraph(node, &child), "cudaGraphChildGraphNode", where);
-        if (const char* inside = forbidden_node(child, where)) return inside;
+      case cudaGraphNodeTypeGraph:
+        if (const char* inside = forbidden_node(child_of(node, where), where)) return inside;
         break;
-      }
       case cudaGraphNodeTypeHost:
         return "a HostCall";
       case cudaGraphNodeTypeMemAlloc:

@@ -86,6 +86,7 @@ class [[nodiscard]] Graph {
     return {true, first.then(std::forward<S>(rest)...)};
   }
 
+  Graph(const Graph&) = delete;  // To nest one graph alone, write `Graph{Sequence{inner}}`.
   Graph(Graph&&) noexcept = default;
   Graph& operator=(Graph&& other) noexcept {
     Graph old{std::move(other)};
@@ -93,6 +94,7 @@ class [[nodiscard]] Graph {
     std::swap(steps_, old.steps_);
     std::swap(source_, old.source_);
     std::swap(executable_, old.executable_);
+    std::swap(replaced_, old.replaced_);
     return *this;
   }
   /// Waits for the device if a replay in flight could use what the graph keeps.
@@ -102,7 +104,12 @@ class [[nodiscard]] Graph {
   void operator()(StreamView stream) const {
     const detail::Where where = require_graph();
     const detail::OnDevice on{executable_.home().device, where};
-    if (stream.is_capturing(where)) return steps_(stream);
+    if (stream.is_capturing(where)) {
+      if (recorder_ && recorder_->is_capturing(where)) {
+        detail::raise(where, "a Graph cannot be among the steps that update it");
+      }
+      return steps_(stream);
+    }
     detail::require_recorded(stream, "a Graph", where);
     detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
     replaced_.reset();
@@ -138,6 +145,7 @@ class [[nodiscard]] Graph {
       parameters.type = cudaGraphNodeTypeGraph;
       parameters.graph.graph = graph;
       detail::append(stream, parameters, where);
+      detail::unlisted_nodes += detail::nested_node_count(graph, where);
     }
 
     cudaGraph_t graph;
@@ -184,8 +192,7 @@ class [[nodiscard]] Graph {
   /// Waits until no replay can use what the recording keeps.
   void retire() const noexcept {
     if (!source_ || (source_->kept.empty() && !source_->rules.for_device)) return;
-    // An owner's release runs on the right device, and is put off inside a callback.
-    const detail::Owned<void*, detail::await_idle> waits{executable_.home(), source_.get()};
+    detail::drop_when_idle(executable_.home(), source_);
   }
 
   detail::Where require_graph() const {

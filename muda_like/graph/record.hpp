@@ -68,6 +68,22 @@ inline cudaGraphNodeType type_of(cudaGraphNode_t node, Where where) {
   return type;
 }
 
+inline cudaGraph_t child_of(cudaGraphNode_t node, Where where) {
+  cudaGraph_t child = nullptr;
+  check(cudaGraphChildGraphNodeGetGraph(node, &child), "cudaGraphChildGraphNodeGetGraph", where);
+  return child;
+}
+
+/// The nodes of a graph and of its children.
+inline std::size_t nested_node_count(cudaGraph_t graph, Where where) {
+  std::size_t count = 0;
+  for (cudaGraphNode_t node : nodes_of(graph, where)) {
+    const bool nests = type_of(node, where) == cudaGraphNodeTypeGraph;
+    count += nests ? nested_node_count(child_of(node, where), where) : 1;
+  }
+  return count;
+}
+
 /// Adds a node to what `stream` is capturing, as if it were launched there.
 inline cudaGraphNode_t append(StreamView stream, cudaGraphNodeParams& parameters, Where where) {
 #if CUDART_VERSION >= 13000

@@ -25,8 +25,8 @@ namespace muda_like::detail {
         threads, facts.registers, facts.most_threads);
   } else if (status == cudaErrorCooperativeLaunchTooLarge) {
     cause = format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
-                   resident_blocks(facts, threads, config.bytes, where));
-  } else if (status == cudaErrorNotSupported) {
+                   std::int64_t{facts.sms} * blocks_per_sm(kernel, threads, config.bytes, where));
+  } else if (status == cudaErrorNotSupported && !config.cooperative && !config.clustered) {
     cause = " (a graph can be launched only by a kernel inside a graph)";
   } else if (status == cudaErrorInvalidClusterSize && config.clustered) {
     cause =

@@ -13,6 +13,7 @@ struct Facts {
   int static_bytes;
   int sms;
   int resident_threads;  ///< On the whole device, for a light kernel.
+  int resident_blocks;   ///< On the whole device, with `most_threads` each.
   /// Older PTX has no wait instruction, even where it is compiled for a newer GPU at run time.
   bool hopper_ptx;
 };
@@ -22,6 +23,14 @@ inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
   return attributes;
+}
+
+inline int blocks_per_sm(const void* kernel, std::int64_t block, std::int64_t bytes, Where where) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block),
+                                                      static_cast<std::size_t>(bytes)),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor", where);
+  return blocks;
 }
 
 /// Cached per thread, so that it needs neither a lock nor the heap. `device` is current.
@@ -35,6 +44,7 @@ inline Facts facts_of(const void* kernel, int device, Where where) {
   const cudaFuncAttributes attributes = attributes_of(kernel, where);
   const int sms = device_attribute(cudaDevAttrMultiProcessorCount, device, where);
   const int threads = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device, where);
+  const int blocks = blocks_per_sm(kernel, attributes.maxThreadsPerBlock, 0, where);
   for (int way = ways - 1; way > 0; --way) set[way] = set[way - 1];
   return set[0] = {.kernel = kernel,
                    .device = device,
@@ -43,22 +53,13 @@ inline Facts facts_of(const void* kernel, int device, Where where) {
                    .static_bytes = static_cast<int>(attributes.sharedSizeBytes),
                    .sms = sms,
                    .resident_threads = sms * threads,
+                   .resident_blocks = sms * blocks,
                    .hopper_ptx = attributes.ptxVersion >= 90};
 }
 
 template <class... P>
 Facts facts_of(void (*kernel)(P...), int device, Where where) {
   return facts_of(reinterpret_cast<const void*>(kernel), device, where);
-}
-
-/// The most blocks that can be on the device at once.
-inline int resident_blocks(const Facts& facts, std::int64_t block, std::int64_t bytes,
-                           Where where) {
-  int per_sm = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-            &per_sm, facts.kernel, static_cast<int>(block), static_cast<std::size_t>(bytes)),
-        "cudaOccupancyMaxActiveBlocksPerMultiprocessor", where);
-  return per_sm * facts.sms;
 }
 
 inline void opt_into_shared_memory(const Facts& facts, std::int64_t bytes, Where where) {

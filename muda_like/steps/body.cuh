@@ -1,39 +1,13 @@
 #pragma once
 #include "muda_like/launch/arguments.cuh"
+#include "muda_like/launch/step.cuh"
+#include "muda_like/steps/index.cuh"
 
 namespace muda_like::detail {
 
 /// A device lambda or functor.
 template <class F>
 concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
-
-template <int position, class First, class... Rest>
-__host__ __device__ auto nth(Types<First, Rest...> /*types*/) {
-  if constexpr (position == 0) {
-    return std::type_identity<First>{};
-  } else {
-    return nth<position - 1>(Types<Rest...>{});
-  }
-}
-
-template <class F, int position>
-__host__ __device__ auto index_type() {
-  if constexpr (OneSignature<F>) {
-    using Index = typename decltype(nth<position>(ParametersOf<F>{}))::type;
-    static_assert(std::integral<Index>, "a body's index must be an integer");
-    return std::conditional_t<std::integral<Index>, Index, int>{};
-  } else {
-    return std::int64_t{};
-  }
-}
-
-/// The type in which a body takes an index; 64 bits for a generic one. For device code only.
-template <class F, int position = 0>
-using IndexOf = decltype(index_type<F, position>());
-
-/// A loop counter that is as narrow as the index allows, and cannot wrap a stride past the end.
-template <class Index>
-using CounterFor = std::conditional_t<(largest<Index> <= INT32_MAX), std::uint32_t, std::uint64_t>;
 
 /// Calls a body with indices of its own types. A mutable one is copied afresh.
 template <class F, class... I>
@@ -141,9 +115,5 @@ struct Nothing {
 /// The body of a loop, which joins its last steps to its test; graph/ defines it.
 template <class Test, class Body>
 struct Pass;
-
-/// A step as part of a fused kernel; fuse/ specializes it.
-template <class S>
-struct Fused;
 
 }  // namespace muda_like::detail

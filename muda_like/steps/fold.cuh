@@ -7,6 +7,11 @@
 namespace muda_like::detail {
 
 template <class T>
+struct Plus {
+  __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
+};
+
+template <class T>
 __device__ T shuffle_down(const T& value, int distance) {
   constexpr int count = (sizeof(T) + 3) / 4;
   unsigned words[count] = {};

@@ -21,8 +21,8 @@ struct Nest {
 
   /// Ends the kernel on a bad count, which only the first of the three reports.
   [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
-    using Index = std::conditional_t<(largest<IndexOf<Length>> < largest<IndexOf<F>>),
-                                     IndexOf<Length>, IndexOf<F>>;
+    using Index = std::conditional_t<(largest<IndexOf<Length>> < largest<IndexOf<F, 0, 2>>),
+                                     IndexOf<Length>, IndexOf<F, 0, 2>>;
     const std::int64_t n = range.load()[0];
     if (n <= most && can_count<Index>(n)) return n;
     if (reports && n <= most) report_count<Index>(n, where);
@@ -36,10 +36,6 @@ struct Nest {
   }
 };
 
-struct AddOffsets {
-  __device__ std::int64_t operator()(std::int64_t a, std::int64_t b) const { return a + b; }
-};
-
 template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
@@ -51,11 +47,11 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length
     const auto length = call_body(nest.length, static_cast<IndexOf<Length>>(i));
     static_assert(std::integral<decltype(length)>, "a count must be an integer");
     const auto items = static_cast<std::int64_t>(length);
-    const bool fits = can_count<IndexOf<F, 1>>(items);
-    if (!fits) report_count<IndexOf<F, 1>>(items, nest.where);
+    const bool fits = can_count<IndexOf<F, 1, 2>>(items);
+    if (!fits) report_count<IndexOf<F, 1, 2>>(items, nest.where);
     sum += nest.starts[i] = fits ? items : 0;
   }
-  sum = fold_block<0>(sum, nest_threads, AddOffsets{});
+  sum = fold_block<0>(sum, nest_threads, Plus<std::int64_t>{});
   if (threadIdx.x == 0) nest.sums[blockIdx.x] = sum;
 #endif
 }
@@ -105,7 +101,7 @@ template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(false)) return;
-  using Counter = CounterFor<IndexOf<F, 0>>;
+  using Counter = CounterFor<IndexOf<F, 0, 2>>;
   const std::int64_t* const starts = nest.starts;
   const auto n = static_cast<Counter>(nest.lists());
   const std::int64_t total = starts[n];
@@ -128,7 +124,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
       end = starts[past];
       leap = 8;
     }
-    call_body(nest.f, static_cast<IndexOf<F, 0>>(list), static_cast<IndexOf<F, 1>>(item - begin));
+    call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list), static_cast<IndexOf<F, 1, 2>>(item - begin));
   }
 #endif
 }

@@ -10,22 +10,22 @@ namespace detail {
 template <class F, class Range>
 __device__ Extent<Range::rank> indexable(const Range& range, const Where& where) {
   const Extent<Range::rank> extent = range.load();
-  require_count<IndexOf<F, 0>>(extent[0], where);
-  if constexpr (Range::rank > 1) require_count<IndexOf<F, 1>>(extent[1], where);
-  if constexpr (Range::rank > 2) require_count<IndexOf<F, 2>>(extent[2], where);
+  require_count<IndexOf<F, 0, Range::rank>>(extent[0], where);
+  if constexpr (Range::rank > 1) require_count<IndexOf<F, 1, Range::rank>>(extent[1], where);
+  if constexpr (Range::rank > 2) require_count<IndexOf<F, 2, Range::rank>>(extent[2], where);
   return extent;
 }
 
 template <int Rank, class F, class Counter>
 __device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y,
                           [[maybe_unused]] std::int64_t z) {
-  const auto first = static_cast<IndexOf<F, 0>>(x);
+  const auto first = static_cast<IndexOf<F, 0, Rank>>(x);
   if constexpr (Rank == 1) {
     call_body(f, first);
   } else if constexpr (Rank == 2) {
-    call_body(f, first, static_cast<IndexOf<F, 1>>(y));
+    call_body(f, first, static_cast<IndexOf<F, 1, Rank>>(y));
   } else {
-    call_body(f, first, static_cast<IndexOf<F, 1>>(y), static_cast<IndexOf<F, 2>>(z));
+    call_body(f, first, static_cast<IndexOf<F, 1, Rank>>(y), static_cast<IndexOf<F, 2, Rank>>(z));
   }
 }
 
@@ -35,7 +35,7 @@ __global__ void parallel_for(Range range, F f, std::int64_t span, bool early, Wh
 #ifdef __CUDA_ARCH__
   // What needs no memory comes before the wait, and so overlaps the previous kernel.
   if (Range::on_device && !wait_for_previous(early)) return;
-  using Counter = CounterFor<IndexOf<F>>;
+  using Counter = CounterFor<IndexOf<F, 0, Range::rank>>;
   const auto extent = indexable<F>(range, where);
   const auto n = static_cast<Counter>(extent[0]);
   if constexpr (Range::on_device) {

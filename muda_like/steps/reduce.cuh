@@ -87,21 +87,13 @@ class Folding : public Launcher<Derived> {
     const Facts facts = facts_of(kernel, on.device(), fold_.where);
     Streams::on_host(stream, fold_.where);
     // One wave of blocks: a second would make the first wait for it.
-    const std::int64_t by_registers =
-        facts.sms * (65536 / fold_threads / clamp(8 * ceil_div(facts.registers, 8), 32, 128));
-    const std::int64_t resident = lesser(by_registers, facts.resident_threads / fold_threads);
     const std::int64_t blocks =
-        clamp(ceil_div(n, fold_threads), 1, lesser(resident, most_fold_blocks));
+        clamp(ceil_div(n, fold_threads), 1, lesser(facts.resident_blocks, most_fold_blocks));
     detail::launch(this->config(blocks, fold_threads, stream), kernel, fold_, after,
                    releases_early(facts, n));
   }
 
   Fold<Range, Term, Op, T> fold_;
-};
-
-template <class T>
-struct Plus {
-  __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
 };
 
 }  // namespace detail

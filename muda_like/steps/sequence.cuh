@@ -70,9 +70,6 @@ struct Slots<std::index_sequence<position...>, S...> : Slot<position, S>... {
 template <class... S>
 using Steps = Slots<std::index_sequence_for<S...>, S...>;
 
-template <class S>
-struct Fused;
-
 }  // namespace detail
 
 /// Steps that run in order, as one step.

@@ -93,11 +93,13 @@ class StreamView {
 
   /// The stream runs work again afterwards, even if this throws for a ruined capture.
   CapturedGraph end_capture(detail::Where where = {}) const {
+    cudaGraph_t graph = nullptr;
+    detail::check(cudaStreamEndCapture(on_host(where), &graph), "end_capture", where);
+    std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)> homeless{graph, cudaGraphDestroy};
     const detail::OnDevice on{device_, where};
+    const detail::Home home = detail::new_home(where);
     CapturedGraph captured;
-    captured.graph_ = decltype(captured.graph_){detail::new_home(where)};
-    detail::check(cudaStreamEndCapture(on_host(where), captured.graph_.out()), "end_capture",
-                  where);
+    captured.graph_ = decltype(captured.graph_){home, homeless.release()};
     return captured;
   }
 

@@ -70,6 +70,23 @@ TEST_CASE("a recorded CUB call keeps its scratch and ignores older errors") {
   CHECK(most.get(stream) == (1 << 20) - 1);
 }
 
+TEST_CASE("empty algorithms keep a chain in order") {
+  const Stream stream;
+  DeviceVar<int> order;
+  DeviceVar<int> count;
+  DeviceBuffer<int> none;
+  const Sequence steps{Once{Pause{5}},
+                       Once{Digit{order.view(), 1}},
+                       ExclusiveSum{none, none},
+                       InclusiveSum{none, none},
+                       SortKeys{none, none},
+                       SortPairs{none, none, none, none},
+                       SelectIf{none, none, count, [] __device__(int v) { return v % 2 != 0; }},
+                       Once{Digit{order.view(), 2}}};
+  on(stream).then(steps, Graph{steps});
+  CHECK(order.get(stream) == 1212);
+}
+
 TEST_CASE("mismatched and overlapping arrays are refused") {
   DeviceBuffer<int> a(10);
   DeviceBuffer<int> b(9);
@@ -89,13 +106,13 @@ TEST_CASE("eight threads share no scratch on one stream or on their own") {
     DeviceBuffer<int> sorted(n);
     DeviceBuffer<std::int64_t> sums(n);
     DeviceVar<std::int64_t> total;
-    const auto wrong = [s = sums.view()]
-        __device__(std::int64_t i) { return s(i) != i * (i + 1) / 2; };
+    const auto right = [s = sums.view()]
+        __device__(std::int64_t i) { return s(i) == i * (i + 1) / 2; };
     for (int round = 0; round < scaled(40, 2); ++round) {
       const StreamView stream = round % 2 == 0 ? common : own;
-      on(stream).then(Fill{sums, -1}, SortKeys{in, sorted}, InclusiveSum{sorted, sums},
-                      Sum{n, wrong, total});
-      CHECK(total.get(stream) == 0);
+      on(stream).then(Fill{sums, -1}, Fill{total, 0}, SortKeys{in, sorted}, InclusiveSum{sorted, sums},
+                      Sum{n, right, total});
+      CHECK(total.get(stream) == n);
     }
   });
 }

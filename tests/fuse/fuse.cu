@@ -20,7 +20,7 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
     DeviceBuffer<int> b(n);
     DeviceVar<int> pass;
     DeviceVar<int> size{n};
-    DeviceVar<Moments> moments;
+    DeviceVar<Moments> moments{Moments{-1, -1}};
     DeviceVar<int> most;
     const auto x = a.view();
     const auto y = b.view();

@@ -48,6 +48,28 @@ TEST_CASE("what cannot be recorded is named and leaves things usable") {
   CHECK(count.get(stream) == 1);
 }
 
+TEST_CASE("a mistake in the user's own capture leaves the stream usable") {
+  const Stream stream;
+  const Stream other;
+  const Event event;
+  DeviceVar<int> count;
+  const auto mistake = [&](const char* cause, auto call) {
+    stream.begin_capture();
+    const Error during = error_of(call);
+    const Error after = error_of([&] { static_cast<void>(stream.end_capture()); });
+    CHECK_MENTIONS(during.code() != cudaSuccess ? during : after, cause);
+    Kernel{stream, add_one}(count).synchronize();
+  };
+  mistake("get is not", [&] { return count.get(stream); });
+  mistake("synchronize is not", [&] { stream.synchronize(); });
+  mistake("cudaErrorStreamCaptureImplicit", [&] { Kernel{add_one}(count); });
+  mistake("never joined", [&] {
+    stream.record(event);
+    on(other).wait(event).kernel(1, 1, add_one)(count);
+  });
+  CHECK(count.get(stream) == 4);
+}
+
 TEST_CASE("older owners may be dropped while recording") {
   const Stream stream;
   DeviceVar<int> count;
@@ -82,14 +104,36 @@ TEST_CASE("update takes new arguments and new shapes while a replay is in flight
   const Stream stream;
   DeviceVar<int> order;
   const auto digit = [&](int d) { return Once{Digit{order.view(), d}}; };
-  Graph graph{Once{Pause{20}}, digit(1)};
+  Graph graph{Once{Pause{300}}, digit(1)};
   on(stream).then(graph);
   graph.update(Once{Pause{20}}, digit(2));
+  CHECK_FALSE(stream.query());
   on(stream).then(graph);
   graph.update(digit(3), Fork{digit(4), Once{Pause{1}}}, HostCall{[] {}});
   CHECK_ERROR("synchronize", graph.update([](StreamView s) { s.synchronize(); }));
   on(stream).then(graph);
   CHECK(order.get(stream) == 1234);
+}
+
+TEST_CASE("a replay in flight keeps its host calls through an update or a drop in a callback") {
+  const Stream stream;
+  const Stream other;
+  std::atomic<int> calls = 0;
+  std::atomic<int> calls_when_dropped = -1;
+  const auto slow_call = [&] {
+    std::shared_ptr<void> token{nullptr, [&](void*) { calls_when_dropped = calls.load(); }};
+    return Sequence{Once{Pause{100}}, HostCall{[&calls, held = std::move(token)] { ++calls; }}};
+  };
+  auto graph = std::make_unique<Graph>(slow_call());
+  on(stream).then(*graph);
+  graph->update(slow_call());
+  CHECK(calls_when_dropped == 1);
+
+  on(stream).then(*graph);
+  on(other).then(HostCall{[&] { graph.reset(); }}).synchronize();
+  stream.synchronize();
+  const Event next_owner;
+  CHECK(calls_when_dropped == 2);
 }
 
 TEST_CASE("update follows a reallocated buffer") {

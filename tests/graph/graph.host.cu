@@ -1,3 +1,4 @@
+#include "muda_like/algorithms/cub.cuh"
 #include "muda_like/fuse.cuh"
 #include "tests/support/host.cuh"
 
@@ -71,4 +72,50 @@ TEST_CASE("errors in recording name their cause and line") {
   state().reject_instantiation = true;
   CHECK_ERROR("a device-side launch is not allowed", on({}).then(While{few, Once{Pause{0}}}));
   state().reject_instantiation = false;
+}
+
+TEST_CASE("scratch memory lives exactly as long as its graph") {
+  const Balanced balanced;
+  void* recorded = nullptr;
+  const auto needing = [](std::size_t needed, void** given) {
+    return Cub{[=](void* scratch, std::size_t& bytes, cudaStream_t) {
+      bytes = needed;
+      *given = scratch;
+      return cudaSuccess;
+    }};
+  };
+  auto graph = std::make_unique<Graph>(needing(100, &recorded));
+  void* larger = nullptr;
+  on({}).then(needing(100'000, &larger));
+  CHECK(state().live.contains(recorded));
+  CHECK_FALSE(state().live.contains(larger));
+  graph.reset();
+  CHECK_FALSE(state().live.contains(recorded));
+}
+
+TEST_CASE("a Repeat counts the nodes inside a captured graph") {
+  const Balanced balanced;
+  const Stream stream;
+  const auto capture = [&](const auto& steps) {
+    stream.begin_capture();
+    on(stream).then(steps);
+    return Graph{stream.end_capture()};
+  };
+  const Graph inner = capture(Repeat{1000, Once{Pause{0}}});
+  const Graph outer = capture(inner);
+  const int before = state().calls["cudaGraphAddNode"];
+  const Graph repeated{Repeat{1000, outer}};
+  CHECK(state().calls["cudaGraphAddNode"] - before < 10);
+}
+
+TEST_CASE("a Graph cannot come to hold itself") {
+  const Balanced balanced;
+  int calls = 0;
+  const HostCall call{[&] { ++calls; }};
+  Graph graph{call};
+  const Graph outer{graph, call};
+  CHECK_ERROR("among the steps that update it", graph.update(graph, call));
+  CHECK_ERROR("among the steps that update it", graph.update(outer));
+  on({}).then(Graph{outer, graph});
+  CHECK(calls == 3);
 }

@@ -66,6 +66,7 @@ __global__ void steps_in_a_kernel(View<int> v, View<int, 0> order, View<int, 0> 
                      }},
                      Once{Digit{order, 2}}},
             ParallelFor{v.size(), [=](int i) { v(i) = i + *order; }},
+            ParallelFor{0, [=](int) { *order = 9; }},
             ParallelFor{n, [=](int i) { v(i) = -1; }})
       .kernel(1, 1, [=](char a, double b) { *order += a + static_cast<int>(b); })(char{1}, 100.0);
 }

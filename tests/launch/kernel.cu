@@ -40,6 +40,11 @@ __global__ void cluster_size(int* out) {
 #endif
 }
 
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+__cluster_dims__(2)
+#endif
+__global__ void count_in_pairs(int* count) { atomicAdd(count, 1); }
+
 struct FiveKilobytes {
   int words[1280];
 };
@@ -116,10 +121,12 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   const Stream stream;
   DeviceBuffer<float> data(100);
   DeviceVar<int> count;
-  CHECK_ERROR("registers a thread has a limit of",
+  cudaFuncAttributes heavy{};
+  cudaFuncGetAttributes(&heavy, many_registers);
+  CHECK_ERROR("registers a thread has a limit of " + std::to_string(heavy.maxThreadsPerBlock),
               Kernel{1, 1024, stream, many_registers}(data.data()));
   CHECK_ERROR("kernel ", fixed::Kernel<1, 1024, Stream::Default{}, many_registers>(data.data()));
-  const int most = detail::resident_blocks(detail::facts_of(count_then_check, 0, {}), 256, 0, {});
+  const int most = detail::facts_of(count_then_check, 0, {}).resident_threads / 256;
   CHECK_ERROR("over the limit of " + std::to_string(most),
               Kernel{most + 1, 256, stream, count_then_check}.cooperative()(count.data()));
   Kernel{most, 256, stream, count_then_check}.cooperative()(count.data());
@@ -129,6 +136,8 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   if (!detail::facts_of(cluster_size, 0, {}).hopper_ptx) return;
   Kernel{8, 1, stream, cluster_size}.cluster(dim3{4}).named("clustered")(count.data());
   CHECK(count.get(stream) == 4);
+  Kernel{2, 3, 16, stream, count_in_pairs}(count.data());
+  CHECK(count.get(stream) == 4 + 6);
   CHECK_ERROR("limit is 8", Kernel{32, 1, stream, cluster_size}.cluster(32)(count.data()));
 }
 

@@ -22,10 +22,11 @@ TEST_CASE("set and assign take their values at once and do not wait") {
   PinnedBuffer<int> pinned(iota(4));
   auto values = iota(1 << 20);
   on(stream).then(Once{Pause{300}});
-  value.set(41 + 1, stream);
+  int answer = 42;
+  value.set(answer, stream);
   small.assign(pinned, stream);
   large.assign(values, stream);
-  pinned[0] = values.back() = -1;
+  answer = pinned[0] = values.back() = -1;
   CHECK_FALSE(stream.query());
   CHECK(value.get(stream) == 42);
   CHECK(small.to_host(stream) == iota(4));

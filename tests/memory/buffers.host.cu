@@ -15,6 +15,10 @@ TEST_CASE("bad sizes throw and change nothing") {
   CHECK_ERROR("400000000 bytes of device memory were asked for, and 67108864",
               buffer.resize(100'000'000, {}));
   CHECK_ERROR("-2 is negative", const PinnedBuffer<int> pinned(-2));
+  CHECK_ERROR("-3 is negative", const DeviceBuffer<int> other(-3));
+  CHECK_ERROR("-4 is negative", const AppendList<int> list(-4));
+  DeviceVar<int> sum;
+  CHECK_ERROR("-5 is negative", on({}).then(Sum{-5, [] __device__(int) { return 1; }, sum}));
   CHECK_ERROR("4 elements does not fit a buffer of 3",
               static_cast<void>(buffer.view(Extent{2, 2})));
   CHECK_ERROR("overflows", static_cast<void>(buffer.view(Extent{1LL << 32, 1LL << 32})));
@@ -58,4 +62,14 @@ TEST_CASE("moved-from owners are empty or say so") {
   buffer.resize(2, {});
   CHECK(buffer.to_host({}) == std::vector{0, 0});
   CHECK_ERROR("moved from", value.set(1, {}));  // NOLINT(bugprone-use-after-move)
+}
+
+TEST_CASE("a drop waits for the device even when nothing can be allocated") {
+  const Balanced balanced;
+  auto buffer = std::make_unique<DeviceBuffer<int>>(4);
+  const int before = state().calls["cudaDeviceSynchronize"];
+  const std::size_t memory = std::exchange(state().memory, 0);
+  buffer.reset();
+  state().memory = memory;
+  CHECK(state().calls["cudaDeviceSynchronize"] == before + 1);
 }

@@ -51,15 +51,23 @@ TEST_CASE("empty steps keep a chain in order") {
   const Stream stream;
   DeviceVar<int> order;
   DeviceBuffer<int> none;
+  DeviceVar<int> sum{7};
+  const AppendList<int> no_items(4);
+  const auto one = [] __device__(auto...) { return 1; };
   const Graph empty{Sequence{}};
   const Sequence steps{Once{Pause{5}},
                        Once{Digit{order.view(), 1}},
                        Fill{none, 1},
                        ParallelFor{0, [] __device__(int) {}},
+                       ParallelFor{no_items, [o = order.view()] __device__(int) { *o = 9; }},
+                       Sum{0, one, sum},
+                       Reduce{no_items, one, one, 3, sum},
+                       NestedFor{0, one, one},
                        Copy{none, none},
                        Repeat{0, Once{Digit{order.view(), 9}}},
                        empty,
                        Once{Digit{order.view(), 2}}};
   on(stream).then(steps, Graph{steps, Sequence{}});
   CHECK(order.get(stream) == 1212);
+  CHECK(sum.get(stream) == 3);
 }

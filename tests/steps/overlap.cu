@@ -52,6 +52,7 @@ TEST_CASE("10000 dependent steps give the same bits with and without overlap") {
       return x.to_host(stream);
     };
     const auto expected = run(false, false);
+    CHECK(run(false, true) == expected);
     CHECK(run(true, false) == expected);
     CHECK(run(true, true) == expected);
   }

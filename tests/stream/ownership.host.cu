@@ -51,6 +51,8 @@ TEST_CASE("owners act on their own device and restore the caller's") {
     const Event event;
     DeviceBuffer<int> buffer(4);
     const PinnedBuffer<int> pinned(4);
+    DeviceVar<int> value;
+    AppendList<int> list(4);
     Graph graph{Fill{buffer, 1}};
     cudaSetDevice(0);
     const Stream elsewhere;
@@ -60,6 +62,19 @@ TEST_CASE("owners act on their own device and restore the caller's") {
     CHECK(state().live.at(buffer.data()).device == 1);
     graph.update(Fill{buffer, 2}, Repeat{5000, Fill{buffer, 3}});
     CHECK(state().last.device == 1);
+    const std::function<void()> uses[] = {
+        [&] { buffer.assign(iota(5000), {}); },
+        [&] { CHECK(buffer.clone({}).to_host({}) == iota(5000)); },
+        [&] { value.set(value.get({}) + 1, {}); },
+        [&] { list.reserve(100 + list.size({}), {}); },
+        [&] { on({}).then(graph); }};
+    for (const auto& use : uses) {
+      state().worked_on.clear();
+      use();
+      CHECK(state().worked_on == std::set{1});
+    }
+    state().fail_in = 1;
+    CHECK_ERROR("cudaSetDevice", Kernel{stream, Pause{0}}());
     CHECK_ERROR("memory is on device 1 and the stream on 0", buffer.resize(1, elsewhere));
     CHECK(stand_in::device == 0);
   }

@@ -8,6 +8,7 @@ using namespace stand_in;
 struct CUgraphNode_st {
   cudaGraphNodeType type;
   std::function<void()> action;
+  cudaGraph_t child = nullptr;  // Not a clone, so valid only as long as the original.
 };
 
 namespace {
@@ -22,7 +23,7 @@ struct Graph {
 
 struct Graphs {
   std::map<const void*, Graph> by_handle;  // Graphs and executables.
-  std::map<cudaStream_t, cudaGraph_t> capturing;
+  std::map<const void*, cudaGraph_t> capturing;  // Streams, and the events recorded on them.
   std::map<cudaUserObject_t, std::shared_ptr<void>> objects;
 };
 Graphs& all = *new Graphs;
@@ -54,6 +55,7 @@ void copy(cudaGraph_t from, cudaGraphExec_t to) {
 }  // namespace
 
 bool stand_in::captured(cudaStream_t stream, cudaGraphNodeType type, std::function<void()> action) {
+  state().worked_on.insert(device);
   if (!all.capturing.contains(stream)) return false;
   add(all.capturing[stream], type, std::move(action));
   return true;
@@ -77,11 +79,24 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t s, cudaGraph_t graph, con
 
 cudaError_t cudaStreamEndCapture(cudaStream_t s, cudaGraph_t* graph) {
   const Call call{__func__};
-  *graph = all.capturing.extract(s).mapped();
+  *graph = all.capturing.at(s);
+  std::erase_if(all.capturing, [&](const auto& entry) { return entry.second == *graph; });
   if (call.status() == cudaSuccess) return cudaSuccess;
   if (!all.by_handle.at(*graph).is_body) drop(*graph, "graph");
   *graph = nullptr;
   return call.status();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t s) {
+  STAND_IN_CALL;
+  if (all.capturing.contains(s)) all.capturing[event] = all.capturing[s];
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t s, cudaEvent_t event, unsigned) {
+  STAND_IN_CALL;
+  if (all.capturing.contains(event)) all.capturing[s] = all.capturing[event];
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t s, cudaStreamCaptureStatus* status) {
@@ -117,8 +132,10 @@ cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t, cudaMemcpy3DParms*) {
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t, cudaKernelNodeParams*) {
   return cudaSuccess;
 }
-cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t, cudaGraph_t*) {
-  return failure(cudaErrorNotSupported);
+cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
+  STAND_IN_CALL;
+  *child = node->child;
+  return cudaSuccess;
 }
 cudaError_t cudaGraphGetEdges(cudaGraph_t, cudaGraphNode_t*, cudaGraphNode_t*, cudaGraphEdgeData*,
                               size_t* count) {
@@ -148,6 +165,7 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGr
                              const cudaGraphEdgeData*, size_t, cudaGraphNodeParams* parameters) {
   STAND_IN_CALL;
   *node = add(to, parameters->type);
+  if (parameters->type == cudaGraphNodeTypeGraph) (*node)->child = parameters->graph.graph;
   if (parameters->type != cudaGraphNodeTypeConditional) return cudaSuccess;
   auto& bodies = all.by_handle.at(to).bodies.emplace_back(parameters->conditional.size);
   for (cudaGraph_t& body : bodies) body = new_graph(true);
@@ -182,6 +200,7 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t) {
   STAND_IN_CALL;
+  state().worked_on.insert(device);
   for (const CUgraphNode_st& node : all.by_handle.at(executable).nodes) {
     if (node.action) node.action();
   }

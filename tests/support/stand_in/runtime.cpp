@@ -107,6 +107,7 @@ cudaError_t cudaGetDevice(int* current) {
   return cudaSuccess;
 }
 cudaError_t cudaSetDevice(int next) {
+  STAND_IN_CALL;
   device = next;
   return cudaSuccess;
 }
@@ -218,13 +219,11 @@ cudaError_t cudaStreamGetDevice(cudaStream_t s, int* of) {
   return cudaSuccess;
 }
 cudaError_t cudaStreamQuery(cudaStream_t) { return succeed(__func__); }
-cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return succeed(__func__); }
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* e, unsigned) {
   STAND_IN_CALL;
   return make(e, "event");
 }
 cudaError_t cudaEventDestroy(cudaEvent_t e) { return destroy(__func__, e, "event"); }
-cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return succeed(__func__); }
 cudaError_t cudaEventSynchronize(cudaEvent_t) { return succeed(__func__); }
 cudaError_t cudaEventQuery(cudaEvent_t) { return succeed(__func__); }
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t, cudaEvent_t) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct State {
   std::map<const void*, Resource> live;
   std::vector<std::string> misuses;  ///< Double releases, and calls on the wrong device.
   std::map<std::string_view, int> calls;
+  std::set<int> worked_on;  ///< The devices that were current at copies, fills and launches.
   long launches = 0;
   Launch last{};
   std::function<void(void**)> read_arguments;

@@ -1,0 +1,70 @@
+#pragma once
+#include <utility>
+
+#include "muda_like/launch/arguments.cuh"
+
+// The type in which a body takes an index. Only device code can ask this of a device lambda.
+namespace muda_like::detail {
+
+template <int position, class First, class... Rest>
+__host__ __device__ auto nth(Types<First, Rest...> /*types*/) {
+  if constexpr (position == 0) {
+    return std::type_identity<First>{};
+  } else {
+    return nth<position - 1>(Types<Rest...>{});
+  }
+}
+
+/// The function that gets the index: `F`, or what a stateless adapter such as that of
+/// `cuda::proclaim_return_type` hands it on to.
+template <class F>
+struct Callee {
+  using Type = F;
+};
+
+template <template <class, class> class Adapter, class Result, class F>
+  requires(std::is_class_v<F> && sizeof(Adapter<Result, F>) == sizeof(F) &&
+           !OneSignature<Adapter<Result, F>>)
+struct Callee<Adapter<Result, F>> : Callee<F> {};
+
+template <std::int64_t... index>
+using Indices = std::integer_sequence<std::int64_t, index...>;
+
+/// The first of the candidates that an overload takes whole: braces refuse to narrow. They cannot
+/// be deduced either, so a generic parameter takes none of them, and gets 64 bits.
+template <class F, std::int64_t... before, std::int64_t... after, class I, class... Narrower>
+__host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...> right,
+                                      Types<I, Narrower...> /*candidates*/) {
+  if constexpr (requires(F & f, I i) { f(before..., {i}, after...); }) {
+    return I{};
+  } else if constexpr (sizeof...(Narrower) == 0) {
+    return std::int64_t{};
+  } else {
+    return widest_taken<F>(left, right, Types<Narrower...>{});
+  }
+}
+
+template <class F, int position, int rank>
+__host__ __device__ auto index_type() {
+  if constexpr (OneSignature<F>) {
+    using Index = typename decltype(nth<position>(ParametersOf<F>{}))::type;
+    static_assert(std::integral<Index>, "a body's index must be an integer");
+    return std::conditional_t<std::integral<Index>, Index, int>{};
+  } else {
+    return widest_taken<typename Callee<F>::Type>(
+        std::make_integer_sequence<std::int64_t, position>{},
+        std::make_integer_sequence<std::int64_t, rank - position - 1>{},
+        Types<std::int64_t, std::uint64_t, std::uint32_t, std::int32_t, std::uint16_t, std::int16_t,
+              std::uint8_t, std::int8_t>{});
+  }
+}
+
+/// The type of index `position` of the `rank` that a body is called with.
+template <class F, int position = 0, int rank = 1>
+using IndexOf = decltype(index_type<F, position, rank>());
+
+/// A loop counter that is as narrow as the index allows, and cannot wrap a stride past the end.
+template <class Index>
+using CounterFor = std::conditional_t<(largest<Index> <= INT32_MAX), std::uint32_t, std::uint64_t>;
+
+}  // namespace muda_like::detail
