@@ -11,6 +11,7 @@ dependencies:
   - cuda-nvtx-dev
   - cuda-cuobjdump
   - cuda-nvdisasm
+  - cuda-sanitizer-api
   - gxx_linux-64=14
   - cmake
   - ninja

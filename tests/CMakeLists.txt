@@ -16,35 +16,30 @@ function(add_gpu_test name)
     RESOURCE_LOCK gpu)
 endfunction()
 
-# A test program with one ctest entry for each source, and one for each compute-sanitizer tool.
+include(sanitize.cmake)
+
+# A test program with one ctest entry for each source, and one for each of its sanitizer checks.
 function(add_gpu_suite target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TOOLS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CHECKS")
   add_executable(${target} ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE test_main)
   foreach(source IN LISTS arg_SOURCES)
     set(command $<TARGET_FILE:${target}> --needs-gpu --source-file=*/tests/${source})
     add_gpu_test(${source} ${command})
-    foreach(tool IN LISTS arg_TOOLS)
-      # docs/architecture.md says what compute-sanitizer cannot run.
-      if(source MATCHES "^core/|nccl" OR (source MATCHES loops AND NOT tool STREQUAL memcheck))
-        continue()
-      endif()
-      # The tests make CUDA calls fail on purpose.
-      add_test(NAME ${tool}:${source} CONFIGURATIONS Sanitize COMMAND compute-sanitizer
-        --tool ${tool} --error-exitcode 1 --report-api-errors no ${command} --test-suite-exclude=large,unsanitized)
-      set_tests_properties(${tool}:${source} PROPERTIES LABELS sanitize TIMEOUT 600
-        ENVIRONMENT MUDA_LIKE_SANITIZED=1)
-    endforeach()
+    add_sanitized_cases(${source} "${arg_CHECKS}" ${command})
   endforeach()
 endfunction()
 
-add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
+add_gpu_suite(gpu_tests CHECKS ${every_check} SOURCES
   core/faults.cu core/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
   steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu
-  steps/reduce.cu
-  graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu fuse/random_programs.cu
-  algorithms/algorithms.cu)
-add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
+  steps/reduce.cu graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu
+  fuse/random_programs.cu algorithms/algorithms.cu)
+# Shows that the sanitizer sees our kernels at all.
+add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")
+set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
+  PASS_REGULAR_EXPRESSION "Invalid __global__ write of size 4")
+add_gpu_suite(device_launch_tests CHECKS memcheck SOURCES
   launch/children.rdc.cu launch/checked_children.rdc.cu graph/children.rdc.cu)
 muda_like_enable_device_launch(device_launch_tests)
 
@@ -53,12 +48,13 @@ add_executable(physics_tests kernels/cavity.cpp kernels/cloth.cpp kernels/dam_br
 target_link_libraries(physics_tests PRIVATE test_main)
 foreach(name cavity cloth dam_break nbody)
   target_link_libraries(physics_tests PRIVATE ${name}_physics)
-  set(command physics_tests --source-file=*/${name}.cpp)
+  set(command $<TARGET_FILE:physics_tests> --source-file=*/${name}.cpp)
   add_test(NAME kernels/${name}.cpp:cpu COMMAND ${command} --test-suite=cpu)
-  add_gpu_test(kernels/${name}.cpp:gpu ${command} --test-suite=gpu --needs-gpu)
+  add_gpu_test(kernels/${name}.cpp:gpu ${command} --test-suite=gpu* --needs-gpu)
+  add_sanitized_cases(kernels/${name}.cpp "${every_check}" ${command} --test-suite=gpu* --needs-gpu)
 endforeach()
 
-add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
+add_gpu_suite(interop_tests CHECKS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
   add_library(nccl INTERFACE)
@@ -69,7 +65,7 @@ set(names eigen cublas nccl)
 set(libraries Eigen3::Eigen CUDA::cublas nccl)
 foreach(name library IN ZIP_LISTS names libraries)
   if(TARGET ${library})
-    add_gpu_suite(${name}_tests TOOLS memcheck SOURCES interop/${name}.cu)
+    add_gpu_suite(${name}_tests CHECKS memcheck SOURCES interop/${name}.cu)
     target_link_libraries(${name}_tests PRIVATE ${library})
   else()
     add_gpu_test(interop/${name}.cu sh -c "echo ${library} was not found && exit 77")

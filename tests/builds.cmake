@@ -4,6 +4,11 @@ set(nvcc "${CMAKE_CUDA_COMPILER}" -std=c++20 -arch=sm_90 --extended-lambda
 set(refuses "${CMAKE_CURRENT_SOURCE_DIR}/support/refuses.sh")
 set(on_gpu "${CMAKE_CURRENT_SOURCE_DIR}/support/on_gpu.sh")
 
+function(add_gpu_program name target)
+  add_gpu_test(${name} "${on_gpu}" $<TARGET_FILE:${target}>)
+  add_sanitized(memcheck ${name} $<TARGET_FILE:${target}>)
+endfunction()
+
 set(refused "${CMAKE_CURRENT_SOURCE_DIR}/launch/refused.cu")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${refused}")
 add_test(NAME refused:nothing COMMAND ${nvcc} -c "${refused}")
@@ -47,13 +52,14 @@ foreach(program units units_with_device_launch)
   add_executable(${program} builds/units.cpp)
   target_link_libraries(${program} PRIVATE test_main checked_unit per_thread_unit sm_80_unit)
   add_gpu_test(builds/${program} ${program} --needs-gpu)
+  add_sanitized(memcheck builds/${program} $<TARGET_FILE:${program}>)
 endforeach()
 target_link_libraries(units_with_device_launch PRIVATE device_launch_unit)
 target_compile_definitions(units_with_device_launch PRIVATE WITH_DEVICE_LAUNCH)
 
 add_executable(static_owners builds/static_owners.rdc.cu)
 muda_like_enable_device_launch(static_owners)
-add_gpu_test(builds/static_owners.rdc.cu "${on_gpu}" $<TARGET_FILE:static_owners>)
+add_gpu_program(builds/static_owners.rdc.cu static_owners)
 
 foreach(way find_package FetchContent add_subdirectory nvcc)
   add_test(NAME consumer:${way}:builds COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/consume.sh" ${way}
@@ -73,4 +79,4 @@ add_custom_command(OUTPUT readme.cu
 add_library(manual OBJECT pages.cu)
 muda_like_enable_device_launch(manual)
 add_executable(readme readme.cu)
-add_gpu_test(readme "${on_gpu}" $<TARGET_FILE:readme>)
+add_gpu_program(readme readme)

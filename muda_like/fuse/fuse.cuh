@@ -4,13 +4,11 @@
 namespace muda_like {
 namespace detail {
 
-inline constexpr int fused_threads = 1024;
-
 template <class Program>
 __global__ void __launch_bounds__(fused_threads)
-    fused(const __grid_constant__ Program program, Barrier barrier, Signal* signals) {
+    fused(const __grid_constant__ Program program, Barrier barrier, Board* board) {
 #ifdef __CUDA_ARCH__
-  Team team{barrier, signals};
+  Team team{barrier, board};
   program.run(team);
 #endif
 }
@@ -34,9 +32,8 @@ inline Barrier shape_team(Config& config, std::int64_t width, const Facts& facts
   // One thread of the leading block listens to each block.
   const std::int64_t threads = clamp(warps_for(facts.sms), 256, fused_threads);
   // A second block on each multiprocessor slows the barrier, so it has to have real work.
-  const std::int64_t resident = width <= 4 * threads * facts.sms
-                                    ? facts.sms
-                                    : facts.resident_blocks;
+  const std::int64_t resident =
+      width <= 4 * threads * facts.sms ? facts.sms : facts.resident_blocks;
   config.grid = lesser(ceil_div(width, threads), lesser(resident, threads));
   config.block = threads;
   config.cooperative = true;
@@ -64,9 +61,8 @@ class [[nodiscard]] Fuse {
       detail::launch(config, kernel, program_, barrier, nullptr);
       return;
     }
-    const detail::Scratch signals{detail::bytes_of<detail::Signal>(config.grid.x, where_), stream,
-                                  where_};
-    detail::launch(config, kernel, program_, barrier, signals.get<detail::Signal>());
+    const detail::Scratch board{sizeof(detail::Board), stream, where_};
+    detail::launch(config, kernel, program_, barrier, board.get<detail::Board>());
   }
 
  private:

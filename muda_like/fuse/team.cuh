@@ -7,13 +7,21 @@ namespace muda_like::detail {
 
 enum class Barrier : std::uint8_t { block, cluster, grid };
 
-/// A round number and up to 8 bytes that travel with it in one access, so that a sum's partial
-/// result needs no second trip to memory.
-struct alignas(32) Signal {
+/// A round number, and up to 8 bytes that travel with it in one access.
+struct alignas(16) Signal {
   std::uint64_t payload, round;
 
+  /// Arrives after the block's earlier writes.
   __device__ void send(std::uint64_t value, std::uint64_t number) {
     asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.release.gpu.b128 [%0], v; }"
+                 :
+                 : "l"(this), "l"(value), "l"(number)
+                 : "memory");
+  }
+
+  /// May overtake them.
+  __device__ void send_ahead(std::uint64_t value, std::uint64_t number) {
+    asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
                  :
                  : "l"(this), "l"(value), "l"(number)
                  : "memory");
@@ -32,6 +40,15 @@ struct alignas(32) Signal {
   }
 };
 
+inline constexpr int fused_threads = 1024;
+
+/// Where the blocks of a fused kernel signal. A thread of the leading block listens to each.
+struct Board {
+  Signal release;
+  alignas(128) Signal done[fused_threads];
+  Signal shares[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
+};
+
 /// The threads of a fused kernel, all of which make the same calls.
 ///
 /// A barrier has two halves: the leader gathers the blocks, then releases them. Whatever one thread
@@ -39,10 +56,10 @@ struct alignas(32) Signal {
 /// of its own.
 class Team {
  public:
-  /// `signals` has an entry for each block; the leader's is the release.
-  __device__ Team(Barrier barrier, Signal* signals) : barrier_{barrier}, signals_{signals} {
+  __device__ Team(Barrier barrier, Board* board) : barrier_{barrier}, board_{board} {
     if (barrier_ == Barrier::block) return;
-    if (threadIdx.x == 0) signals_[blockIdx.x].round = 0;
+    if (threadIdx.x == 0) board_->done[blockIdx.x].round = board_->shares[blockIdx.x].round = 0;
+    if (is_leader()) board_->release.round = 0;
     meet();
   }
 
@@ -59,29 +76,23 @@ class Team {
   __device__ void gather() {
     if (phase_ == Phase::gathered) return;
     __syncthreads();
-    exchange(0);
-    if (blockIdx.x == 0 && barrier_ != Barrier::block) __syncthreads();
+    arrive();
+    if (listens()) __syncthreads();
   }
 
   /// As `gather`, and folds thread 0's `value` from the first `blocks` blocks into the leader's.
   /// Each block has just passed a barrier of its own. Values too large for a signal go by `spill`.
   template <class T, class Op>
   __device__ T gather(T value, int blocks, const Op& op, T* spill) {
-    constexpr bool fits = sizeof(T) <= sizeof(std::uint64_t);
-    std::uint64_t payload = 0;
-    if constexpr (fits) {
-      memcpy(&payload, static_cast<const void*>(&value), sizeof(T));
-    } else if (threadIdx.x == 0) {
-      spill[blockIdx.x] = value;
+    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
+      arrive();
+      value = exchange(value);
+    } else {
+      if (threadIdx.x == 0) spill[blockIdx.x] = value;
+      gather();
+      if (listens() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
     }
-    payload = exchange(payload);
-    if (blockIdx.x != 0 || barrier_ == Barrier::block) return value;
-    if constexpr (fits) {
-      memcpy(static_cast<void*>(&value), &payload, sizeof(T));
-    } else if (threadIdx.x < gridDim.x) {
-      value = spill[threadIdx.x];
-    }
-    return fold_block<1>(value, blocks, op);
+    return listens() ? fold_block<1>(value, blocks, op) : value;
   }
 
   /// The leader's verdict on all earlier writes, for every thread.
@@ -95,6 +106,10 @@ class Team {
  private:
   enum class Phase : std::uint8_t { released, working, gathered };
 
+  [[nodiscard]] __device__ bool listens() const {
+    return blockIdx.x == 0 && barrier_ != Barrier::block;
+  }
+
   __device__ void meet() const {
     if (barrier_ == Barrier::block) return __syncthreads();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -106,25 +121,39 @@ class Team {
     cooperative_groups::this_grid().sync();
   }
 
-  /// Each block signals, and thread `b` of the leading block gets block `b`'s payload.
-  __device__ std::uint64_t exchange(std::uint64_t payload) {
+  /// Gives thread `b` of the leading block the value of block `b`'s thread 0.
+  template <class T>
+  __device__ T exchange(T value) {
+    std::uint64_t payload = 0;
+    memcpy(&payload, static_cast<const void*>(&value), sizeof(T));
+    if (blockIdx.x != 0) {
+      if (threadIdx.x == 0) board_->shares[blockIdx.x].send_ahead(payload, round_);
+    } else if (threadIdx.x != 0 && threadIdx.x < gridDim.x) {
+      payload = board_->shares[threadIdx.x].await(round_);
+    }
+    memcpy(static_cast<void*>(&value), &payload, sizeof(T));
+    return value;
+  }
+
+  /// The first half of a barrier. A block's last threads do it, while its first may be folding.
+  __device__ void arrive() {
     phase_ = Phase::gathered;
     ++round_;
+    const unsigned from_last = blockDim.x - 1 - threadIdx.x;
     if (blockIdx.x != 0) {
-      if (threadIdx.x == 0) signals_[blockIdx.x].send(payload, round_);
-    } else if (threadIdx.x != 0 && threadIdx.x < gridDim.x) {
-      return signals_[threadIdx.x].await(round_);
+      if (from_last == 0) board_->done[blockIdx.x].send(0, round_);
+    } else if (from_last != 0 && from_last < gridDim.x) {
+      static_cast<void>(board_->done[from_last].await(round_));
     }
-    return payload;
   }
 
   __device__ bool release(bool verdict) {
     phase_ = Phase::released;
     if (threadIdx.x == 0 && barrier_ != Barrier::block) {
       if (blockIdx.x == 0) {
-        signals_[0].send(verdict ? 1 : 0, round_);
+        board_->release.send(verdict ? 1 : 0, round_);
       } else {
-        verdict = signals_[0].await(round_) != 0;
+        verdict = board_->release.await(round_) != 0;
       }
     }
     return __syncthreads_or(verdict) != 0;
@@ -132,7 +161,7 @@ class Team {
 
   Barrier barrier_;
   Phase phase_ = Phase::released;
-  Signal* signals_;
+  Board* board_;
   std::uint64_t round_ = 0;
 };
 

@@ -25,12 +25,11 @@ __device__ T shuffle_down(const T& value, int distance) {
 
 template <class T, class Op>
 __device__ T fold_warp(T value, int valid, const Op& op) {
-  const int lane = static_cast<int>(threadIdx.x % 32);
+  const int ahead = min(valid, 32) - static_cast<int>(threadIdx.x % 32);
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
-    if (distance >= valid) break;
     const T other = shuffle_down(value, distance);
-    if (lane + distance < min(valid, 32)) value = T(call_body(op, value, other));
+    if (distance < ahead) value = T(call_body(op, value, other));
   }
   return value;
 }
@@ -41,7 +40,8 @@ template <int stage, class T, class Op>
 __device__ T fold_block(T value, int valid, const Op& op) {
   __shared__ BytesOf<T> of_warp[32];
   const int thread = static_cast<int>(threadIdx.x);
-  value = fold_warp(value, valid - thread / 32 * 32, op);
+  __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
+  if (const int own = valid - thread / 32 * 32; own > 1) value = fold_warp(value, own, op);
   if (thread % 32 == 0) new (&of_warp[thread / 32]) T(value);
   __syncthreads();
   const int warps = (valid + 31) / 32;

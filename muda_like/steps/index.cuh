@@ -35,7 +35,7 @@ using Indices = std::integer_sequence<std::int64_t, index...>;
 template <class F, std::int64_t... before, std::int64_t... after, class I, class... Narrower>
 __host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...> right,
                                       Types<I, Narrower...> /*candidates*/) {
-  if constexpr (requires(F & f, I i) { f(before..., {i}, after...); }) {
+  if constexpr (requires(F& f, I i) { f(before..., {i}, after...); }) {
     return I{};
   } else if constexpr (sizeof...(Narrower) == 0) {
     return std::int64_t{};

@@ -124,7 +124,8 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
       end = starts[past];
       leap = 8;
     }
-    call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list), static_cast<IndexOf<F, 1, 2>>(item - begin));
+    call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list),
+              static_cast<IndexOf<F, 1, 2>>(item - begin));
   }
 #endif
 }

@@ -29,25 +29,37 @@ __device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y
   }
 }
 
+/// One argument costs the driver less to record and update than five.
+template <class Range, class F>
+struct Sweep {
+  Range range;
+  F f;
+  std::int64_t span;
+  Where where;
+  bool early;
+};
+
 /// Each block takes `span` consecutive values of x, or an equal share of a count in device memory.
 template <class Range, class F>
-__global__ void parallel_for(Range range, F f, std::int64_t span, bool early, Where where) {
+__global__ void parallel_for(Sweep<Range, F> sweep) {
 #ifdef __CUDA_ARCH__
+  const Range& range = sweep.range;
+  std::int64_t span = sweep.span;
   // What needs no memory comes before the wait, and so overlaps the previous kernel.
-  if (Range::on_device && !wait_for_previous(early)) return;
+  if (Range::on_device && !wait_for_previous(sweep.early)) return;
   using Counter = CounterFor<IndexOf<F, 0, Range::rank>>;
-  const auto extent = indexable<F>(range, where);
+  const auto extent = indexable<F>(range, sweep.where);
   const auto n = static_cast<Counter>(extent[0]);
   if constexpr (Range::on_device) {
     span = (static_cast<std::int64_t>(n / (gridDim.x * blockDim.x)) + 1) * blockDim.x;
   }
   const Counter first = blockIdx.x * static_cast<Counter>(span) + threadIdx.x;
   const Counter last = min(n, (blockIdx.x + 1) * static_cast<Counter>(span));
-  if (!Range::on_device && !wait_for_previous(early)) return;
+  if (!Range::on_device && !wait_for_previous(sweep.early)) return;
   const auto row = [&](std::int64_t y, std::int64_t z) {
 #pragma unroll 1
     for (Counter x = first; x < last; x += blockDim.x) {
-      invoke_at<Range::rank>(f, x, y, z);
+      invoke_at<Range::rank>(sweep.f, x, y, z);
     }
   };
   if constexpr (Range::rank == 1) {
@@ -134,8 +146,8 @@ class [[nodiscard]] ParallelFor : public detail::Launcher<ParallelFor<Range, F>>
         detail::tile(range_, n, threads_, facts.resident_threads, facts.registers);
     const bool early = detail::releases_early(facts, n);
 #endif
-    detail::launch(this->config(tiling.grid, tiling.block, stream), kernel, range_, f_, tiling.span,
-                   early, where);
+    detail::launch(this->config(tiling.grid, tiling.block, stream), kernel,
+                   detail::Sweep<Range, F>{range_, f_, tiling.span, where, early});
   }
 
  private:

@@ -86,9 +86,11 @@ class Folding : public Launcher<Derived> {
     const OnDevice on{Streams::device(stream), fold_.where};
     const Facts facts = facts_of(kernel, on.device(), fold_.where);
     Streams::on_host(stream, fold_.where);
-    // One wave of blocks: a second would make the first wait for it.
-    const std::int64_t blocks =
-        clamp(ceil_div(n, fold_threads), 1, lesser(facts.resident_blocks, most_fold_blocks));
+    // Blocks arrive one at a time, so past two a multiprocessor they get four items a thread. There
+    // is one wave of them: a second would make the first wait for it.
+    const std::int64_t rounds = ceil_div(n, fold_threads);
+    const std::int64_t wanted = clamp(std::int64_t{2} * facts.sms, ceil_div(rounds, 4), rounds);
+    const std::int64_t blocks = clamp(wanted, 1, lesser(facts.resident_blocks, most_fold_blocks));
     detail::launch(this->config(blocks, fold_threads, stream), kernel, fold_, after,
                    releases_early(facts, n));
   }

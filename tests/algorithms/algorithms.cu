@@ -29,7 +29,7 @@ TEST_CASE("each algorithm matches the standard library under every engine") {
     DeviceVar<int> pass;
     const auto check = [&](const auto& step, auto& result, const auto& expected) {
       const While twice{Below{pass.view(), 2}, step, Once{Add{pass.view()}}};
-      const Graph looped = sanitized() ? Graph{step} : Graph{Fill{pass, 0}, twice};
+      const Graph looped = can_loop() ? Graph{Fill{pass, 0}, twice} : Graph{step};
       CHECK(result.to_host(on(stream).then(Fill{result, 0}, step).stream()) == expected);
       CHECK(result.to_host(on(stream).then(Fill{result, 0}, looped).stream()) == expected);
     };
@@ -110,8 +110,8 @@ TEST_CASE("eight threads share no scratch on one stream or on their own") {
         __device__(std::int64_t i) { return s(i) == i * (i + 1) / 2; };
     for (int round = 0; round < scaled(40, 2); ++round) {
       const StreamView stream = round % 2 == 0 ? common : own;
-      on(stream).then(Fill{sums, -1}, Fill{total, 0}, SortKeys{in, sorted}, InclusiveSum{sorted, sums},
-                      Sum{n, right, total});
+      on(stream).then(Fill{sums, -1}, Fill{total, 0}, SortKeys{in, sorted},
+                      InclusiveSum{sorted, sums}, Sum{n, right, total});
       CHECK(total.get(stream) == n);
     }
   });

@@ -7,7 +7,8 @@ __global__ void require_even(int n) { MUDA_LIKE_ASSERT(n % 2 == 0); }
 
 }  // namespace
 
-TEST_CASE("an illegal address is fatal and destructors stay quiet") {
+TEST_CASE("an illegal address is fatal and destructors stay quiet" *
+          doctest::test_suite("faults")) {
   if (std::string output; ran_in_own_process(&output)) {
     CHECK(output.empty());
     return;
@@ -22,7 +23,7 @@ TEST_CASE("an illegal address is fatal and destructors stay quiet") {
   CHECK(stream.synchronize_no_throw() == error.code());
 }
 
-TEST_CASE("a failed assertion is quoted with its place") {
+TEST_CASE("a failed assertion is quoted with its place" * doctest::test_suite("faults")) {
   if (ran_in_own_process()) return;
   const Stream stream;
   Kernel{stream, require_even}(2).synchronize();
@@ -31,7 +32,7 @@ TEST_CASE("a failed assertion is quoted with its place") {
   CHECK_MENTIONS(error, "faults.cu:6: assertion n % 2 == 0 is false in block (0, 0, 0)");
 }
 
-TEST_CASE("an index out of bounds names the view") {
+TEST_CASE("an index out of bounds names the view" * doctest::test_suite("faults")) {
   if (ran_in_own_process()) return;
   const Stream stream;
   DeviceBuffer<int> buffer(1000, std::string{"100% \"mass\""});
@@ -43,7 +44,8 @@ TEST_CASE("an index out of bounds names the view") {
   CHECK_MENTIONS(error, "block (3, 0, 0), thread (232, 0, 0)");
 }
 
-TEST_CASE("a whole GPU out of bounds at once gives one intact message") {
+TEST_CASE("a whole GPU out of bounds at once gives one intact message" *
+          doctest::test_suite("faults")) {
   if (ran_in_own_process()) return;
   DeviceBuffer<int> buffer(12, "grid");
   const auto v = buffer.view(Extent{4, 3});
@@ -52,7 +54,7 @@ TEST_CASE("a whole GPU out of bounds at once gives one intact message") {
       on({}).then(ParallelFor{1 << 24, [v] __device__(int) { v(0, -1) = 1; }}).synchronize());
 }
 
-TEST_CASE("a fault that finds no record prints and traps") {
+TEST_CASE("a fault that finds no record prints and traps" * doctest::test_suite("faults")) {
   if (std::string output; ran_in_own_process(&output)) {
     CHECK_MESSAGE(output.find("assertion n % 2 == 0 is false") != std::string::npos, output);
     return;

@@ -87,7 +87,8 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
      [](World& w) {
        on(w.stream).then(ParallelFor{w.list, One{}}, w.add, Sum{10, One{}, w.value},
                          NestedFor{10, One{}, One{}}, Fill{w.buffer, 1}, Copy{w.pinned, w.buffer},
-                         HostCall{[] {}}, Fork{w.add, w.add}, Repeat{2, w.add}, Reduce{10, One{}, One{}, 0, w.value});
+                         HostCall{[] {}}, Fork{w.add, w.add}, Repeat{2, w.add},
+                         Reduce{10, One{}, One{}, 0, w.value});
      }},
     {"Cub",
      [](World& w) {
@@ -96,13 +97,14 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
          return scratch == nullptr ? cudaSuccess : cudaMemsetAsync(scratch, 0, bytes, s);
        }});
      }},
-        {"Fuse",
+    {"Fuse",
      [](World& w) {
        for (const int n : {10, 5000, 1 << 24}) on(w.stream).then(Fuse{ParallelFor{n, One{}}});
      }},
     {"loops",
      [](World& w) {
-       on(w.stream).then(While{w.few, If{w.few, w.add, NestedFor{10, One{}, One{}}}, Copy{w.pinned, w.buffer}, w.add});
+       on(w.stream).then(While{w.few, If{w.few, w.add, NestedFor{10, One{}, One{}}},
+                               Copy{w.pinned, w.buffer}, w.add});
      }},
     {"Graph",
      [](World& w) {
@@ -134,8 +136,7 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
 
 // Destructors make these calls too, and cannot throw. Only the wait for the device calls
 // cudaMalloc, and it has another way.
-const std::set<std::string> in_destructors{"a release", "cudaFreeAsync",
-                                           "cudaMalloc"};
+const std::set<std::string> in_destructors{"a release", "cudaFreeAsync", "cudaMalloc"};
 
 }  // namespace
 

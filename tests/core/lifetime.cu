@@ -14,9 +14,10 @@ void use_everything() {
   on(stream).then(ParallelFor{value, [] __device__(int) {}});
   CHECK_ERROR("negative", stream.synchronize());
   Kernel{1, 1, 100'000, stream, use_shared}(value.data());
-  const Graph graph{Repeat{2000, Once{Add{value.view()}}}};
+  const int passes = can_loop() ? 2000 : 2;
+  const Graph graph{Repeat{passes, Once{Add{value.view()}}}};
   on(stream).then(graph);
-  CHECK(value.get(stream) == 2007);
+  CHECK(value.get(stream) == 7 + passes);
 }
 
 }  // namespace

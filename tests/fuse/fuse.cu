@@ -44,7 +44,7 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
 }
 
 TEST_CASE("fused sums give the same bits on 100 runs and in a loop body" *
-          doctest::test_suite("unsanitized")) {
+          doctest::test_suite("loops")) {
   const Stream stream;
   DeviceVar<float> sum;
   DeviceVar<int> pass;

@@ -203,7 +203,7 @@ void check_program(Machine& m, unsigned seed) {
     REQUIRE(got == expected);
   };
   check("fused", Fuse{fusable.step});
-  if (sanitized()) return;
+  if (!can_loop()) return;
   if (seed % 2 == 0) {
     check("stream", forked.step);
     check("graph", Graph{fusable.step});

@@ -22,7 +22,7 @@ TEST_CASE("a device-side launch in a loop body is refused by name") {
   CHECK(count.get(stream) == 3);
 }
 
-TEST_CASE("a Repeat of device-side launches is unrolled" * doctest::test_suite("unsanitized")) {
+TEST_CASE("a Repeat of device-side launches is unrolled") {
   const Stream stream;
   DeviceVar<int> count;
   on(stream).then(Graph{Repeat{1100, Once{AddByChild{count.view()}}}});

@@ -146,7 +146,7 @@ TEST_CASE("update follows a reallocated buffer") {
   CHECK(all_are(buffer.to_host(stream), 2));
 }
 
-TEST_CASE("steps work in the user's own capture" * doctest::test_suite("unsanitized")) {
+TEST_CASE("steps work in the user's own capture" * doctest::test_suite("loops")) {
   const Stream stream;
   DeviceVar<int> count;
   DeviceVar<int> sum;
@@ -178,7 +178,7 @@ TEST_CASE("dot shows names as text and bodies as clusters") {
   CHECK(occurrences(dot, " -> ") == 3);
 }
 
-TEST_CASE("a large Repeat makes a small graph" * doctest::test_suite("unsanitized")) {
+TEST_CASE("a large Repeat makes a small graph" * doctest::test_suite("loops")) {
   const Stream stream;
   DeviceVar<int> count;
   const Once add{Add{count.view()}};

@@ -18,7 +18,7 @@ TEST_CASE("cuBLAS joins a chain and a Graph and a loop") {
   const Graph graph{steps};
   const While thrice{Below{pass.view(), 3}, graph, Once{Add{pass.view()}}};
   on(stream).then(steps, graph);
-  sanitized() ? on(stream).then(Repeat{3, graph}) : on(stream).then(thrice);
+  on(stream).then(thrice);
   CHECK(all_are(y.to_host(stream), 5 * 6));
   cublasDestroy(blas);
 }

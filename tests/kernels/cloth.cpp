@@ -60,8 +60,8 @@ CPU_CASE("the cloth comes to lie on the sphere") {
   for (const Vec p : at) CHECK(p.dot(p) > 0.48 * 0.48);
 }
 
-GPU_CASE("each engine matches the closed forms and the CPU driver's cloth") {
-  Scene scene = drape(96);
+GPU_CASE(" loops", "each engine matches the closed forms and the CPU driver's cloth") {
+  Scene scene = drape(testing::scaled(96, 33));
   scene.model.tolerance = 1e-10;
   const auto oracle = simulate(Device::cpu, scene);
   const std::int64_t iterations = oracle->advance(36);

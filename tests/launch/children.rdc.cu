@@ -66,8 +66,7 @@ __global__ void steps_in_a_kernel(View<int> v, View<int, 0> order, View<int, 0> 
                      }},
                      Once{Digit{order, 2}}},
             ParallelFor{v.size(), [=](int i) { v(i) = i + *order; }},
-            ParallelFor{0, [=](int) { *order = 9; }},
-            ParallelFor{n, [=](int i) { v(i) = -1; }})
+            ParallelFor{0, [=](int) { *order = 9; }}, ParallelFor{n, [=](int i) { v(i) = -1; }})
       .kernel(1, 1, [=](char a, double b) { *order += a + static_cast<int>(b); })(char{1}, 100.0);
 }
 
@@ -133,7 +132,7 @@ TEST_CASE("steps run from a kernel") {
   CHECK(order.get(stream) == 113);
 }
 
-TEST_CASE("every lost child is counted" * doctest::test_suite("unsanitized")) {
+TEST_CASE("every lost child is counted" * doctest::test_suite("faults")) {
   const Stream stream;
   DeviceVar<int> ran;
   one_child_each<<<196, 256, 0, stream>>>(50'000, ran.data());
@@ -143,7 +142,7 @@ TEST_CASE("every lost child is counted" * doctest::test_suite("unsanitized")) {
   CHECK_MENTIONS(error, "launches lost: " + std::to_string(50'000 - ran.get(stream)) + ";");
 }
 
-TEST_CASE("a higher pending-launch limit loses none" * doctest::test_suite("unsanitized")) {
+TEST_CASE("a higher pending-launch limit loses none") {
   if (ran_in_own_process()) return;
   DeviceVar<int> ran;
   set_pending_launch_limit(20'000);
@@ -171,7 +170,8 @@ TEST_CASE("a child gets large shared memory once the host allows it") {
   DeviceVar<int> out;
   const Once parent{[p = out.data()]
                     __device__ { Kernel{1, 1, 130'000, Stream::TailLaunch{}, use_shared}(p); }};
-  CHECK_ERROR("allow_shared_memory", on({}).then(parent).synchronize());
+  // Memcheck takes the arguments of a launch that CUDA refuses for a wild write.
+  if (!sanitized()) CHECK_ERROR("allow_shared_memory", on({}).then(parent).synchronize());
   allow_shared_memory(use_shared, 130'000);
   on({}).then(parent);
   CHECK(out.get({}) == 5);

@@ -43,7 +43,9 @@ __global__ void cluster_size(int* out) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 __cluster_dims__(2)
 #endif
-__global__ void count_in_pairs(int* count) { atomicAdd(count, 1); }
+    __global__ void count_in_pairs(int* count) {
+  atomicAdd(count, 1);
+}
 
 struct FiveKilobytes {
   int words[1280];

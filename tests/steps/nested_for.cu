@@ -25,7 +25,7 @@ TEST_CASE("uneven and empty lists run each item once in every engine") {
     const NestedFor on_device{lists, 2 * n + 1, count, mark};
     on(stream).then(on_host, on_device, Graph{on_host});
     const While twice{Below{pass.view(), 2}, on_device, Once{Add{pass.view()}}};
-    sanitized() ? on(stream).then(on_device, on_device) : on(stream).then(twice);
+    can_loop() ? on(stream).then(twice) : on(stream).then(on_device, on_device);
     CHECK(owners.to_host(stream) == expected);
   }
 }

@@ -65,8 +65,7 @@ TEST_CASE("owners act on their own device and restore the caller's") {
     const std::function<void()> uses[] = {
         [&] { buffer.assign(iota(5000), {}); },
         [&] { CHECK(buffer.clone({}).to_host({}) == iota(5000)); },
-        [&] { value.set(value.get({}) + 1, {}); },
-        [&] { list.reserve(100 + list.size({}), {}); },
+        [&] { value.set(value.get({}) + 1, {}); }, [&] { list.reserve(100 + list.size({}), {}); },
         [&] { on({}).then(graph); }};
     for (const auto& use : uses) {
       state().worked_on.clear();

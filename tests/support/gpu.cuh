@@ -18,12 +18,6 @@ __device__ inline void spin_for(int microseconds) {
   }
 }
 
-/// True under compute-sanitizer. It is slow, and crashes or reports false errors in graphs with
-/// conditional nodes, so there tests use small sizes and leave those graphs out.
-inline bool sanitized() { return std::getenv("MUDA_LIKE_SANITIZED") != nullptr; }
-
-inline int scaled(int n, int most = 20'001) { return sanitized() ? std::min(n, most) : n; }
-
 inline std::vector<int> sizes(std::vector<int> all) {
   for (int& n : all) n = scaled(n);
   all.erase(std::unique(all.begin(), all.end()), all.end());

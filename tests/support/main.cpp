@@ -24,7 +24,7 @@ struct CountsCases : doctest::ConsoleReporter {
 REGISTER_REPORTER("counting", 0, CountsCases);
 
 bool testing::ran_in_own_process(std::string* output) {
-  if (std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return false;
+  if (sanitized() || std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return false;
   const std::string command =
       "MUDA_LIKE_IS_CHILD=1 timeout 120 '" +
       std::filesystem::read_symlink("/proc/self/exe").string() +

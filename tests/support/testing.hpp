@@ -1,6 +1,8 @@
 #pragma once
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <ostream>
 #include <string>
 
@@ -8,8 +10,18 @@
 
 namespace testing {
 
+/// True under compute-sanitizer.
+inline bool sanitized() { return std::getenv("MUDA_LIKE_SANITIZED") != nullptr; }
+
+/// False under those of its checks that cannot follow a graph's conditional nodes.
+inline bool can_loop() { return std::getenv("MUDA_LIKE_NO_LOOPS") == nullptr; }
+
+/// A size that the sanitizer gets through.
+inline int scaled(int n, int most = 20'001) { return sanitized() ? std::min(n, most) : n; }
+
 /// For a test that traps or resets the device: runs it again in a child, checks that it passed
-/// there and gives true. In the child it gives false.
+/// there and gives true. In the child it gives false, as it does under the sanitizer, which loses
+/// track of children.
 bool ran_in_own_process(std::string* output = nullptr);
 
 /// What `action` throws.

@@ -22,7 +22,7 @@ struct Graph {
 };
 
 struct Graphs {
-  std::map<const void*, Graph> by_handle;  // Graphs and executables.
+  std::map<const void*, Graph> by_handle;        // Graphs and executables.
   std::map<const void*, cudaGraph_t> capturing;  // Streams, and the events recorded on them.
   std::map<cudaUserObject_t, std::shared_ptr<void>> objects;
 };
