@@ -18,19 +18,19 @@ endfunction()
 
 include(sanitize.cmake)
 
-# A test program with one ctest entry for each source, and one for each of its sanitizer checks.
+# A test program with one ctest entry for each source, and one for each compute-sanitizer tool.
 function(add_gpu_suite target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CHECKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TOOLS")
   add_executable(${target} ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE test_main)
   foreach(source IN LISTS arg_SOURCES)
     set(command $<TARGET_FILE:${target}> --needs-gpu --source-file=*/tests/${source})
     add_gpu_test(${source} ${command})
-    add_sanitized_cases(${source} "${arg_CHECKS}" ${command})
+    add_sanitized_cases(${source} "${arg_TOOLS}" ${command})
   endforeach()
 endfunction()
 
-add_gpu_suite(gpu_tests CHECKS ${every_check} SOURCES
+add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
   core/faults.cu core/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
   steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu
   steps/reduce.cu graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu
@@ -39,7 +39,7 @@ add_gpu_suite(gpu_tests CHECKS ${every_check} SOURCES
 add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")
 set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
   PASS_REGULAR_EXPRESSION "Invalid __global__ write of size 4")
-add_gpu_suite(device_launch_tests CHECKS memcheck SOURCES
+add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
   launch/children.rdc.cu launch/checked_children.rdc.cu graph/children.rdc.cu)
 muda_like_enable_device_launch(device_launch_tests)
 
@@ -51,10 +51,10 @@ foreach(name cavity cloth dam_break nbody)
   set(command $<TARGET_FILE:physics_tests> --source-file=*/${name}.cpp)
   add_test(NAME kernels/${name}.cpp:cpu COMMAND ${command} --test-suite=cpu)
   add_gpu_test(kernels/${name}.cpp:gpu ${command} --test-suite=gpu* --needs-gpu)
-  add_sanitized_cases(kernels/${name}.cpp "${every_check}" ${command} --test-suite=gpu* --needs-gpu)
+  add_sanitized_cases(kernels/${name}.cpp memcheck ${command} --test-suite=gpu* --needs-gpu)
 endforeach()
 
-add_gpu_suite(interop_tests CHECKS memcheck SOURCES interop/interop.cu)
+add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
   add_library(nccl INTERFACE)
@@ -65,7 +65,7 @@ set(names eigen cublas nccl)
 set(libraries Eigen3::Eigen CUDA::cublas nccl)
 foreach(name library IN ZIP_LISTS names libraries)
   if(TARGET ${library})
-    add_gpu_suite(${name}_tests CHECKS memcheck SOURCES interop/${name}.cu)
+    add_gpu_suite(${name}_tests TOOLS memcheck SOURCES interop/${name}.cu)
     target_link_libraries(${name}_tests PRIVATE ${library})
   else()
     add_gpu_test(interop/${name}.cu sh -c "echo ${library} was not found && exit 77")

@@ -1,7 +1,5 @@
 #include "tests/support/gpu.cuh"
 
-TEST_SUITE_BEGIN("loops");
-
 TEST_CASE("While makes exact passes when nested and when launched twice") {
   const Stream stream;
   DeviceVar<int> outer;
@@ -80,5 +78,3 @@ TEST_CASE("what CUDA forbids in a body is named") {
   on(stream).then(While{few, add});
   CHECK(count.get(stream) == 3);
 }
-
-TEST_SUITE_END();

@@ -23,12 +23,12 @@ void check_tables(Device device, Settings settings, std::size_t tables) {
 
 CPU_CASE("the cavity matches Ghia at Re 100") { check_tables(Device::cpu, {64, 100}, 1); }
 
-GPU_CASE(" large", "the cavity matches the tables at Re 100 and 1000") {
+LARGE_GPU_CASE("the cavity matches the tables at Re 100 and 1000") {
   check_tables(Device::gpu, {128, 100}, 1);
   check_tables(Device::gpu, {256, 1000}, 2);
 }
 
-GPU_CASE(" loops", "each engine's cavity matches the CPU driver") {
+GPU_CASE("each engine's cavity matches the CPU driver") {
   const auto flow = [](Device device, Engine engine) {
     const auto cavity = simulate(device, {101, 100, engine});
     cavity->advance(1200);

@@ -26,11 +26,11 @@ void check_front(Device device, int across) {
 
 CPU_CASE("the surge front follows Martin and Moyce") { check_front(Device::cpu, 20); }
 
-GPU_CASE(" large", "the surge front on the GPU follows Martin and Moyce") {
+LARGE_GPU_CASE("the surge front on the GPU follows Martin and Moyce") {
   check_front(Device::gpu, 200);
 }
 
-GPU_CASE(" loops", "the dam break matches the CPU driver") {
+GPU_CASE("the dam break matches the CPU driver") {
   const auto cpu = simulate(Device::cpu, {30});
   const auto gpu = simulate(Device::gpu, {30});
   const Frame expected = cpu->advance_to(0.5);

@@ -78,11 +78,11 @@ CPU_CASE("a Plummer sphere stays in equilibrium") {
   check_equilibrium(Device::cpu, 1000, Method::direct);
 }
 
-GPU_CASE(" large", "the solar system has its published energies under each engine") {
+LARGE_GPU_CASE("the solar system has its published energies under each engine") {
   for (const Engine engine : engines) check_solar_system(Device::gpu, engine);
 }
 
-GPU_CASE("", "all-pairs forces match the CPU driver") {
+GPU_CASE("all-pairs forces match the CPU driver") {
   for (const int n : {129, 1025, 3000}) {
     const auto narrow = plummer<float>(n);
     const auto wide = plummer<double>(n);
@@ -95,18 +95,18 @@ GPU_CASE("", "all-pairs forces match the CPU driver") {
   }
 }
 
-GPU_CASE("", "tree forces on the GPU are near all-pairs forces") {
+GPU_CASE("tree forces on the GPU are near all-pairs forces") {
   check_tree(Device::gpu, testing::scaled(200'000, 5000));
 }
 
-GPU_CASE(" large", "a sampled energy counts heavy bodies once") {
+LARGE_GPU_CASE("a sampled energy counts heavy bodies once") {
   const auto energy = [](int n) {
     return on_gpu(galaxies<float>(n), {.softening = galaxy_softening})->energy();
   };
   CHECK(std::abs(energy(400'000) / energy(100'000) - 1) < 0.01);
 }
 
-GPU_CASE(" large", "a Plummer sphere stays in equilibrium on the GPU") {
+LARGE_GPU_CASE("a Plummer sphere stays in equilibrium on the GPU") {
   check_equilibrium(Device::gpu, 50'000, Method::direct);
   check_equilibrium(Device::gpu, 50'000, Method::tree, Engine::stream);
   check_equilibrium(Device::gpu, 50'000, Method::tree, Engine::graph);

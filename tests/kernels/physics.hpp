@@ -11,5 +11,5 @@ using physics::Engine;
 constexpr Engine engines[] = {Engine::stream, Engine::graph, Engine::fused};
 
 #define CPU_CASE(name) TEST_CASE((name) * doctest::test_suite("cpu"))
-// `kind` is "", " loops" or " large": tests/CMakeLists.txt picks the sanitizer's cases by it.
-#define GPU_CASE(kind, name) TEST_CASE((name) * doctest::test_suite("gpu" kind))
+#define GPU_CASE(name) TEST_CASE((name) * doctest::test_suite("gpu"))
+#define LARGE_GPU_CASE(name) TEST_CASE((name) * doctest::test_suite("gpu large"))

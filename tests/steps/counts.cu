@@ -6,11 +6,44 @@
 
 namespace {
 
+template <class Index>
 struct Overloaded {
-  __device__ int operator()(int /*i*/) const { return *ran = 1; }
-  __device__ int operator()(std::int64_t /*x*/, short /*y*/) const { return *ran = 1; }
+  __device__ int operator()(Index /*i*/) const { return *ran = 1; }
+  __device__ int operator()(std::int64_t /*x*/, Index /*y*/) const { return *ran = 1; }
   View<int, 0> ran;
 };
+
+template <class Index>
+void check_too_large_for() {
+  const Stream stream;
+  DeviceVar<int> ran;
+  DeviceVar<int> sum;
+  constexpr std::int64_t limit = std::numeric_limits<Index>::max();
+  constexpr std::int64_t n = limit + 2;
+  const DeviceVar<std::int64_t> on_device{n};
+  const auto body = [r = ran.view()] __device__(Index) { return *r = 1; };
+  const auto second = [r = ran.view()] __device__(auto, Index) { *r = 1; };
+  const auto larger = [] __device__(int a, int b) { return max(a, b); };
+  const auto refused = [&](const auto& step) {
+    CHECK_ERROR("type, whose limit is " + std::to_string(limit),
+                on(stream).then(step).synchronize());
+  };
+  const std::string line = "counts.cu:" + std::to_string(__LINE__ + 1);
+  on(stream).then(ParallelFor{n, body});
+  CHECK_ERROR(line + ": the count " + std::to_string(n) + " is too large", stream.synchronize());
+  refused(ParallelFor{on_device, body});
+  refused(Sum{n, body, sum});
+  refused(Reduce{on_device, body, larger, 0, sum});
+  refused(Fuse{ParallelFor{n, body}});
+  refused(Fuse{Sum{on_device, body, sum}});
+  refused(Sum{n, cuda::proclaim_return_type<int>(body), sum});
+  refused(ParallelFor{n, Overloaded<Index>{ran.view()}});
+  refused(ParallelFor{Extent{2, n}, Overloaded<Index>{ran.view()}});
+  refused(ParallelFor{Extent{2, n}, second});
+  refused(NestedFor{2, [] __device__(int) { return n; }, second});
+  if constexpr (sizeof(Index) == 1) refused(NestedFor{n, body, second});  // Else, gigabytes.
+  CHECK(ran.get(stream) == 0);
+}
 
 }  // namespace
 
@@ -36,33 +69,16 @@ TEST_CASE("counts around 2^31 and 2^32 run each index once" * doctest::test_suit
   check(1LL << 31, 2);
 }
 
-TEST_CASE("a count that the body cannot index runs nothing") {
-  const Stream stream;
+TEST_CASE("a count that the body's int cannot hold runs nothing" * doctest::test_suite("large")) {
+  check_too_large_for<int>();
+}
+
+TEST_CASE("nor does one too large for a narrower index") { check_too_large_for<signed char>(); }
+
+TEST_CASE("a negative count in device memory runs nothing") {
   DeviceVar<int> ran;
-  DeviceVar<int> sum;
-  constexpr std::int64_t n = (1LL << 31) + 1;
-  const DeviceVar<std::int64_t> on_device{n};
-  const auto body = [r = ran.view()] __device__(int) { return *r = 1; };
-  const auto narrow = [r = ran.view()] __device__(auto, signed char) { *r = 1; };
-  const auto larger = [] __device__(int a, int b) { return max(a, b); };
-  const auto refused = [&](const std::string& limit, const auto& step) {
-    CHECK_ERROR("index type, whose limit is " + limit, on(stream).then(step).synchronize());
-  };
-  const std::string line = "counts.cu:" + std::to_string(__LINE__ + 1);
-  on(stream).then(ParallelFor{n, body});
-  CHECK_ERROR(line + ": the count 2147483649 is too large", stream.synchronize());
-  refused("2147483647", ParallelFor{on_device, body});
-  refused("2147483647", Sum{n, body, sum});
-  refused("2147483647", Reduce{on_device, body, larger, 0, sum});
-  refused("2147483647", Fuse{ParallelFor{n, body}});
-  refused("2147483647", Fuse{Sum{on_device, body, sum}});
-  refused("2147483647", Sum{n, cuda::proclaim_return_type<int>(body), sum});
-  refused("2147483647", ParallelFor{n, Overloaded{ran.view()}});
-  refused("32767", ParallelFor{Extent{2, 40'000}, Overloaded{ran.view()}});
-  refused("127", ParallelFor{Extent{2, 129}, narrow});
-  refused("127", NestedFor{2, [] __device__(int) { return 129; }, narrow});
-  refused("127", NestedFor{129, [] __device__(signed char) { return 1; }, narrow});
   const DeviceVar<int> negative{-3};
-  CHECK_ERROR("-3 is negative", on(stream).then(ParallelFor{negative, body}).synchronize());
-  CHECK(ran.get(stream) == 0);
+  CHECK_ERROR("-3 is negative",
+              on({}).then(ParallelFor{negative, Overloaded<int>{ran.view()}}).synchronize());
+  CHECK(ran.get({}) == 0);
 }

@@ -31,7 +31,7 @@ struct Pause {
 };
 
 struct Add {
-  __device__ void operator()() const { *to += amount; }
+  __device__ void operator()() const { atomicAdd(to.data(), amount); }
   View<int, 0> to;
   int amount = 1;
 };

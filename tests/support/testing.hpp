@@ -13,7 +13,7 @@ namespace testing {
 /// True under compute-sanitizer.
 inline bool sanitized() { return std::getenv("MUDA_LIKE_SANITIZED") != nullptr; }
 
-/// False under those of its checks that cannot follow a graph's conditional nodes.
+/// False under those of its tools that cannot follow a graph's conditional nodes.
 inline bool can_loop() { return std::getenv("MUDA_LIKE_NO_LOOPS") == nullptr; }
 
 /// A size that the sanitizer gets through.
