@@ -70,6 +70,18 @@ __global__ void steps_in_a_kernel(View<int> v, View<int, 0> order, View<int, 0> 
       .kernel(1, 1, [=](char a, double b) { *order += a + static_cast<int>(b); })(char{1}, 100.0);
 }
 
+/// `start` launches `tail_first`, directly or through a parent.
+void check_descendants_are_seen(void (*start)(StreamView, int*)) {
+  const Stream stream;
+  DeviceBuffer<int> values(4);
+  const auto steps = Sequence{Fill{values, 0}, [&](StreamView s) { start(s, values.data()); },
+                              Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
+  on(stream).then(steps);
+  CHECK(all_are(values.to_host(stream), 28));
+  on(stream).then(Graph{steps});
+  CHECK(all_are(values.to_host(stream), 28));
+}
+
 }  // namespace
 
 TEST_CASE("one function chains on the host and in a device lambda") {
@@ -80,28 +92,13 @@ TEST_CASE("one function chains on the host and in a device lambda") {
 }
 
 TEST_CASE("a tail launch and the next host launch see every descendant's writes") {
-  const Stream stream;
-  DeviceBuffer<int> values(4);
-  const auto steps =
-      Sequence{Fill{values, 0}, [&](StreamView s) { Kernel{s, tail_first}(values.data()); },
-               Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
-  on(stream).then(steps);
-  CHECK(all_are(values.to_host(stream), 28));
-  on(stream).then(Graph{steps});
-  CHECK(all_are(values.to_host(stream), 28));
+  check_descendants_are_seen([](StreamView s, int* values) { Kernel{s, tail_first}(values); });
 }
 
 TEST_CASE("an overlapping step waits for the children of the step before") {
-  const Stream stream;
-  DeviceBuffer<int> values(4);
-  const auto steps = Sequence{Fill{values, 0}, Once{[p = values.data()] __device__ {
-                                Kernel{Stream::FireAndForget{}, tail_first}(p);
-                              }},
-                              Once{[v = values.view()] __device__ { v(2) = v(0), v(3) = v(1); }}};
-  on(stream).then(steps);
-  CHECK(all_are(values.to_host(stream), 28));
-  on(stream).then(Graph{steps});
-  CHECK(all_are(values.to_host(stream), 28));
+  check_descendants_are_seen([](StreamView s, int* values) {
+    on(s).then(Once{[values] __device__ { Kernel{Stream::FireAndForget{}, tail_first}(values); }});
+  });
 }
 
 TEST_CASE("a step that tail-launches ends with nothing after it") {
