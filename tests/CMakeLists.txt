@@ -77,3 +77,4 @@ set_source_files_properties(interop/eigen.cu PROPERTIES
 include(host.cmake)
 include(builds.cmake)
 include(samples.cmake)
+include(compatibility/compatibility.cmake)
