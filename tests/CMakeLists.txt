@@ -31,7 +31,7 @@ function(add_gpu_suite target)
 endfunction()
 
 add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
-  core/faults.cu core/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
+  runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
   steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu
   steps/reduce.cu graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu
   fuse/random_programs.cu algorithms/algorithms.cu)

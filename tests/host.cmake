@@ -18,7 +18,7 @@ function(add_host_suite target sanitizers)
   endforeach()
 endfunction()
 
-add_host_suite(host_tests "address;undefined" core/errors.host.cu core/injection.host.cu
+add_host_suite(host_tests "address;undefined" runtime/errors.host.cu runtime/injection.host.cu
   stream/ownership.host.cu memory/buffers.host.cu launch/kernel.host.cu launch/allocations.host.cu
   graph/graph.host.cu)
-add_host_suite(thread_tests thread core/errors.host.cu)
+add_host_suite(thread_tests thread runtime/errors.host.cu)

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/fault.cuh"
+#include "muda_like/runtime/fault.cuh"
 #include "muda_like/stream/stream.hpp"
 
 namespace muda_like {

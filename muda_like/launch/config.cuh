@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/extent.cuh"
+#include "muda_like/memory/extent.cuh"
 #include "muda_like/stream/stream.hpp"
 
 namespace muda_like::detail {

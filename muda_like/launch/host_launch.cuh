@@ -3,7 +3,7 @@
 
 #include "muda_like/launch/config.cuh"
 #include "muda_like/launch/limits.cuh"
-#include "muda_like/memory/recording.hpp"
+#include "muda_like/stream/recording.hpp"
 
 namespace muda_like::detail {
 

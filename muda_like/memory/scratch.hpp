@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/recording.hpp"
+#include "muda_like/stream/recording.hpp"
 
 namespace muda_like::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/memory/recording.hpp"
 #include "muda_like/steps/sequence.cuh"
+#include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
 

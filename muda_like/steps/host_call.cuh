@@ -2,7 +2,7 @@
 #include <concepts>
 
 #include "muda_like/launch/step.cuh"
-#include "muda_like/memory/recording.hpp"
+#include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/owned.hpp"
+#include "muda_like/runtime/owned.hpp"
 
 namespace muda_like {
 

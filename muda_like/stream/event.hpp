@@ -1,7 +1,7 @@
 #pragma once
 #include <chrono>
 
-#include "muda_like/core/owned.hpp"
+#include "muda_like/runtime/owned.hpp"
 
 namespace muda_like {
 

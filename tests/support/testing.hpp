@@ -6,7 +6,7 @@
 #include <ostream>
 #include <string>
 
-#include "muda_like/core/error.hpp"
+#include "muda_like/error/error.hpp"
 
 namespace testing {
 

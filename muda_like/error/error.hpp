@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "muda_like/core/where.hpp"
+#include "muda_like/error/where.hpp"
 
 namespace muda_like {
 namespace detail {

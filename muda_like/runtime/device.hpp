@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/check.hpp"
+#include "muda_like/runtime/check.hpp"
 
 namespace muda_like::detail {
 

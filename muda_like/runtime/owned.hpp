@@ -1,7 +1,7 @@
 #pragma once
 #include <memory>
 
-#include "muda_like/core/context.hpp"
+#include "muda_like/runtime/context.hpp"
 
 namespace muda_like::detail {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/context.hpp"
+#include "muda_like/runtime/context.hpp"
 
 #ifndef MUDA_LIKE_CHECKS
 #ifdef NDEBUG

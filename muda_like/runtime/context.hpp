@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "muda_like/core/device.hpp"
+#include "muda_like/runtime/device.hpp"
 
 namespace muda_like::detail {
 

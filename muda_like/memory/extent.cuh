@@ -2,7 +2,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include "muda_like/core/fault.cuh"
+#include "muda_like/runtime/fault.cuh"
 
 namespace muda_like {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "muda_like/core/error.hpp"
+#include "muda_like/error/error.hpp"
 
 namespace muda_like::detail {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/core/fault_record.hpp"
+#include "muda_like/runtime/fault_record.hpp"
 
 namespace muda_like::detail {
 
