@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/steps/fold.cuh"
-#include "muda_like/steps/range.cuh"
+#include "muda_like/step/count.cuh"
+#include "muda_like/step/fold.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/launch/step.cuh"
-#include "muda_like/steps/body.cuh"
+#include "muda_like/step/body.cuh"
 
 namespace muda_like {
 namespace detail {

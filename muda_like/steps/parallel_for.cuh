@@ -1,7 +1,7 @@
 #pragma once
 #include "muda_like/launch/step.cuh"
-#include "muda_like/steps/body.cuh"
-#include "muda_like/steps/range.cuh"
+#include "muda_like/step/body.cuh"
+#include "muda_like/step/count.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 #include "muda_like/launch/arguments.cuh"
 #include "muda_like/launch/step.cuh"
-#include "muda_like/steps/index.cuh"
+#include "muda_like/step/index.cuh"
 
 namespace muda_like::detail {
 
