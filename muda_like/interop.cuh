@@ -19,7 +19,7 @@ class ThrustAllocator {
   ThrustAllocator(StreamView stream, Where where) : stream_{stream}, where_{where} {}
 
   char* allocate(std::size_t bytes) {
-    const Enqueuing on{stream_, "a Thrust call", where_};
+    const EnqueueScope on{stream_, "a Thrust call", where_};
     return static_cast<char*>(Scratch{bytes, stream_, where_}.release());
   }
   void deallocate(char* address, std::size_t /*bytes*/) noexcept {
@@ -37,7 +37,7 @@ class ThrustAllocator {
 
 /// Runs a Thrust algorithm on `stream`, with stream-ordered temporaries and no wait at its end.
 [[nodiscard]] inline auto thrust_policy(StreamView stream, detail::Where where = {}) {
-  const detail::Enqueuing on{stream, "a Thrust call", where};
+  const detail::EnqueueScope on{stream, "a Thrust call", where};
   return thrust::cuda::par_nosync(detail::ThrustAllocator{stream, where}).on(stream);
 }
 

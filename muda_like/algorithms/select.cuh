@@ -10,7 +10,7 @@ template <class T, class N, class Test>
 struct SelectCall {
   SelectCall(View<const T> from, View<T> to, View<N, 0> counter, Test keeps, Where where)
       : in{from}, out{to}, count{counter}, test{keeps} {
-    if (in.size() > lesser(out.size(), largest<N>)) {
+    if (in.size() > min_of(out.size(), largest<N>)) {
       raise(where, format("all %lld elements could be selected, but the output holds %lld and the "
                           "count at most %lld",
                           in.size(), out.size(), largest<N>));

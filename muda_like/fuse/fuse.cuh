@@ -14,27 +14,27 @@ __global__ void __launch_bounds__(fused_threads)
 }
 
 /// Picks the cheapest barrier that has a thread for each item, or else the whole GPU.
-inline Barrier shape_team(Config& config, std::int64_t width, const Facts& facts) {
+inline Barrier shape_team(Config& config, std::int64_t width, const KernelProperties& properties) {
   constexpr int cluster = 8;
   const auto warps_for = [&](std::int64_t blocks) {
-    return 32 * lesser(ceil_div(width, 32 * blocks), fused_threads / 32);
+    return 32 * min_of(ceil_div(width, 32 * blocks), fused_threads / 32);
   };
   if (width <= fused_threads) {
     config.block = warps_for(1);
     return Barrier::block;
   }
-  if (width <= std::int64_t{cluster} * fused_threads && facts.hopper_ptx) {
+  if (width <= std::int64_t{cluster} * fused_threads && properties.has_sm90_code) {
     config.grid = config.cluster = cluster;
     config.block = warps_for(cluster);
     config.clustered = true;
     return Barrier::cluster;
   }
   // One thread of the leading block listens to each block.
-  const std::int64_t threads = clamp(warps_for(facts.sms), 256, fused_threads);
+  const std::int64_t threads = clamp(warps_for(properties.sms), 256, fused_threads);
   // A second block on each multiprocessor slows the barrier, so it has to have real work.
   const std::int64_t resident =
-      width <= 4 * threads * facts.sms ? facts.sms : facts.resident_blocks;
-  config.grid = lesser(ceil_div(width, threads), lesser(resident, threads));
+      width <= 4 * threads * properties.sms ? properties.sms : properties.resident_blocks;
+  config.grid = min_of(ceil_div(width, threads), min_of(resident, threads));
   config.block = threads;
   config.cooperative = true;
   return Barrier::grid;
@@ -53,10 +53,10 @@ class [[nodiscard]] Fuse {
 
   void operator()(StreamView stream) const {
     const auto kernel = detail::fused<detail::FusedList<S...>>;
-    const detail::Enqueuing on{stream, "Fuse", where_};
+    const detail::EnqueueScope on{stream, "Fuse", where_};
     detail::Config config{1, 1, stream, where_, "Fuse"};
-    const detail::Barrier barrier =
-        detail::shape_team(config, program_.width(), detail::facts_of(kernel, on.device(), where_));
+    const detail::Barrier barrier = detail::shape_team(
+        config, program_.width(), detail::properties_of(kernel, on.device(), where_));
     if (barrier == detail::Barrier::block) {
       detail::launch(config, kernel, program_, barrier, nullptr);
       return;

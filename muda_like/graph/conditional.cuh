@@ -153,7 +153,7 @@ struct Decide {
 /// Runs a step that exists only in graphs: as part of a capture, or as a graph that is used once.
 template <class Steps>
 void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where where) {
-  const Enqueuing on{stream, what, where};
+  const EnqueueScope on{stream, what, where};
   if (stream.is_capturing(where)) return steps(stream);
   const Stream recorder = Stream::non_blocking({0}, where);
   auto source = record(recorder, {false, false}, steps, where);

@@ -72,7 +72,7 @@ class [[nodiscard]] Graph {
   [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
       : steps_{AddAsChild{captured.get(), where}, where} {
     if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
-    const detail::OnDevice on{captured.graph_.home().device, where};
+    const detail::DeviceScope on{captured.graph_.origin().device, where};
     source_ = std::make_shared<detail::Recording>();
     source_->graph = captured.get();
     source_->owned = std::move(captured.graph_);
@@ -103,7 +103,7 @@ class [[nodiscard]] Graph {
   /// Replays. On a stream that is being recorded, records the steps again instead.
   void operator()(StreamView stream) const {
     const detail::Where where = require_graph();
-    const detail::OnDevice on{executable_.home().device, where};
+    const detail::DeviceScope on{executable_.origin().device, where};
     if (stream.is_capturing(where)) {
       if (recorder_ && recorder_->is_capturing(where)) {
         detail::raise(where, "a Graph cannot be among the steps that update it");
@@ -120,7 +120,7 @@ class [[nodiscard]] Graph {
   template <Step... S>
   void update(const detail::AnyStep& first, S&&... rest) {
     require_graph();
-    const detail::OnDevice on{executable_.home().device, first.where};
+    const detail::DeviceScope on{executable_.origin().device, first.where};
     replace(source_->rules.for_device, first.then(std::forward<S>(rest)...));
   }
 
@@ -165,7 +165,7 @@ class [[nodiscard]] Graph {
       detail::build(fresh, source, *recorder_, steps, where);
     }
     if (for_device) {
-      const detail::BesideCapture beside;
+      const detail::RelaxedCapture relaxed;
       detail::check(cudaGraphUpload(fresh.get(), *recorder_), "cudaGraphUpload", where);
       detail::check(cudaStreamSynchronize(*recorder_), "cudaGraphUpload", where);
     }
@@ -178,7 +178,7 @@ class [[nodiscard]] Graph {
 
   [[nodiscard]] bool update_in_place(const detail::Recording& source, detail::Where where) const {
     if (executable_.get() == nullptr) return false;
-    const detail::BesideCapture beside;
+    const detail::RelaxedCapture relaxed;
     cudaGraphExecUpdateResultInfo result{};
     const cudaError_t status = cudaGraphExecUpdate(executable_.get(), source.graph, &result);
     if (status == cudaErrorGraphExecUpdateFailure || detail::is_rejection(status)) {
@@ -192,7 +192,7 @@ class [[nodiscard]] Graph {
   /// Waits until no replay can use what the recording keeps.
   void retire() const noexcept {
     if (!source_ || (source_->kept.empty() && !source_->rules.for_device)) return;
-    detail::drop_when_idle(executable_.home(), source_);
+    detail::drop_when_idle(executable_.origin(), source_);
   }
 
   detail::Where require_graph() const {

@@ -21,11 +21,12 @@ class GraphHandle {
     const cudaError_t status =
         executable_ != nullptr ? cudaGraphLaunch(executable_, mode.get()) : cudaErrorInvalidValue;
     if (status == cudaSuccess) return;
-    detail::refuse(where,
-                   {"a graph launch failed: it needs a kernel inside a graph, a graph from "
-                    "Graph::for_device that is not running, and at most 120 fire-and-forget and "
-                    "255 tail launches"},
-                   status);
+    detail::refuse_launch(
+        where,
+        {"a graph launch failed: it needs a kernel inside a graph, a graph from "
+         "Graph::for_device that is not running, and at most 120 fire-and-forget and "
+         "255 tail launches"},
+        status);
   }
 
  private:

@@ -11,7 +11,7 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
                                   Where where, cudaGraph_t into = nullptr) {
   auto result = std::make_shared<Recording>();
   result->rules = rules;
-  result->owned = decltype(result->owned){new_home(where)};
+  result->owned = decltype(result->owned){new_origin(where)};
   if (into == nullptr) {
     recorder.begin_capture(cudaStreamCaptureModeThreadLocal, where);
   } else {
@@ -37,8 +37,8 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
 }
 
 inline cudaError_t instantiate(Executable& executable, const Recording& source, Where where) {
-  executable = Executable{new_home(where)};
-  const BesideCapture beside;
+  executable = Executable{new_origin(where)};
+  const RelaxedCapture relaxed;
   return cudaGraphInstantiateWithFlags(
       executable.out(), source.graph,
       source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0);

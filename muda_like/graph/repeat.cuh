@@ -34,7 +34,7 @@ class [[nodiscard]] Repeat {
   }
 
   void operator()(StreamView stream) const {
-    const detail::Enqueuing on{stream, "Repeat", where_};
+    const detail::EnqueueScope on{stream, "Repeat", where_};
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
     const std::int64_t before = nodes_so_far(stream);
     steps_.run(stream);

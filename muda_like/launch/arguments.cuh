@@ -87,9 +87,9 @@ __host__ __device__ StreamView convert_and_launch(const Config& config, void (*k
     if ((value_fits<P>(arguments, why) && ...)) {
       return detail::launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
     }
-    refuse(config.where, why);
+    refuse_launch(config.where, why);
   }
-  return Streams::after(config.stream);
+  return StreamAccess::after(config.stream);
 }
 
 #pragma nv_exec_check_disable

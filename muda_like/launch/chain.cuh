@@ -34,8 +34,8 @@ class Chain {
   template <Step... S>
     requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
-    const detail::OnDevice on{detail::Streams::device(stream_), where_};
-    detail::Streams::on_host(stream_, where_);
+    const detail::DeviceScope on{detail::StreamAccess::device(stream_), where_};
+    detail::StreamAccess::on_host(stream_, where_);
     (static_cast<void>(steps(StreamView{stream_})), ...);
     return *this;
   }
@@ -45,9 +45,9 @@ class Chain {
   __host__ __device__ Chain then(S&&... steps) const {
     Chain next = *this;
 #ifndef __CUDA_ARCH__
-    next.stream_ = detail::Streams::resolve(stream_, where_);
+    next.stream_ = detail::StreamAccess::resolve(stream_, where_);
 #endif
-    ((steps(next.stream_), next.stream_ = detail::Streams::after(next.stream_)), ...);
+    ((steps(next.stream_), next.stream_ = detail::StreamAccess::after(next.stream_)), ...);
     return next;
   }
 

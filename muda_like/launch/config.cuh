@@ -51,22 +51,24 @@ __host__ __device__ inline bool has_work(const Config& config) {
   const Dims grid = config.grid;
   const Dims block = config.block;
   if (!block.is_block()) [[unlikely]] {
-    return refuse(config.where,
-                  {"a block of %lld x %lld x %lld is outside the limits of 1 to 1024 threads in "
-                   "all and 64 along z",
-                   block.x, block.y, block.z},
-                  cudaErrorInvalidConfiguration);
+    return refuse_launch(
+        config.where,
+        {"a block of %lld x %lld x %lld is outside the limits of 1 to 1024 threads in "
+         "all and 64 along z",
+         block.x, block.y, block.z},
+        cudaErrorInvalidConfiguration);
   }
   if (!grid.is_grid()) [[unlikely]] {
-    return refuse(config.where,
-                  {"a grid of %lld x %lld x %lld is outside the limits of 0 to 2147483647 x 65535 "
-                   "x 65535",
-                   grid.x, grid.y, grid.z},
-                  cudaErrorInvalidConfiguration);
+    return refuse_launch(
+        config.where,
+        {"a grid of %lld x %lld x %lld is outside the limits of 0 to 2147483647 x 65535 "
+         "x 65535",
+         grid.x, grid.y, grid.z},
+        cudaErrorInvalidConfiguration);
   }
   if (config.bytes < 0 || config.bytes > INT32_MAX) [[unlikely]] {
-    return refuse(config.where,
-                  {"%lld bytes of shared memory is outside 0 to 2147483647", config.bytes});
+    return refuse_launch(config.where,
+                         {"%lld bytes of shared memory is outside 0 to 2147483647", config.bytes});
   }
   return grid.size() != 0;
 }

@@ -56,7 +56,7 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
     flaw = "a pointer to local or shared memory was passed to a child kernel";
   }
   if (flaw != nullptr) [[unlikely]] {
-    refuse(config.where, {flaw});
+    refuse_launch(config.where, {flaw});
     return;
   }
 
@@ -75,12 +75,13 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
   if (const cudaError_t last = cudaGetLastError(); buffer == nullptr && last != cudaSuccess) {
     status = last;
   }
-  refuse(config.where,
-         {config.bytes == 0 ? "a launch of %lld blocks of %lld threads failed"
-                            : "a launch of %lld blocks of %lld threads failed (its %lld bytes of "
-                              "shared memory may need allow_shared_memory)",
-          config.grid.size(), config.block.size(), config.bytes},
-         status);
+  refuse_launch(
+      config.where,
+      {config.bytes == 0 ? "a launch of %lld blocks of %lld threads failed"
+                         : "a launch of %lld blocks of %lld threads failed (its %lld bytes of "
+                           "shared memory may need allow_shared_memory)",
+       config.grid.size(), config.block.size(), config.bytes},
+      status);
 #endif
 }
 

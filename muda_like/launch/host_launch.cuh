@@ -15,17 +15,18 @@ namespace muda_like::detail {
       config.name != nullptr ? "launching \"" + std::string{config.name} + '"' : "launching";
   if (is_sticky(status)) fail(status, launch, where);
   cudaGetLastError();
-  const Facts facts = facts_of(kernel, device, where);
+  const KernelProperties properties = properties_of(kernel, device, where);
   const std::int64_t threads = config.block.size();
   std::string cause;
-  if (threads > facts.most_threads) {
+  if (threads > properties.most_threads) {
     cause = format(
         " a block of %lld threads, where this kernel of %lld registers a thread has a "
         "limit of %lld",
-        threads, facts.registers, facts.most_threads);
+        threads, properties.registers, properties.most_threads);
   } else if (status == cudaErrorCooperativeLaunchTooLarge) {
-    cause = format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
-                   std::int64_t{facts.sms} * blocks_per_sm(kernel, threads, config.bytes, where));
+    cause =
+        format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
+               std::int64_t{properties.sms} * blocks_per_sm(kernel, threads, config.bytes, where));
   } else if (status == cudaErrorNotSupported && !config.cooperative && !config.clustered) {
     cause = " (a graph can be launched only by a kernel inside a graph)";
   } else if (status == cudaErrorInvalidClusterSize && config.clustered) {
@@ -51,7 +52,7 @@ inline void check_cluster(const Config& config) {
 /// The one function that launches from the host.
 inline void launch_on_host(const Config& config, const void* kernel, void** arguments) {
   const Where where = config.where;
-  const Enqueuing on{config.stream, "a launch", where};
+  const EnqueueScope on{config.stream, "a launch", where};
   const int device = on.device();
   if (contexts[device].installed != modules().version) [[unlikely]] {
     context(device, where);
@@ -60,9 +61,9 @@ inline void launch_on_host(const Config& config, const void* kernel, void** argu
   cudaLaunchAttribute attributes[3];
   unsigned count = 0;
   if (config.bytes > 0)
-    opt_into_shared_memory(facts_of(kernel, device, where), config.bytes, where);
+    opt_into_shared_memory(properties_of(kernel, device, where), config.bytes, where);
   if (config.overlap && (recording == nullptr || !recording->rules.for_device) &&
-      facts_of(kernel, device, where).hopper_ptx) {
+      properties_of(kernel, device, where).has_sm90_code) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }

@@ -13,9 +13,9 @@ __host__ __device__ StreamView launch(Config config, void (*kernel)(P...),
                                       const std::type_identity_t<P>&... arguments) {
 #ifdef __CUDA_ARCH__
   if (has_work(config)) launch_on_device<P...>(config, kernel, arguments...);
-  return Streams::after(config.stream);
+  return StreamAccess::after(config.stream);
 #else
-  config.stream = Streams::resolve(config.stream, config.where);
+  config.stream = StreamAccess::resolve(config.stream, config.where);
   void* addresses[] = {const_cast<P*>(std::addressof(arguments))..., nullptr};
   if (has_work(config)) launch_on_host(config, reinterpret_cast<const void*>(kernel), addresses);
   return config.stream;

@@ -5,7 +5,7 @@ namespace muda_like {
 namespace detail {
 
 /// What is fixed about a kernel on a device. None of it changes with a reset.
-struct Facts {
+struct KernelProperties {
   const void* kernel;
   int device;
   int registers;
@@ -15,11 +15,11 @@ struct Facts {
   int resident_threads;  ///< On the whole device, for a light kernel.
   int resident_blocks;   ///< On the whole device, with `most_threads` each.
   /// Older PTX has no wait instruction, even where it is compiled for a newer GPU at run time.
-  bool hopper_ptx;
+  bool has_sm90_code;
 };
 
 inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
-  const BesideCapture beside;  // The first query loads the kernel.
+  const RelaxedCapture relaxed;  // The first query loads the kernel.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
   return attributes;
@@ -34,10 +34,11 @@ inline int blocks_per_sm(const void* kernel, std::int64_t block, std::int64_t by
 }
 
 /// Cached per thread, so that it needs neither a lock nor the heap. `device` is current.
-inline Facts facts_of(const void* kernel, int device, Where where) {
+inline KernelProperties properties_of(const void* kernel, int device, Where where) {
   constexpr int ways = 4;
-  static thread_local Facts cache[64][ways];
-  Facts* const set = cache[reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15U >> 58];
+  static thread_local KernelProperties cache[64][ways];
+  KernelProperties* const set =
+      cache[reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15U >> 58];
   for (int way = 0; way < ways; ++way) {
     if (set[way].kernel == kernel && set[way].device == device) return set[way];
   }
@@ -54,27 +55,28 @@ inline Facts facts_of(const void* kernel, int device, Where where) {
                    .sms = sms,
                    .resident_threads = sms * threads,
                    .resident_blocks = sms * blocks,
-                   .hopper_ptx = attributes.ptxVersion >= 90};
+                   .has_sm90_code = attributes.ptxVersion >= 90};
 }
 
 template <class... P>
-Facts facts_of(void (*kernel)(P...), int device, Where where) {
-  return facts_of(reinterpret_cast<const void*>(kernel), device, where);
+KernelProperties properties_of(void (*kernel)(P...), int device, Where where) {
+  return properties_of(reinterpret_cast<const void*>(kernel), device, where);
 }
 
-inline void opt_into_shared_memory(const Facts& facts, std::int64_t bytes, Where where) {
-  if (bytes >= 0 && bytes <= 48 * 1024 - facts.static_bytes) return;
+inline void opt_into_shared_memory(const KernelProperties& properties, std::int64_t bytes,
+                                   Where where) {
+  if (bytes >= 0 && bytes <= 48 * 1024 - properties.static_bytes) return;
   const int available =
-      device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, facts.device, where);
-  if (bytes < 0 || bytes > available - facts.static_bytes) {
+      device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, properties.device, where);
+  if (bytes < 0 || bytes > available - properties.static_bytes) {
     raise(where, format("%lld bytes of shared memory were requested beside %lld static bytes, and "
                         "%lld are available",
-                        bytes, facts.static_bytes, available));
+                        bytes, properties.static_bytes, available));
   }
   // All threads share the setting and a reset clears it: ask each time, and only ever raise it.
   const std::lock_guard guard{modules().lock};
-  if (attributes_of(facts.kernel, where).maxDynamicSharedSizeBytes >= bytes) return;
-  check(cudaFuncSetAttribute(facts.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+  if (attributes_of(properties.kernel, where).maxDynamicSharedSizeBytes >= bytes) return;
+  check(cudaFuncSetAttribute(properties.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(bytes)),
         "cudaFuncSetAttribute", where);
 }
@@ -85,8 +87,9 @@ inline void opt_into_shared_memory(const Facts& facts, std::int64_t bytes, Where
 /// Launches from the host need no such call. Throws if the device has less.
 template <std::integral Bytes, class... P>
 void allow_shared_memory(void (*kernel)(P...), Bytes bytes, detail::Where where = {}) {
-  detail::opt_into_shared_memory(detail::facts_of(kernel, detail::current_device(where), where),
-                                 static_cast<std::int64_t>(bytes), where);
+  detail::opt_into_shared_memory(
+      detail::properties_of(kernel, detail::current_device(where), where),
+      static_cast<std::int64_t>(bytes), where);
 }
 
 /// Sets how many device-side launches may be pending on the current device; CUDA starts at 2,048.

@@ -36,13 +36,13 @@ inline constexpr std::int64_t largest =
     sizeof(T) >= 8 ? INT64_MAX
                    : static_cast<std::int64_t>(~0ULL >> (64 - 8 * sizeof(T) + std::is_signed_v<T>));
 
-__host__ __device__ constexpr std::int64_t lesser(std::int64_t a, std::int64_t b) {
+__host__ __device__ constexpr std::int64_t min_of(std::int64_t a, std::int64_t b) {
   return a < b ? a : b;
 }
 
 __host__ __device__ constexpr std::int64_t clamp(std::int64_t n, std::int64_t low,
                                                  std::int64_t high) {
-  return n < low ? low : lesser(n, high);
+  return n < low ? low : min_of(n, high);
 }
 
 /// `n / d`, rounded up, for `n >= 0`.

@@ -23,13 +23,13 @@ class PinnedBuffer {
 
   /// `n` zeroed elements. `name` appears in out-of-bounds errors.
   explicit PinnedBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
-      : memory_{detail::new_home(where)},
+      : memory_{detail::new_origin(where)},
         size_{static_cast<std::int64_t>(n)},
         name_{detail::intern(name)} {
     detail::refuse_new_owner_while_recording(where);
     const std::size_t bytes = detail::bytes_of<T>(size_, where);
     if (bytes == 0) return;
-    const detail::BesideCapture beside;
+    const detail::RelaxedCapture relaxed;
     if (const cudaError_t status = cudaMallocHost(memory_.out(), bytes); status != cudaSuccess) {
       detail::fail(status, detail::format("pinning %lld bytes", static_cast<long long>(bytes)),
                    where);

@@ -17,7 +17,7 @@ inline void check_allocation(cudaError_t status, std::size_t bytes, Where where)
 
 /// For destructors, which cannot report a failure and must not leak.
 inline void free_in_order(void* address, cudaStream_t stream) {
-  const BesideCapture beside;
+  const RelaxedCapture relaxed;
   if (cudaFreeAsync(address, stream) == cudaSuccess) return;
   wait_for_device();
   cudaFree(address);
@@ -41,22 +41,22 @@ class Scratch {
       : memory_{nullptr, Free{stream}} {
     const bool capturing = stream.is_capturing(where);
     const int device = current_device(where);
-    const Context& home = context(device, where);
+    const Context& origin = context(device, where);
     const bool at_once = capturing || contents != nullptr;
-    const BesideCapture beside;
-    check_allocation(cudaMallocFromPoolAsync(&address_, bytes == 0 ? 1 : bytes, home.scratch,
-                                             at_once ? home.service : stream.get()),
+    const RelaxedCapture relaxed;
+    check_allocation(cudaMallocFromPoolAsync(&address_, bytes == 0 ? 1 : bytes, origin.scratch,
+                                             at_once ? origin.service : stream.get()),
                      bytes, where);
-    memory_ = {address_, Free{at_once ? home.service : stream.get()}};
+    memory_ = {address_, Free{at_once ? origin.service : stream.get()}};
     if (!at_once) return;
     if (contents != nullptr) {
-      check(cudaMemcpyAsync(address_, contents, bytes, cudaMemcpyDefault, home.service),
+      check(cudaMemcpyAsync(address_, contents, bytes, cudaMemcpyDefault, origin.service),
             "cudaMemcpyAsync", where);
     }
-    check(cudaStreamSynchronize(home.service), "cudaStreamSynchronize", where);
+    check(cudaStreamSynchronize(origin.service), "cudaStreamSynchronize", where);
     if (capturing) {
       unlisted_nodes += bytes >> 16;
-      const Home owner = new_home(where);
+      const Origin owner = new_origin(where);
       keep(stream, std::make_shared<Owned<void*, free_idle>>(owner, memory_.release()), where);
     } else {
       memory_.get_deleter().stream = stream;

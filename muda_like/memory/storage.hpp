@@ -68,10 +68,10 @@ class Storage {
  public:
   /// Zeroed, then given `count` bytes of `contents`; ready on any stream.
   Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
-      : memory_{new_home(where)}, capacity_{bytes} {
+      : memory_{new_origin(where)}, capacity_{bytes} {
     refuse_new_owner_while_recording(where);
     if (bytes == 0) return;
-    const BesideCapture beside;
+    const RelaxedCapture relaxed;
     cudaStream_t service = contexts[device()].service;
     check_allocation(cudaMallocAsync(memory_.out(), bytes, service), bytes, where);
     if (count < bytes) check(cudaMemsetAsync(data(), 0, bytes, service), "cudaMemsetAsync", where);
@@ -81,13 +81,13 @@ class Storage {
 
   [[nodiscard]] char* data() const { return static_cast<char*>(memory_.get()); }
   [[nodiscard]] std::size_t capacity() const { return data() != nullptr ? capacity_ : 0; }
-  [[nodiscard]] int device() const { return memory_.home().device; }
+  [[nodiscard]] int device() const { return memory_.origin().device; }
 
   /// Makes the storage's device current for work on `stream`.
-  [[nodiscard]] OnDevice enter(StreamView stream, const char* what, Where where) const {
-    Streams::on_host(stream, where);
+  [[nodiscard]] DeviceScope enter(StreamView stream, const char* what, Where where) const {
+    StreamAccess::on_host(stream, where);
     require_recorded(stream, what, where);
-    if (const int other = Streams::device(stream); other >= 0 && other != device()) {
+    if (const int other = StreamAccess::device(stream); other >= 0 && other != device()) {
       raise(where, format("the memory is on device %lld and the stream on %lld", device(), other),
             cudaErrorInvalidDevice);
     }
@@ -97,11 +97,11 @@ class Storage {
   /// New storage that starts with this one's first `kept` bytes, in stream order.
   [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
                              Where where) const {
-    const OnDevice on = enter(stream, "an allocation", where);
-    Streams::refuse_capture(stream, "an allocation", where);
+    const DeviceScope on = enter(stream, "an allocation", where);
+    StreamAccess::refuse_capture(stream, "an allocation", where);
     Storage other{0, nullptr, 0, where};
     if (bytes == 0) return other;
-    const BesideCapture beside;
+    const RelaxedCapture relaxed;
     check_allocation(cudaMallocAsync(other.memory_.out(), bytes, stream), bytes, where);
     other.capacity_ = bytes;
     if (kept > 0) copy(other.data(), data(), kept, stream, where);
@@ -109,22 +109,22 @@ class Storage {
   }
 
   void free(StreamView stream, Where where) {
-    const OnDevice on = enter(stream, "free", where);
-    Streams::refuse_capture(stream, "free", where);
-    const BesideCapture beside;
+    const DeviceScope on = enter(stream, "free", where);
+    StreamAccess::refuse_capture(stream, "free", where);
+    const RelaxedCapture relaxed;
     if (data() != nullptr) check(cudaFreeAsync(data(), stream), "cudaFreeAsync", where);
     memory_.release();
   }
 
   void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
-    const OnDevice on = enter(stream, "a write", where);
+    const DeviceScope on = enter(stream, "a write", where);
     if (from >= to) return;
     check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);
   }
 
   /// Takes the host's bytes before returning, without waiting for the stream.
   void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
-    const OnDevice on = enter(stream, "a write", where);
+    const DeviceScope on = enter(stream, "a write", where);
     if (bytes == 0) return;
     // CUDA stages small pageable copies itself. It reads pinned memory late, and holds the host
     // for large copies until the stream is idle.
@@ -136,7 +136,7 @@ class Storage {
       copy(data(), staged.get(), bytes, stream, where);
     } catch (const Error& error) {  // With no room for a second copy, waiting is the only way.
       if (error.code() != cudaErrorMemoryAllocation || stream.is_capturing(where)) throw;
-      const BesideCapture beside;
+      const RelaxedCapture relaxed;
       copy(data(), from, bytes, stream, where);
       check(cudaStreamSynchronize(stream), "cudaStreamSynchronize", where);
     }
@@ -144,9 +144,9 @@ class Storage {
 
   /// Blocks until the bytes are on the host.
   void read(void* to, std::size_t bytes, StreamView stream, const char* call, Where where) const {
-    const OnDevice on = enter(stream, call, where);
-    Streams::refuse_capture(stream, call, where);
-    const BesideCapture beside;
+    const DeviceScope on = enter(stream, call, where);
+    StreamAccess::refuse_capture(stream, call, where);
+    const RelaxedCapture relaxed;
     if (bytes > 0) copy(to, data(), bytes, stream, where);
     stream.synchronize(where);
   }

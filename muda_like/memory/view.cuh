@@ -22,8 +22,8 @@ struct ViewName {
 [[noreturn]] __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
                                                                         std::int64_t index,
                                                                         std::int64_t size) {
-  halt({{}, "", 0},
-       {": index %lld is outside size %lld on axis %lld", index, size, axis, name.text()});
+  trap_or_throw({{}, "", 0},
+                {": index %lld is outside size %lld on axis %lld", index, size, axis, name.text()});
 }
 
 }  // namespace detail
@@ -41,7 +41,8 @@ class View {
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
       : data_{data}, extent_{extent}, name_{name} {
-    if (const detail::Message flaw = detail::flaw(extent); flaw.pattern) detail::halt(where, flaw);
+    if (const detail::Message flaw = detail::flaw(extent); flaw.pattern)
+      detail::trap_or_throw(where, flaw);
   }
   __host__ __device__ View(T* data, std::integral auto size, detail::Where where = {})
     requires(Rank == 1)
@@ -75,7 +76,7 @@ class View {
 #if MUDA_LIKE_CHECKS
       // A negative index is a large unsigned one. The narrow form takes one instruction, not three.
       using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
-      const std::int64_t bound = narrow ? detail::lesser(extent_[axis], 1LL << 31) : extent_[axis];
+      const std::int64_t bound = narrow ? detail::min_of(extent_[axis], 1LL << 31) : extent_[axis];
       if (static_cast<Unsigned>(at[axis]) >= static_cast<Unsigned>(bound)) [[unlikely]] {
         detail::out_of_bounds(name_, axis, at[axis], extent_[axis]);
       }
@@ -113,8 +114,8 @@ class View {
     const auto length = static_cast<std::int64_t>(count);
     const std::int64_t last = extent_[Rank - 1];
     if (from < 0 || length < 0 || length > last - from) {
-      detail::halt(where, {": a subview of %lld from %lld is outside size %lld", length, from, last,
-                           name_.text()});
+      detail::trap_or_throw(where, {": a subview of %lld from %lld is outside size %lld", length,
+                                    from, last, name_.text()});
     }
     View part = *this;
     part.extent_.sizes[Rank - 1] = from;

@@ -42,9 +42,9 @@ class Module {
 
 /// What the library keeps on one device. It is rebuilt after `cudaDeviceReset`.
 struct Context {
-  std::atomic<unsigned> installed;  ///< The version of `modules()` that knows the fault record.
-  std::atomic<unsigned> life;       ///< Counts rebuilds.
-  cudaStream_t service;             ///< For work that belongs to none of the user's streams.
+  std::atomic<unsigned> installed;   ///< The version of `modules()` that knows the fault record.
+  std::atomic<unsigned> generation;  ///< Counts rebuilds.
+  cudaStream_t service;              ///< For work that belongs to none of the user's streams.
   cudaMemPool_t scratch;
 };
 
@@ -104,12 +104,12 @@ inline Context& context(int device, Where where) {
 
   [[maybe_unused]] static const int at_exit = std::atexit(print_unreported);
   const std::lock_guard guard{modules().lock};
-  const BesideCapture beside;
+  const RelaxedCapture relaxed;
   if (!is_pinned(&record, where)) {
     it.installed = 0;
     it.service = nullptr;
     it.scratch = nullptr;
-    ++it.life;
+    ++it.generation;
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
           where);

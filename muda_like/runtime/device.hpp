@@ -19,15 +19,15 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, Where where) {
 }
 
 /// Makes a device current for a scope. A negative device stands for the current one.
-class OnDevice {
+class DeviceScope {
  public:
-  OnDevice(int device, Where where)
+  DeviceScope(int device, Where where)
       : previous_{current_device(where)}, device_{device < 0 ? previous_ : device} {
     if (device_ != previous_) check(cudaSetDevice(device_), "cudaSetDevice", where);
   }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
     if (device_ != previous_) cudaSetDevice(previous_);
   }
 
@@ -39,12 +39,12 @@ class OnDevice {
 };
 
 /// Lets this thread allocate, free and wait while it or another thread is capturing.
-class BesideCapture {
+class RelaxedCapture {
  public:
-  BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  BesideCapture(const BesideCapture&) = delete;
-  BesideCapture& operator=(const BesideCapture&) = delete;
-  ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
 
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
@@ -53,7 +53,7 @@ class BesideCapture {
 /// Waits for all work on the current device. `cudaDeviceSynchronize` would ruin every capture in
 /// progress, in any thread; the wait inside `cudaFree` does not.
 inline cudaError_t wait_for_device() noexcept {
-  const BesideCapture beside;
+  const RelaxedCapture relaxed;
   void* byte = nullptr;
   if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
   cudaGetLastError();

@@ -92,7 +92,7 @@ __device__ __noinline__ inline void report(const Report& details) {
 }
 
 /// Stops at a broken invariant: traps on the device, throws on the host.
-[[noreturn]] __host__ __device__ inline void halt(Where where, Message message) {
+[[noreturn]] __host__ __device__ inline void trap_or_throw(Where where, Message message) {
 #ifdef __CUDA_ARCH__
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
@@ -103,8 +103,8 @@ __device__ __noinline__ inline void report(const Report& details) {
 }
 
 /// Turns a launch down: throws on the host, and on the device records it as lost and gives false.
-__host__ __device__ inline bool refuse(Where where, Message message,
-                                       cudaError_t code = cudaErrorInvalidValue) {
+__host__ __device__ inline bool refuse_launch(Where where, Message message,
+                                              cudaError_t code = cudaErrorInvalidValue) {
 #ifdef __CUDA_ARCH__
   report({Fault::lost_launch, code, where, message});
   return false;
@@ -117,7 +117,7 @@ __host__ __device__ inline bool refuse(Where where, Message message,
 
 /// Holds in every build. In a kernel a false condition traps, and the next `synchronize` throws a
 /// fatal `Error` that quotes it. On the host it throws at once.
-#define MUDA_LIKE_ASSERT(...) \
-  ((__VA_ARGS__)              \
-       ? void()               \
-       : ::muda_like::detail::halt({}, {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))
+#define MUDA_LIKE_ASSERT(...)                          \
+  ((__VA_ARGS__) ? void()                              \
+                 : ::muda_like::detail::trap_or_throw( \
+                       {}, {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))

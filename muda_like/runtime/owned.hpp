@@ -6,13 +6,13 @@
 namespace muda_like::detail {
 
 /// The device of an owner, and which of its lives between resets.
-struct Home {
+struct Origin {
   int device = 0;
-  unsigned life = 0;
+  unsigned generation = 0;
 };
 
 struct Release {
-  Home home;
+  Origin origin;
   cudaError_t (*destroy)(void*);
   void* handle;
   std::shared_ptr<void> kept = nullptr;  ///< Lives until the release has run.
@@ -20,14 +20,15 @@ struct Release {
   /// Does nothing where a reset or the end of the process has already taken the handle.
   void operator()() const noexcept {
     const cudaError_t users_error = cudaPeekAtLastError();
-    int previous = home.device;
+    int previous = origin.device;
     if (cudaGetDevice(&previous) == cudaErrorCudartUnloading) return;
-    const BesideCapture beside;
-    if (previous != home.device) cudaSetDevice(home.device);
+    const RelaxedCapture relaxed;
+    if (previous != origin.device) cudaSetDevice(origin.device);
     bool pinned = false;
-    const bool was_reset = is_pinned(&fault_records[home.device], pinned) == cudaSuccess && !pinned;
-    if (!was_reset && contexts[home.device].life == home.life) destroy(handle);
-    if (previous != home.device) cudaSetDevice(previous);
+    const bool was_reset =
+        is_pinned(&fault_records[origin.device], pinned) == cudaSuccess && !pinned;
+    if (!was_reset && contexts[origin.device].generation == origin.generation) destroy(handle);
+    if (previous != origin.device) cudaSetDevice(previous);
     if (users_error == cudaSuccess) cudaGetLastError();
   }
 };
@@ -47,7 +48,7 @@ inline Deferred& deferred() {
 }
 
 /// The home of an owner that is made now, on the current device.
-inline Home new_home(Where where) {
+inline Origin new_origin(Where where) {
   std::vector<Release> due;
   {
     const std::lock_guard guard{deferred().lock};
@@ -55,7 +56,7 @@ inline Home new_home(Where where) {
   }
   for (const Release& release : due) release();
   const int device = current_device(where);
-  return {device, context(device, where).life};
+  return {device, context(device, where).generation};
 }
 
 inline void release_when_allowed(Release release) noexcept {
@@ -65,8 +66,9 @@ inline void release_when_allowed(Release release) noexcept {
 }
 
 /// Keeps `thing` until the work that is now on the device is done.
-inline void drop_when_idle(Home home, std::shared_ptr<void> thing) noexcept {
-  release_when_allowed({home, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
+inline void drop_when_idle(Origin origin, std::shared_ptr<void> thing) noexcept {
+  release_when_allowed(
+      {origin, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
 }
 
 /// Unique ownership of a CUDA handle, safe to drop at any time and on any thread.
@@ -74,20 +76,20 @@ template <class Handle, cudaError_t (*destroy)(Handle)>
 class Owned {
  public:
   Owned() = default;
-  explicit Owned(Home home, Handle handle = nullptr) : home_{home}, handle_{handle} {}
-  Owned(Owned&& other) noexcept : home_{other.home_}, handle_{other.release()} {}
+  explicit Owned(Origin origin, Handle handle = nullptr) : origin_{origin}, handle_{handle} {}
+  Owned(Owned&& other) noexcept : origin_{other.origin_}, handle_{other.release()} {}
   Owned& operator=(Owned&& other) noexcept {
     Owned taken{std::move(other)};
-    std::swap(home_, taken.home_);
+    std::swap(origin_, taken.origin_);
     std::swap(handle_, taken.handle_);
     return *this;
   }
   ~Owned() {
-    if (handle_ != nullptr) release_when_allowed({home_, destroy_erased, handle_});
+    if (handle_ != nullptr) release_when_allowed({origin_, destroy_erased, handle_});
   }
 
   [[nodiscard]] Handle get() const { return handle_; }
-  [[nodiscard]] Home home() const { return home_; }
+  [[nodiscard]] Origin origin() const { return origin_; }
   /// Where the call that creates the handle puts it.
   Handle* out() { return &handle_; }
   Handle release() { return std::exchange(handle_, nullptr); }
@@ -95,7 +97,7 @@ class Owned {
  private:
   static cudaError_t destroy_erased(void* handle) { return destroy(static_cast<Handle>(handle)); }
 
-  Home home_;
+  Origin origin_;
   Handle handle_ = nullptr;
 };
 

@@ -39,7 +39,7 @@ __device__ auto call_body(const F& f, I... indices) {
 
 template <class Index>
 __device__ bool can_count(std::int64_t n) {
-  constexpr auto most = static_cast<std::uint64_t>(lesser(largest<Index>, INT64_MAX - 1) + 1);
+  constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
   return static_cast<std::uint64_t>(n) <= most;
 }
 
@@ -71,8 +71,8 @@ __device__ void require_count(std::int64_t n, const Where& where) {
 }
 
 /// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
-inline bool releases_early(const Facts& facts, std::int64_t threads) {
-  return threads <= facts.resident_threads / 2;
+inline bool releases_early(const KernelProperties& properties, std::int64_t threads) {
+  return threads <= properties.resident_threads / 2;
 }
 
 /// What the steps that launch one kernel around a body have in common.

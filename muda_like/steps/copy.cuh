@@ -48,7 +48,7 @@ class [[nodiscard]] Copy {
   }
 
   void operator()(StreamView stream) const {
-    const detail::Enqueuing on{stream, "Copy", where_};
+    const detail::EnqueueScope on{stream, "Copy", where_};
     if (bytes_ == 0) return;
     detail::check(cudaMemcpyAsync(to_, from_, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
   }

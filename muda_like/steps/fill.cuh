@@ -24,7 +24,7 @@ class [[nodiscard]] Fill {
         where_{where} {}
 
   void operator()(StreamView stream) const {
-    detail::Streams::on_host(stream, where_);
+    detail::StreamAccess::on_host(stream, where_);
     loop_.named("Fill")(stream);
   }
 

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
   const std::int64_t first = blockIdx.x * nest.share;
-  const std::int64_t last = lesser(first + nest.share, nest.lists(is_first_thread()));
+  const std::int64_t last = min_of(first + nest.share, nest.lists(is_first_thread()));
   std::int64_t sum = 0;
   for (std::int64_t i = first + threadIdx.x; i < last; i += nest_threads) {
     const auto length = call_body(nest.length, static_cast<IndexOf<Length>>(i));
@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(nest_threads) place_lists(Nest<Range, Length, 
   scan(earlier);
   const std::int64_t n = nest.lists();
   const std::int64_t first = blockIdx.x * nest.share;
-  for (std::int64_t row = first; row < lesser(first + nest.share, n + 1); row += nest_threads) {
+  for (std::int64_t row = first; row < min_of(first + nest.share, n + 1); row += nest_threads) {
     const std::int64_t i = row + threadIdx.x;
     const std::int64_t start = scan(i < n ? nest.starts[i] : 0);
     if (i <= n) nest.starts[i] = start;
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
   const auto n = static_cast<Counter>(nest.lists());
   const std::int64_t total = starts[n];
   const std::int64_t run = ceil_div(total, std::int64_t{gridDim.x} * nest_threads) * nest_threads;
-  const std::int64_t last = lesser(total, (blockIdx.x + 1) * run);
+  const std::int64_t last = min_of(total, (blockIdx.x + 1) * run);
   Counter list = 0;
   Counter leap = n;
   std::int64_t begin = 0;
@@ -163,7 +163,7 @@ class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length,
     using detail::nest_threads;
     constexpr int most_blocks = 1024;
     auto nest = nest_;
-    const detail::Enqueuing on{stream, "NestedFor", nest.where};
+    const detail::EnqueueScope on{stream, "NestedFor", nest.where};
     const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
     const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,
                                   nest.where};
@@ -173,7 +173,7 @@ class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length,
     const auto scan =
         this->config(detail::ceil_div(nest.most + 1, nest.share), nest_threads, stream);
     const auto walk = detail::walk_lists<Range, Length, F>;
-    const int resident = detail::facts_of(walk, on.device(), nest.where).resident_threads;
+    const int resident = detail::properties_of(walk, on.device(), nest.where).resident_threads;
     detail::launch(scan, detail::measure_lists<Range, Length, F>, nest);
     detail::launch(scan, detail::place_lists<Range, Length, F>, nest);
     detail::launch(this->config(2 * resident / nest_threads, nest_threads, stream), walk, nest);

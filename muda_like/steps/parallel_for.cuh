@@ -91,7 +91,7 @@ __host__ __device__ Tiling tile(const Range& range, std::int64_t n, std::int64_t
   const std::int64_t items = light ? clamp(ceil_div(n, resident), 1, 4) : 1;
   if (threads == 0) threads = registers > 64 || n > 4 * resident ? 128 : 256;
   if constexpr (Range::on_device) {
-    return {ceil_div(lesser(n, 2 * resident), threads), threads, 0};
+    return {ceil_div(min_of(n, 2 * resident), threads), threads, 0};
   } else {
     const auto& extent = range.extent;
     std::int64_t width = threads;
@@ -99,8 +99,8 @@ __host__ __device__ Tiling tile(const Range& range, std::int64_t n, std::int64_t
     const std::int64_t height = threads / width;
     const std::int64_t rounds = ceil_div(extent[0], width);
     const std::int64_t span = width * clamp(items, ceil_div(rounds, INT32_MAX), rounds);
-    return {Extent{ceil_div(extent[0], span), lesser(ceil_div(extent[1], height), 65535),
-                   lesser(extent[2], 65535)},
+    return {Extent{ceil_div(extent[0], span), min_of(ceil_div(extent[1], height), 65535),
+                   min_of(extent[2], 65535)},
             Extent{width, height}, span};
   }
 }
@@ -140,11 +140,11 @@ class [[nodiscard]] ParallelFor : public detail::Launcher<ParallelFor<Range, F>>
     const detail::Tiling tiling = detail::tile(range_, n, threads_, 1 << 18, 32);
     const bool early = false;
 #else
-    const detail::OnDevice on{detail::Streams::device(stream), where};
-    const detail::Facts facts = detail::facts_of(kernel, on.device(), where);
+    const detail::DeviceScope on{detail::StreamAccess::device(stream), where};
+    const detail::KernelProperties properties = detail::properties_of(kernel, on.device(), where);
     const detail::Tiling tiling =
-        detail::tile(range_, n, threads_, facts.resident_threads, facts.registers);
-    const bool early = detail::releases_early(facts, n);
+        detail::tile(range_, n, threads_, properties.resident_threads, properties.registers);
+    const bool early = detail::releases_early(properties, n);
 #endif
     detail::launch(this->config(tiling.grid, tiling.block, stream), kernel,
                    detail::Sweep<Range, F>{range_, f_, tiling.span, where, early});

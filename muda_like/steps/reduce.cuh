@@ -83,16 +83,18 @@ class Folding : public Launcher<Derived> {
   void launch_with(After after, StreamView stream) const {
     const auto kernel = reduce<Range, Term, Op, T, After>;
     const std::int64_t n = fold_.range.most(fold_.where);
-    const OnDevice on{Streams::device(stream), fold_.where};
-    const Facts facts = facts_of(kernel, on.device(), fold_.where);
-    Streams::on_host(stream, fold_.where);
+    const DeviceScope on{StreamAccess::device(stream), fold_.where};
+    const KernelProperties properties = properties_of(kernel, on.device(), fold_.where);
+    StreamAccess::on_host(stream, fold_.where);
     // Blocks arrive one at a time, so past two a multiprocessor they get four items a thread. There
     // is one wave of them: a second would make the first wait for it.
     const std::int64_t rounds = ceil_div(n, fold_threads);
-    const std::int64_t wanted = clamp(std::int64_t{2} * facts.sms, ceil_div(rounds, 4), rounds);
-    const std::int64_t blocks = clamp(wanted, 1, lesser(facts.resident_blocks, most_fold_blocks));
+    const std::int64_t wanted =
+        clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
+    const std::int64_t blocks =
+        clamp(wanted, 1, min_of(properties.resident_blocks, most_fold_blocks));
     detail::launch(this->config(blocks, fold_threads, stream), kernel, fold_, after,
-                   releases_early(facts, n));
+                   releases_early(properties, n));
   }
 
   Fold<Range, Term, Op, T> fold_;

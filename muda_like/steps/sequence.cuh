@@ -62,7 +62,7 @@ struct Slots<std::index_sequence<position...>, S...> : Slot<position, S>... {
 #pragma nv_exec_check_disable
   __host__ __device__ void run([[maybe_unused]] StreamView stream) const {
     ((static_cast<void>(Slot<position, S>::step(StreamView{stream})),
-      stream = Streams::after(stream)),
+      stream = StreamAccess::after(stream)),
      ...);
   }
 };
@@ -94,7 +94,7 @@ class [[nodiscard]] Sequence {
   void operator()(StreamView stream) const
     requires(!from_kernels)
   {
-    detail::Streams::on_host(stream, {});
+    detail::StreamAccess::on_host(stream, {});
     steps_.run(stream);
   }
 

@@ -23,7 +23,7 @@ class Event {
   /// Blocks until the event has happened. Throws what failed on its device.
   void synchronize(detail::Where where = {}) const {
     detail::check(cudaEventSynchronize(get()), "cudaEventSynchronize", where);
-    detail::throw_pending(event_.home().device);
+    detail::throw_pending(event_.origin().device);
   }
 
   /// True once the event has happened.
@@ -43,7 +43,7 @@ class Event {
   }
 
  private:
-  Event(unsigned flags, detail::Where where) : event_{detail::new_home(where)} {
+  Event(unsigned flags, detail::Where where) : event_{detail::new_origin(where)} {
     detail::check(cudaEventCreateWithFlags(event_.out(), flags), "cudaEventCreate", where);
   }
 

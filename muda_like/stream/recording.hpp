@@ -64,11 +64,11 @@ inline void require_recorded(StreamView stream, const char* what, Where where) {
 }
 
 /// Makes a stream's device current, for work that the library is about to put on the stream.
-class Enqueuing : public OnDevice {
+class EnqueueScope : public DeviceScope {
  public:
-  Enqueuing(StreamView stream, const char* what, Where where)
-      : OnDevice{Streams::device(stream), where} {
-    Streams::on_host(stream, where);
+  EnqueueScope(StreamView stream, const char* what, Where where)
+      : DeviceScope{StreamAccess::device(stream), where} {
+    StreamAccess::on_host(stream, where);
     require_recorded(stream, what, where);
   }
 };

@@ -32,11 +32,11 @@ class Stream {
   }
   /// Adopts a stream of the current device. Throws for CUDA's named streams, which nobody owns.
   explicit Stream(cudaStream_t handle, detail::Where where = {}) {
-    detail::Streams::on_host(handle, where);
+    detail::StreamAccess::on_host(handle, where);
     if (handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread) {
       detail::raise(where, "the default stream cannot be owned; use a StreamView");
     }
-    stream_ = Handle{detail::new_home(where), handle};
+    stream_ = Handle{detail::new_origin(where), handle};
   }
 
   /// False after a move or `release`.
@@ -78,7 +78,7 @@ class Stream {
   using Handle = detail::Owned<cudaStream_t, cudaStreamDestroy>;
 
   Stream(unsigned flags, Priority priority, detail::Where where)
-      : stream_{detail::new_home(where)} {
+      : stream_{detail::new_origin(where)} {
     detail::check(cudaStreamCreateWithPriority(stream_.out(), flags, priority.value),
                   "cudaStreamCreate", where);
   }
@@ -87,7 +87,9 @@ class Stream {
 };
 
 inline StreamView::StreamView(const Stream& stream, detail::Where where)
-    : handle_{stream.get()}, device_{stream.stream_.home().device}, per_thread_{where.per_thread} {
+    : handle_{stream.get()},
+      device_{stream.stream_.origin().device},
+      per_thread_{where.per_thread} {
   if (handle_ == nullptr) [[unlikely]] {
     detail::raise(where, "the Stream was moved from or released", cudaErrorInvalidResourceHandle);
   }

@@ -22,7 +22,7 @@ using FireAndForget = Sentinel<4>;
 using GraphTailLaunch = Sentinel<std::uintptr_t{1} << 56>;
 using GraphFireAndForget = Sentinel<std::uintptr_t{2} << 56>;
 
-struct Streams;
+struct StreamAccess;
 
 }  // namespace detail
 
@@ -47,7 +47,7 @@ class StreamView {
 
   /// Blocks until the stream is idle. Throws what failed on its device, on either side.
   void synchronize(detail::Where where = {}) const {
-    const detail::OnDevice on{device_, where};
+    const detail::DeviceScope on{device_, where};
     refuse_capture("synchronize", where);
     detail::check(cudaStreamSynchronize(handle_), "synchronize", where);
     int device = device_;
@@ -86,7 +86,7 @@ class StreamView {
   /// Records work instead of running it, until `end_capture`.
   void begin_capture(cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal,
                      detail::Where where = {}) const {
-    const detail::OnDevice on{device_, where};
+    const detail::DeviceScope on{device_, where};
     detail::context(on.device(), where);
     detail::check(cudaStreamBeginCapture(on_host(where), mode), "begin_capture", where);
   }
@@ -96,10 +96,10 @@ class StreamView {
     cudaGraph_t graph = nullptr;
     detail::check(cudaStreamEndCapture(on_host(where), &graph), "end_capture", where);
     std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)> homeless{graph, cudaGraphDestroy};
-    const detail::OnDevice on{device_, where};
-    const detail::Home home = detail::new_home(where);
+    const detail::DeviceScope on{device_, where};
+    const detail::Origin origin = detail::new_origin(where);
     CapturedGraph captured;
-    captured.graph_ = decltype(captured.graph_){home, homeless.release()};
+    captured.graph_ = decltype(captured.graph_){origin, homeless.release()};
     return captured;
   }
 
@@ -110,7 +110,7 @@ class StreamView {
   }
 
  private:
-  friend struct detail::Streams;
+  friend struct detail::StreamAccess;
 
   // The runtime crashes on a sentinel, so no host call gets one.
   [[nodiscard]] cudaStream_t on_host(detail::Where where) const {
@@ -137,7 +137,7 @@ class StreamView {
 namespace detail {
 
 /// What the rest of the library asks of a stream.
-struct Streams {
+struct StreamAccess {
   static int device(StreamView stream) { return stream.device_; }
   static cudaStream_t on_host(StreamView stream, Where where) { return stream.on_host(where); }
   static void refuse_capture(StreamView stream, const char* call, Where where) {

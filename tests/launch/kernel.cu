@@ -128,14 +128,14 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   CHECK_ERROR("registers a thread has a limit of " + std::to_string(heavy.maxThreadsPerBlock),
               Kernel{1, 1024, stream, many_registers}(data.data()));
   CHECK_ERROR("kernel ", fixed::Kernel<1, 1024, Stream::Default{}, many_registers>(data.data()));
-  const int most = detail::facts_of(count_then_check, 0, {}).resident_threads / 256;
+  const int most = detail::properties_of(count_then_check, 0, {}).resident_threads / 256;
   CHECK_ERROR("over the limit of " + std::to_string(most),
               Kernel{most + 1, 256, stream, count_then_check}.cooperative()(count.data()));
   Kernel{most, 256, stream, count_then_check}.cooperative()(count.data());
   CHECK(count.get(stream) == most * 256);
   CHECK(cudaGetLastError() == cudaSuccess);
 
-  if (!detail::facts_of(cluster_size, 0, {}).hopper_ptx) return;
+  if (!detail::properties_of(cluster_size, 0, {}).has_sm90_code) return;
   Kernel{8, 1, stream, cluster_size}.cluster(dim3{4}).named("clustered")(count.data());
   CHECK(count.get(stream) == 4);
   Kernel{2, 3, 16, stream, count_in_pairs}(count.data());
