@@ -36,7 +36,7 @@ using ValueOf = std::remove_const_t<ElementOf<T>>;
 
 /// Gives CUB's host code the return type that a device lambda hides from it.
 template <class Result, class F>
-struct Returning {
+struct WithResultType {
   template <class... A>
   __host__ __device__ Result operator()([[maybe_unused]] const A&... arguments) const {
 #ifdef __CUDA_ARCH__
@@ -59,9 +59,9 @@ enum class InPlace : bool { no, yes };
 
 /// The input and output of an algorithm, checked against each other.
 template <class In, class Out>
-struct Ends {
+struct InputOutput {
   template <class From, class To>
-  Ends(From&& from, To&& to, InPlace in_place, Where where)
+  InputOutput(From&& from, To&& to, InPlace in_place, Where where)
       : in{detail::flat(std::forward<From>(from))}, out{detail::flat(std::forward<To>(to))} {
     if (in.size() != out.size()) {
       raise(where, format("an input of %lld elements and an output of %lld: the sizes must match",

@@ -8,7 +8,7 @@ namespace muda_like {
 namespace detail {
 
 template <bool inclusive, class In, class Out>
-struct ScanCall : Ends<In, Out> {
+struct ScanCall : InputOutput<In, Out> {
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
     const In* const from = this->in.data();
     Out* const to = this->out.data();

@@ -26,7 +26,7 @@ struct SelectCall {
   View<const T> in;
   View<T> out;
   View<N, 0> count;
-  Returning<bool, Test> test;
+  WithResultType<bool, Test> test;
 };
 
 }  // namespace detail

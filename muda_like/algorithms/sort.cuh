@@ -13,12 +13,12 @@ struct SortKeysCall {
                                           keys.in.size(), 0, 8 * sizeof(Key), stream);
   }
 
-  Ends<Key, Key> keys;
+  InputOutput<Key, Key> keys;
 };
 
 template <class Key, class Value>
 struct SortPairsCall {
-  SortPairsCall(Ends<Key, Key> key_ends, Ends<Value, Value> value_ends, Where where)
+  SortPairsCall(InputOutput<Key, Key> key_ends, InputOutput<Value, Value> value_ends, Where where)
       : keys{key_ends}, values{value_ends} {
     if (keys.in.size() != values.in.size()) {
       raise(where, format("%lld keys and %lld values: the sizes must match", keys.in.size(),
@@ -38,8 +38,8 @@ struct SortPairsCall {
     });
   }
 
-  Ends<Key, Key> keys;
-  Ends<Value, Value> values;
+  InputOutput<Key, Key> keys;
+  InputOutput<Value, Value> values;
 };
 
 }  // namespace detail

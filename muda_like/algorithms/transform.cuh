@@ -22,7 +22,7 @@ struct TransformCall {
     return cub::DeviceTransform::Transform(in, out.data(), out.size(), f, stream);
   }
 
-  Returning<Out, F> f;
+  WithResultType<Out, F> f;
   View<Out> out;
   cuda::std::tuple<const In*...> in;
 };
@@ -37,7 +37,7 @@ struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
       : Transform::Cub{
             {{f},
              out.elements,
-             {detail::Ends<In, Out>{in.elements, out.elements, detail::InPlace::yes, where}
+             {detail::InputOutput<In, Out>{in.elements, out.elements, detail::InPlace::yes, where}
                   .in.data()...}},
             where} {}
 };

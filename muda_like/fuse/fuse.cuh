@@ -6,7 +6,7 @@ namespace detail {
 
 template <class Program>
 __global__ void __launch_bounds__(fused_threads)
-    fused(const __grid_constant__ Program program, Barrier barrier, Board* board) {
+    fused(const __grid_constant__ Program program, Barrier barrier, GridBarrierState* board) {
 #ifdef __CUDA_ARCH__
   Team team{barrier, board};
   program.run(team);
@@ -61,8 +61,8 @@ class [[nodiscard]] Fuse {
       detail::launch(config, kernel, program_, barrier, nullptr);
       return;
     }
-    const detail::Scratch board{sizeof(detail::Board), stream, where_};
-    detail::launch(config, kernel, program_, barrier, board.get<detail::Board>());
+    const detail::Scratch board{sizeof(detail::GridBarrierState), stream, where_};
+    detail::launch(config, kernel, program_, barrier, board.get<detail::GridBarrierState>());
   }
 
  private:

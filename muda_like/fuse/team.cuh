@@ -8,7 +8,7 @@ namespace muda_like::detail {
 enum class Barrier : std::uint8_t { block, cluster, grid };
 
 /// A round number, and up to 8 bytes that travel with it in one access.
-struct alignas(16) Signal {
+struct alignas(16) BarrierFlag {
   std::uint64_t payload, round;
 
   /// Arrives after the block's earlier writes.
@@ -43,10 +43,10 @@ struct alignas(16) Signal {
 inline constexpr int fused_threads = 1024;
 
 /// Where the blocks of a fused kernel signal. A thread of the leading block listens to each.
-struct Board {
-  Signal release;
-  alignas(128) Signal done[fused_threads];
-  Signal shares[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
+struct GridBarrierState {
+  BarrierFlag release;
+  alignas(128) BarrierFlag done[fused_threads];
+  BarrierFlag shares[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
 };
 
 /// The threads of a fused kernel, all of which make the same calls.
@@ -56,7 +56,7 @@ struct Board {
 /// of its own.
 class Team {
  public:
-  __device__ Team(Barrier barrier, Board* board) : barrier_{barrier}, board_{board} {
+  __device__ Team(Barrier barrier, GridBarrierState* board) : barrier_{barrier}, board_{board} {
     if (barrier_ == Barrier::block) return;
     if (threadIdx.x == 0) board_->done[blockIdx.x].round = board_->shares[blockIdx.x].round = 0;
     if (is_leader()) board_->release.round = 0;
@@ -161,7 +161,7 @@ class Team {
 
   Barrier barrier_;
   Phase phase_ = Phase::released;
-  Board* board_;
+  GridBarrierState* board_;
   std::uint64_t round_ = 0;
 };
 

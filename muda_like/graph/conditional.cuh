@@ -138,7 +138,7 @@ class Conditional {
 
 /// Runs `before`, then hands the verdict of `test` to a conditional node.
 template <class Test, class Before = Nothing>
-struct Decide {
+struct SetCondition {
   __device__ void operator()() {
     before();
     static_assert(std::same_as<decltype(test()), bool>, "a test must return bool");

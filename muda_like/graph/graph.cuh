@@ -20,12 +20,12 @@ class AnyStep {
     requires(!std::same_as<std::remove_cvref_t<S>, AnyStep>)
   AnyStep(S&& step, Where site = {})
       : where{site},
-        step_{std::make_shared<Held<S>>(std::forward<S>(step))},
-        run_{[](void* held, StreamView stream) { (*static_cast<Held<S>*>(held))(stream); }} {}
+        step_{std::make_shared<Stored<S>>(std::forward<S>(step))},
+        run_{[](void* held, StreamView stream) { (*static_cast<Stored<S>*>(held))(stream); }} {}
 
   template <class... S>
   [[nodiscard]] AnyStep then(S&&... rest) const {
-    return {Sequence<AnyStep, Held<S>...>{*this, std::forward<S>(rest)...}, where};
+    return {Sequence<AnyStep, Stored<S>...>{*this, std::forward<S>(rest)...}, where};
   }
 
   void operator()(StreamView stream) const { run_(step_.get(), stream); }

@@ -10,10 +10,10 @@ class [[nodiscard]] If {
   static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
 
  public:
-  [[nodiscard]] If(Test test, detail::Given<Then> step, detail::Where where = {})
+  [[nodiscard]] If(Test test, detail::StepArgument<Then> step, detail::Where where = {})
       : If{test, std::move(step), Otherwise{}, where} {}
-  [[nodiscard]] If(Test test, detail::Given<Then> step, detail::Given<Otherwise> otherwise,
-                   detail::Where where = {})
+  [[nodiscard]] If(Test test, detail::StepArgument<Then> step,
+                   detail::StepArgument<Otherwise> otherwise, detail::Where where = {})
       : test_{test},
         then_{std::move(step.step)},
         otherwise_{std::move(otherwise.step)},
@@ -22,7 +22,7 @@ class [[nodiscard]] If {
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
       detail::Conditional branch{recorded, where_};
-      Once{detail::Decide<Test>{branch.handle(), test_, {}}, where_}(recorded);
+      Once{detail::SetCondition<Test>{branch.handle(), test_, {}}, where_}(recorded);
       branch.add(cudaGraphCondTypeIf, has_else ? 2 : 1);
       branch.fill(0, "If", [&](StreamView body) { then_(body); });
       if (has_else) branch.fill(1, "otherwise", [&](StreamView body) { otherwise_(body); });
@@ -40,8 +40,8 @@ class [[nodiscard]] If {
 };
 
 template <detail::Body Test, Step Then>
-If(Test, Then&&) -> If<Test, detail::Held<Then>>;
+If(Test, Then&&) -> If<Test, detail::Stored<Then>>;
 template <detail::Body Test, Step Then, Step Otherwise>
-If(Test, Then&&, Otherwise&&) -> If<Test, detail::Held<Then>, detail::Held<Otherwise>>;
+If(Test, Then&&, Otherwise&&) -> If<Test, detail::Stored<Then>, detail::Stored<Otherwise>>;
 
 }  // namespace muda_like

@@ -28,7 +28,7 @@ template <class... S>
 class [[nodiscard]] Repeat {
  public:
   template <std::integral N>
-  [[nodiscard]] explicit Repeat(N n, detail::Given<S>... steps, detail::Where where = {})
+  [[nodiscard]] explicit Repeat(N n, detail::StepArgument<S>... steps, detail::Where where = {})
       : n_{static_cast<std::int64_t>(n)}, steps_{{std::move(steps.step)}...}, where_{where} {
     if (n_ < 0) detail::raise(where, detail::format("the count %lld is negative", n_));
   }
@@ -91,6 +91,6 @@ class [[nodiscard]] Repeat {
 };
 
 template <std::integral N, Step... S>
-Repeat(N, S&&...) -> Repeat<detail::Held<S>...>;
+Repeat(N, S&&...) -> Repeat<detail::Stored<S>...>;
 
 }  // namespace muda_like

@@ -14,7 +14,7 @@ concept IsFold = requires(const S& step) { as_fold(step); };
 /// A loop's body. It ends with the test, which shares a kernel with a sum or a `Once` just before
 /// it, or with both in that order.
 template <class Test, class Body>
-struct Pass {
+struct LoopBody {
   void operator()(StreamView stream) const {
     steps.apply([this, stream](auto&... each) { run(stream, each...); });
   }
@@ -23,7 +23,7 @@ struct Pass {
 
   template <class F>
   void run(StreamView stream, Once<F>& last) const {
-    detail::launch(last.config(1, 1, stream), once<Decide<Test, F>>, joined(last));
+    detail::launch(last.config(1, 1, stream), once<SetCondition<Test, F>>, joined(last));
   }
 
   template <IsFold Fold>
@@ -43,11 +43,11 @@ struct Pass {
   }
 
   template <class F>
-  [[nodiscard]] Decide<Test, F> joined(const Once<F>& last) const {
+  [[nodiscard]] SetCondition<Test, F> joined(const Once<F>& last) const {
     return {decide.handle, decide.test, last.f_};
   }
 
-  Decide<Test> decide;
+  SetCondition<Test> decide;
   const Body& steps;
   Where where;
 };
@@ -57,7 +57,7 @@ template <class Test, class Body>
 void add_loop(StreamView stream, const char* label, const Test& test, const Body& steps,
               Where where) {
   Conditional loop{stream, where};
-  const Pass<Test, Body> pass{{loop.handle(), test, {}}, steps, where};
+  const LoopBody<Test, Body> pass{{loop.handle(), test, {}}, steps, where};
   pass.run(stream);
   loop.add(cudaGraphCondTypeWhile, 1);
   loop.fill(0, label, pass);
@@ -74,7 +74,8 @@ template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {
  public:
-  [[nodiscard]] explicit While(Test test, detail::Given<S>... steps, detail::Where where = {})
+  [[nodiscard]] explicit While(Test test, detail::StepArgument<S>... steps,
+                               detail::Where where = {})
       : test_{test}, steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {
@@ -93,6 +94,6 @@ class [[nodiscard]] While {
 };
 
 template <detail::Body Test, Step First, Step... S>
-While(Test, First&&, S&&...) -> While<Test, detail::Held<First>, detail::Held<S>...>;
+While(Test, First&&, S&&...) -> While<Test, detail::Stored<First>, detail::Stored<S>...>;
 
 }  // namespace muda_like

@@ -11,8 +11,8 @@ namespace muda_like::detail {
 
 /// Where each parameter lies in a parameter buffer; the last entry is the size.
 template <class... P>
-struct Layout {
-  __host__ __device__ constexpr Layout() {
+struct ParameterLayout {
+  __host__ __device__ constexpr ParameterLayout() {
     std::size_t end = 0;
     int i = 0;
     ((end = (offsets[i++] = (end + alignof(P) - 1) / alignof(P) * alignof(P)) + sizeof(P)), ...);
@@ -42,7 +42,7 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
   MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(
       a_launch_in_device_code_needs_rdc__call_muda_like_enable_device_launch);
 #elif defined(__CUDA_ARCH__)
-  constexpr Layout<P...> layout;
+  constexpr ParameterLayout<P...> layout;
   if constexpr (layout.offsets[sizeof...(P)] > 4096) {
     MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(a_launch_in_device_code_takes_at_most_4_KB_of_arguments);
   }

@@ -11,7 +11,7 @@ inline constexpr int most_fold_blocks = 1024;
 /// A `DeviceVar` in memory. It carries the room that a sum into it needs, so that a sum is one
 /// kernel with no allocation, wherever it runs.
 template <class T>
-struct Cell {
+struct ReductionCell {
   T value;
   alignas(128) unsigned arrived;  ///< Zero between sums.
   T partials[sizeof(T) <= largest_fold_type ? most_fold_blocks : 1];
@@ -26,9 +26,10 @@ class DeviceVar {
   using value_type = T;
 
   /// Zeroed, and ready on any stream.
-  DeviceVar(detail::Where where = {}) : storage_{sizeof(detail::Cell<T>), nullptr, 0, where} {}
+  DeviceVar(detail::Where where = {})
+      : storage_{sizeof(detail::ReductionCell<T>), nullptr, 0, where} {}
   explicit DeviceVar(const T& value, detail::Where where = {})
-      : storage_{sizeof(detail::Cell<T>), &value, sizeof(T), where} {}
+      : storage_{sizeof(detail::ReductionCell<T>), &value, sizeof(T), where} {}
 
   /// Waits for the stream and gives the value. Throws as `synchronize` does.
   [[nodiscard]] T get(StreamView stream, detail::Where where = {}) const {

@@ -54,7 +54,7 @@ __device__ void report_count(std::int64_t n, Where where) {
 }
 
 /// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.
-[[noreturn]] __device__ inline void give_up() {
+[[noreturn]] __device__ inline void exit_kernel() {
   static_cast<void>(wait_for_previous(false));  // The next kernel counts on it.
   asm volatile("exit;");
   __builtin_unreachable();
@@ -67,7 +67,7 @@ __device__ void require_count(std::int64_t n, const Where& where) {
     return;
   }
   if (is_first_thread()) report_count<Index>(n, where);
-  give_up();
+  exit_kernel();
 }
 
 /// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
@@ -77,7 +77,7 @@ inline bool releases_early(const KernelProperties& properties, std::int64_t thre
 
 /// What the steps that launch one kernel around a body have in common.
 template <class Derived>
-class Launcher {
+class KernelStep {
  public:
   /// Names the step in errors, profiles and `Graph::dot`. The text must outlive the step.
 #pragma nv_exec_check_disable
@@ -95,7 +95,7 @@ class Launcher {
   }
 
  protected:
-  __host__ __device__ explicit Launcher(Where where) : where_{where} {}
+  __host__ __device__ explicit KernelStep(Where where) : where_{where} {}
 
   [[nodiscard]] __host__ __device__ Config config(Dims grid, Dims block, StreamView stream) const {
     return {grid, block, stream, where_, name_, overlap_};
@@ -114,6 +114,6 @@ struct Nothing {
 
 /// The body of a loop, which joins its last steps to its test; graph/ defines it.
 template <class Test, class Body>
-struct Pass;
+struct LoopBody;
 
 }  // namespace muda_like::detail

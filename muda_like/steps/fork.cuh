@@ -10,7 +10,7 @@ template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fork {
  public:
-  [[nodiscard]] explicit Fork(detail::Given<S>... steps, detail::Where where = {})
+  [[nodiscard]] explicit Fork(detail::StepArgument<S>... steps, detail::Where where = {})
       : steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {
@@ -41,6 +41,6 @@ class [[nodiscard]] Fork {
 };
 
 template <Step... S>
-Fork(S&&...) -> Fork<detail::Held<S>...>;
+Fork(S&&...) -> Fork<detail::Stored<S>...>;
 
 }  // namespace muda_like

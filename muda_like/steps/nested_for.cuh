@@ -9,7 +9,7 @@ inline constexpr int nest_threads = 256;
 
 /// All lists laid end to end. Three kernels measure them, place them and walk them.
 template <class Range, class Length, class F>
-struct Nest {
+struct NestedLoop {
   Range range;
   Length length;
   F f;
@@ -32,12 +32,12 @@ struct Nest {
               where,
               {"the count %lld is over its upper bound of %lld", n, most}});
     }
-    give_up();
+    exit_kernel();
   }
 };
 
 template <class Range, class Length, class F>
-__global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length, F> nest) {
+__global__ void __launch_bounds__(nest_threads) measure_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
   const std::int64_t first = blockIdx.x * nest.share;
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(Nest<Range, Length
 }
 
 template <class Range, class Length, class F>
-__global__ void __launch_bounds__(nest_threads) place_lists(Nest<Range, Length, F> nest) {
+__global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
   constexpr int warps = nest_threads / 32;
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(nest_threads) place_lists(Nest<Range, Length, 
 /// Each block takes an equal run of items. A thread finds its first list by bisection, and later
 /// ones by galloping, so that neither short nor empty lists cost a full search.
 template <class Range, class Length, class F>
-__global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F> nest) {
+__global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(false)) return;
   using Counter = CounterFor<IndexOf<F, 0, 2>>;
@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(Nest<Range, Length, F
 /// the counts. `count` is called once per list, before any `f`. A bad count runs nothing of its
 /// list, and the next `synchronize` throws. Takes 8 bytes of scratch memory a list.
 template <class Range, detail::Body Length, detail::Body F>
-class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length, F>> {
+class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Length, F>> {
  public:
   /// For an integer or an `AppendList`.
   template <detail::LinearCount N>
@@ -149,7 +149,7 @@ class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length,
   template <detail::LinearCount N>
   [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
                           detail::Where where = {})
-      : detail::Launcher<NestedFor>{where},
+      : detail::KernelStep<NestedFor>{where},
         nest_{detail::range_of(detail::view_of(std::forward<N>(n))),
               count,
               f,
@@ -180,7 +180,7 @@ class [[nodiscard]] NestedFor : public detail::Launcher<NestedFor<Range, Length,
   }
 
  private:
-  detail::Nest<Range, Length, F> nest_;
+  detail::NestedLoop<Range, Length, F> nest_;
 };
 
 template <detail::LinearCount N, detail::Body Length, detail::Body F>

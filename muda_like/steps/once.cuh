@@ -14,11 +14,11 @@ __global__ void once(F f) {
 
 /// Calls `f()` in one GPU thread.
 template <detail::Body F>
-class [[nodiscard]] Once : public detail::Launcher<Once<F>> {
+class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
  public:
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ explicit Once(F f, detail::Where where = {})
-      : detail::Launcher<Once>{where}, f_{f} {}
+      : detail::KernelStep<Once>{where}, f_{f} {}
 
   __host__ __device__ void operator()(StreamView stream) const {
     detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
@@ -27,7 +27,7 @@ class [[nodiscard]] Once : public detail::Launcher<Once<F>> {
  private:
   friend struct detail::Fused<Once>;
   template <class, class>
-  friend struct detail::Pass;
+  friend struct detail::LoopBody;
 
   F f_;
 };

@@ -31,7 +31,7 @@ __device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y
 
 /// One argument costs the driver less to record and update than five.
 template <class Range, class F>
-struct Sweep {
+struct LoopArguments {
   Range range;
   F f;
   std::int64_t span;
@@ -41,7 +41,7 @@ struct Sweep {
 
 /// Each block takes `span` consecutive values of x, or an equal share of a count in device memory.
 template <class Range, class F>
-__global__ void parallel_for(Sweep<Range, F> sweep) {
+__global__ void parallel_for(LoopArguments<Range, F> sweep) {
 #ifdef __CUDA_ARCH__
   const Range& range = sweep.range;
   std::int64_t span = sweep.span;
@@ -77,7 +77,7 @@ __global__ void parallel_for(Sweep<Range, F> sweep) {
 #endif
 }
 
-struct Tiling {
+struct LaunchShape {
   Dims grid, block;
   std::int64_t span;
 };
@@ -85,8 +85,8 @@ struct Tiling {
 /// Light bodies get up to four items a thread once the GPU is full: fewer, longer blocks keep more
 /// loads in flight than the block size of highest occupancy does.
 template <class Range>
-__host__ __device__ Tiling tile(const Range& range, std::int64_t n, std::int64_t threads,
-                                std::int64_t resident, int registers) {
+__host__ __device__ LaunchShape shape_loop(const Range& range, std::int64_t n, std::int64_t threads,
+                                           std::int64_t resident, int registers) {
   const bool light = registers <= 32;
   const std::int64_t items = light ? clamp(ceil_div(n, resident), 1, 4) : 1;
   if (threads == 0) threads = registers > 64 || n > 4 * resident ? 128 : 256;
@@ -111,12 +111,12 @@ __host__ __device__ Tiling tile(const Range& range, std::int64_t n, std::int64_t
 /// in device memory. A negative count throws; one that the body's index type cannot hold runs
 /// nothing, and the next `synchronize` throws.
 template <class Range, detail::Body F>
-class [[nodiscard]] ParallelFor : public detail::Launcher<ParallelFor<Range, F>> {
+class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F>> {
  public:
 #pragma nv_exec_check_disable
   template <detail::Count N>
   [[nodiscard]] __host__ __device__ ParallelFor(N&& n, F f, detail::Where where = {})
-      : detail::Launcher<ParallelFor>{where},
+      : detail::KernelStep<ParallelFor>{where},
         range_{detail::range_of(detail::view_of(static_cast<N&&>(n)))},
         f_{f} {}
 
@@ -137,17 +137,17 @@ class [[nodiscard]] ParallelFor : public detail::Launcher<ParallelFor<Range, F>>
     if (n == 0) return;
 #ifdef __CUDA_ARCH__
     // Device code cannot cheaply ask about the GPU or the kernel; any kernel runs in such blocks.
-    const detail::Tiling tiling = detail::tile(range_, n, threads_, 1 << 18, 32);
+    const detail::LaunchShape shape = detail::shape_loop(range_, n, threads_, 1 << 18, 32);
     const bool early = false;
 #else
     const detail::DeviceScope on{detail::StreamAccess::device(stream), where};
     const detail::KernelProperties properties = detail::properties_of(kernel, on.device(), where);
-    const detail::Tiling tiling =
-        detail::tile(range_, n, threads_, properties.resident_threads, properties.registers);
+    const detail::LaunchShape shape =
+        detail::shape_loop(range_, n, threads_, properties.resident_threads, properties.registers);
     const bool early = detail::releases_early(properties, n);
 #endif
-    detail::launch(this->config(tiling.grid, tiling.block, stream), kernel,
-                   detail::Sweep<Range, F>{range_, f_, tiling.span, where, early});
+    detail::launch(this->config(shape.grid, shape.block, stream), kernel,
+                   detail::LoopArguments<Range, F>{range_, f_, shape.span, where, early});
   }
 
  private:

@@ -15,7 +15,7 @@ struct Fold {
   Term term;
   Op op;
   T init;
-  Cell<T>* cell;
+  ReductionCell<T>* cell;
   Where where;
 
   __device__ void finish(std::int64_t n, const T& total) const {
@@ -65,19 +65,20 @@ __global__ void __launch_bounds__(fold_threads)
 
 /// The work of `Sum` and `Reduce`.
 template <class Derived, class Range, class Term, class Op, class T>
-class Folding : public Launcher<Derived> {
+class Folding : public KernelStep<Derived> {
  public:
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
  protected:
   Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
-      : Launcher<Derived>{where},
-        fold_{range, term, op, init, reinterpret_cast<Cell<T>*>(result.view().data()), where} {}
+      : KernelStep<Derived>{where},
+        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.view().data()),
+              where} {}
 
  private:
   friend struct Fused<Folding>;
   template <class, class>
-  friend struct Pass;
+  friend struct LoopBody;
 
   template <class After>
   void launch_with(After after, StreamView stream) const {

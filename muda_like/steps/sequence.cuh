@@ -20,7 +20,7 @@ template <class S>
 inline constexpr bool is_borrowed = false;
 
 template <class S>
-struct Holding {
+struct StorageFor {
   static constexpr bool borrows = std::is_lvalue_reference_v<S> && is_borrowed<std::decay_t<S>>;
   static_assert(borrows || std::is_constructible_v<std::decay_t<S>, S>,
                 "a wrapper copies its steps, and this one cannot be copied: std::move it");
@@ -29,14 +29,14 @@ struct Holding {
 };
 
 template <class S>
-using Held = typename Holding<S>::Type;
+using Stored = typename StorageFor<S>::Type;
 
 /// A constructor's parameter for a step. With a plain `S`, nvcc turns an argument such as
 /// `HostCall{[] {}}` into host code that does not compile.
 template <class S>
-struct Given {
+struct StepArgument {
   template <std::convertible_to<S> A>
-  Given(A&& argument) : step(std::forward<A>(argument)) {}
+  StepArgument(A&& argument) : step(std::forward<A>(argument)) {}
 
   S step;
 };
@@ -82,7 +82,7 @@ class [[nodiscard]] Sequence {
   [[nodiscard]] __host__ __device__ explicit Sequence(S... steps)
     requires from_kernels
       : steps_{{steps}...} {}
-  [[nodiscard]] explicit Sequence(detail::Given<S>... steps)
+  [[nodiscard]] explicit Sequence(detail::StepArgument<S>... steps)
     requires(!from_kernels)
       : steps_{{std::move(steps.step)}...} {}
 
@@ -105,7 +105,7 @@ class [[nodiscard]] Sequence {
 };
 
 template <Step... S>
-Sequence(S&&...) -> Sequence<detail::Held<S>...>;
+Sequence(S&&...) -> Sequence<detail::Stored<S>...>;
 
 template <class... S>
 inline constexpr bool detail::runs_from_kernels<Sequence<S...>> = detail::FromKernels<S...>;
