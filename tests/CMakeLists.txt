@@ -7,8 +7,10 @@ FetchContent_MakeAvailable(doctest)
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 add_compile_definitions(MUDA_LIKE_CHECKS=1 DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-# Optimizing the tests' host code would double the time to build them.
-add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+# Optimizing the tests' host code would double the time to build them. nvcc's -O is about host code
+# only, and it overrides -Xcompiler=-O0.
+string(REPLACE -O3 -O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+string(REPLACE -O3 -O0 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 function(add_gpu_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

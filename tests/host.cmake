@@ -7,7 +7,7 @@ function(add_host_suite target sanitizers)
     set(flags -fsanitize=${sanitizer},-fno-sanitize-recover=all)
     string(REPLACE "," ";" plain_flags ${flags})
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${flags}>
-      "$<$<COMPILE_LANGUAGE:CXX>:-O0;${plain_flags}>")
+      "$<$<COMPILE_LANGUAGE:CXX>:${plain_flags}>")
     target_link_options(${target} PRIVATE -fsanitize=${sanitizer})
   endforeach()
   foreach(source IN LISTS ARGN)

@@ -76,6 +76,7 @@ void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 void __cudaRegisterFunction() {}
 void __cudaRegisterVar() {}
+void __cudaInitModule() {}
 // Referred to by the stubs behind <<<>>>, which the library never uses.
 void __cudaPopCallConfiguration() { std::abort(); }
 void __cudaGetKernel() { std::abort(); }
