@@ -20,11 +20,26 @@ endfunction()
 
 include(sanitize.cmake)
 
+# Adds the given sources to `target` as one translation unit. Parsing the library's headers costs
+# more than most test files do, so files share a unit, and their names must not clash within it.
+function(add_unit target name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\1\"\n")
+  string(JOIN "" includes ${ARGN})
+  file(CONFIGURE OUTPUT ${target}_${name}.cu CONTENT "${includes}")
+  target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}_${name}.cu")
+endfunction()
+
 # A test program with one ctest entry for each source, and one for each compute-sanitizer tool.
+# Each call adds one translation unit to the program.
 function(add_gpu_suite target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TOOLS")
-  add_executable(${target} ${arg_SOURCES})
-  target_link_libraries(${target} PRIVATE test_main)
+  if(NOT TARGET ${target})
+    add_executable(${target})
+    target_link_libraries(${target} PRIVATE test_main)
+  endif()
+  list(GET arg_SOURCES 0 first)
+  cmake_path(GET first STEM name)
+  add_unit(${target} ${name} ${arg_SOURCES})
   foreach(source IN LISTS arg_SOURCES)
     set(command $<TARGET_FILE:${target}> --needs-gpu --source-file=*/tests/${source})
     add_gpu_test(${source} ${command})
@@ -32,17 +47,24 @@ function(add_gpu_suite target)
   endforeach()
 endfunction()
 
-add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES
-  runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu launch/kernel.cu
-  steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu steps/parallel_for.cu
-  steps/reduce.cu graph/graph.cu graph/loops.cu graph/device_graph.cu fuse/fuse.cu
-  fuse/random_programs.cu algorithms/algorithms.cu)
+function(add_gpu_unit)
+  add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES ${ARGN})
+endfunction()
+
+add_gpu_unit(algorithms/algorithms.cu)
+add_gpu_unit(fuse/random_programs.cu fuse/fuse.cu)
+add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
+  launch/kernel.cu)
+add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
+  steps/parallel_for.cu steps/reduce.cu)
+add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu)
 # Shows that the sanitizer sees our kernels at all.
 add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")
 set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
   PASS_REGULAR_EXPRESSION "Invalid __global__ write of size 4")
+add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES launch/children.rdc.cu)  # It is unchecked.
 add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
-  launch/children.rdc.cu launch/checked_children.rdc.cu graph/children.rdc.cu)
+  launch/checked_children.rdc.cu graph/children.rdc.cu)
 muda_like_enable_device_launch(device_launch_tests)
 
 add_executable(physics_tests kernels/cavity.cpp kernels/cloth.cpp kernels/dam_break.cpp
@@ -73,10 +95,17 @@ foreach(name library IN ZIP_LISTS names libraries)
     add_gpu_test(interop/${name}.cu sh -c "echo ${library} was not found && exit 77")
   endif()
 endforeach()
-set_source_files_properties(interop/eigen.cu PROPERTIES
-  COMPILE_OPTIONS "--expt-relaxed-constexpr;-diag-suppress=20012,20014")
+if(TARGET eigen_tests)
+  target_compile_options(eigen_tests PRIVATE --expt-relaxed-constexpr -diag-suppress=20012,20014)
+endif()
 
 include(host.cmake)
 include(builds.cmake)
 include(samples.cmake)
 include(compatibility/compatibility.cmake)
+
+# All that the tests run. It leaves out the benchmarks, which only `tools/test --full` builds.
+get_directory_property(test_targets BUILDSYSTEM_TARGETS)
+get_directory_property(sample_targets DIRECTORY "${PROJECT_SOURCE_DIR}/samples" BUILDSYSTEM_TARGETS)
+add_custom_target(test_programs)
+add_dependencies(test_programs ${test_targets} ${sample_targets})

@@ -1,6 +1,7 @@
 # The library's host logic, against the stand-in runtime and under sanitizers.
 function(add_host_suite target sanitizers)
-  add_executable(${target} ${ARGN} support/stand_in/graphs.cpp support/stand_in/runtime.cpp)
+  add_executable(${target} support/stand_in/graphs.cpp support/stand_in/runtime.cpp)
+  add_unit(${target} all ${ARGN})
   set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY None CUDA_ARCHITECTURES 90-virtual)
   target_link_libraries(${target} PRIVATE test_main)
   foreach(sanitizer IN LISTS sanitizers)

@@ -8,7 +8,7 @@ namespace {
 
 thread_local int allocations = 0;
 
-__global__ void takes(View<int> /*v*/) {}
+__global__ void takes_view(View<int> /*v*/) {}
 
 }  // namespace
 
@@ -21,7 +21,7 @@ TEST_CASE("a launch takes neither heap memory nor a lock and asks CUDA nothing t
   DeviceVar<int> sum;
   const auto body = [] __device__(int i) { return i; };
   const auto launch = [&] {
-    Kernel{1, 1, 16, stream, takes}.named("x")(buffer).kernel(1, 1, takes)(buffer).then(
+    Kernel{1, 1, 16, stream, takes_view}.named("x")(buffer).kernel(1, 1, takes_view)(buffer).then(
         ParallelFor{1000, body}.named("y"), Sum{1000, body, sum});
   };
   launch();
