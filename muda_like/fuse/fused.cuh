@@ -43,7 +43,7 @@ struct FusedList<First, Rest...> {
 };
 
 template <class Positions, class... S>
-FusedList<S...> fuse(const Slots<Positions, S...>& steps) {
+FusedList<S...> fuse(const StepTuple<Positions, S...>& steps) {
   return steps.apply([](const S&... each) { return FusedList<S...>{each...}; });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 #include "muda_like/graph/dot.hpp"
 #include "muda_like/graph/graph_handle.cuh"
-#include "muda_like/steps/sequence.cuh"
+#include "muda_like/step/step_list.cuh"
 
 namespace muda_like {
 
@@ -25,7 +25,8 @@ class AnyStep {
 
   template <class... S>
   [[nodiscard]] AnyStep then(S&&... rest) const {
-    return {Sequence<AnyStep, Stored<S>...>{*this, std::forward<S>(rest)...}, where};
+    Steps<AnyStep, Stored<S>...> steps{{*this}, {std::forward<S>(rest)}...};
+    return {[all = std::move(steps)](StreamView stream) { all.run(stream); }, where};
   }
 
   void operator()(StreamView stream) const { run_(step_.get(), stream); }

@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/graph/conditional.cuh"
+#include "muda_like/steps/sequence.cuh"
 
 namespace muda_like {
 

@@ -1,0 +1,79 @@
+// How a wrapper such as Sequence, While or Graph stores the steps that it is given.
+#pragma once
+#include <concepts>
+#include <utility>
+
+#include "muda_like/launch/step.cuh"
+
+namespace muda_like::detail {
+
+/// A step that a wrapper refers to and does not own.
+template <class S>
+struct Borrowed {
+  Borrowed(S& borrowed) : step{&borrowed} {}
+  void operator()(StreamView stream) const { (*step)(stream); }
+
+  S* step;
+};
+
+/// True for `Graph`, which cannot be copied. A wrapper refers to one that is given as an lvalue.
+template <class S>
+inline constexpr bool is_borrowed = false;
+
+template <class S>
+struct StorageFor {
+  static constexpr bool borrows = std::is_lvalue_reference_v<S> && is_borrowed<std::decay_t<S>>;
+  static_assert(borrows || std::is_constructible_v<std::decay_t<S>, S>,
+                "a wrapper copies its steps, and this one cannot be copied: std::move it");
+
+  using Type = std::conditional_t<borrows, Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
+};
+
+/// The type in which a wrapper stores an argument whose forwarding type is `S`.
+template <class S>
+using Stored = typename StorageFor<S>::Type;
+
+/// The type of a constructor's parameter for a step. With a plain `S`, nvcc turns an argument such
+/// as `HostCall{[] {}}` into host code that does not compile.
+template <class S>
+struct StepArgument {
+  template <std::convertible_to<S> A>
+  StepArgument(A&& argument) : step(std::forward<A>(argument)) {}
+
+  S step;
+};
+
+/// One element of a tuple. It is mutable because a user's step may have a non-const `operator()`.
+template <std::size_t position, class S>
+struct Slot {
+  mutable S value;
+};
+
+/// The element of a tuple at `position`.
+template <std::size_t position, class S>
+S& element_at(const Slot<position, S>& slot) {
+  return slot.value;
+}
+
+template <class Positions, class... S>
+struct StepTuple;
+
+/// A tuple of steps. Unlike `std::tuple`, device code can copy it and run it.
+template <std::size_t... position, class... S>
+struct StepTuple<std::index_sequence<position...>, S...> : Slot<position, S>... {
+  /// Calls `visit(steps...)`.
+  decltype(auto) apply(auto visit) const { return visit(Slot<position, S>::value...); }
+
+  /// Enqueues the steps in order.
+#pragma nv_exec_check_disable
+  __host__ __device__ void run([[maybe_unused]] StreamView stream) const {
+    ((static_cast<void>(Slot<position, S>::value(StreamView{stream})),
+      stream = StreamAccess::after(stream)),
+     ...);
+  }
+};
+
+template <class... S>
+using Steps = StepTuple<std::index_sequence_for<S...>, S...>;
+
+}  // namespace muda_like::detail
