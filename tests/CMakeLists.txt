@@ -52,7 +52,7 @@ function(add_gpu_unit)
 endfunction()
 
 add_gpu_unit(algorithms/algorithms.cu)
-add_gpu_unit(fuse/random_programs.cu fuse/fuse.cu)
+add_gpu_unit(fuse/random_programs.cu fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
   launch/kernel.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu

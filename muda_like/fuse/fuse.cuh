@@ -1,5 +1,6 @@
 #pragma once
-#include "muda_like/fuse/fused.cuh"
+#include "muda_like/fuse/team.cuh"
+#include "muda_like/memory/scratch.hpp"
 
 namespace muda_like {
 namespace detail {
@@ -47,12 +48,14 @@ inline Barrier shape_team(Config& config, std::int64_t width, const KernelProper
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fuse {
+  using Program = decltype(detail::parts_of(std::declval<const S&>()...));
+
  public:
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
-      : program_{steps...}, where_{where} {}
+      : program_{detail::parts_of(steps...)}, where_{where} {}
 
   void operator()(StreamView stream) const {
-    const auto kernel = detail::fused<detail::FusedList<S...>>;
+    const auto kernel = detail::fused<Program>;
     const detail::EnqueueScope on{stream, "Fuse", where_};
     detail::Config config{1, 1, stream, where_, "Fuse"};
     const detail::Barrier barrier = detail::shape_team(
@@ -65,19 +68,14 @@ class [[nodiscard]] Fuse {
     detail::launch(config, kernel, program_, barrier, board.get<detail::GridBarrierState>());
   }
 
- private:
-  friend struct detail::Fused<Fuse>;
+  [[nodiscard]] auto fused() const { return detail::synchronized(program_); }
 
-  detail::FusedList<S...> program_;
+ private:
+  Program program_;
   detail::Where where_;
 };
 
 template <Step... S>
 Fuse(const S&...) -> Fuse<S...>;
-
-template <class... S>
-struct detail::Fused<Fuse<S...>> : FusedList<S...> {
-  explicit Fused(const Fuse<S...>& step) : FusedList<S...>{step.program_} {}
-};
 
 }  // namespace muda_like

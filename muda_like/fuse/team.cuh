@@ -66,7 +66,7 @@ class Team {
   [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
   /// Afterwards every thread sees all earlier writes, and may work.
-  __device__ void spread() {
+  __device__ void sync() {
     if (phase_ == Phase::gathered) release(false);
     if (phase_ == Phase::working) meet();
     phase_ = Phase::working;

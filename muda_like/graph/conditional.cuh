@@ -1,6 +1,5 @@
 #pragma once
 #include "muda_like/graph/graph.cuh"
-#include "muda_like/steps/once.cuh"
 
 namespace muda_like::detail {
 
@@ -136,18 +135,16 @@ class Conditional {
   cudaGraph_t* bodies_ = nullptr;
 };
 
-/// Runs `before`, then hands the verdict of `test` to a conditional node.
-template <class Test, class Before = Nothing>
+/// Hands the result of `test` to a conditional node.
+template <class Test>
 struct SetCondition {
   __device__ void operator()() {
-    before();
     static_assert(std::same_as<decltype(test()), bool>, "a test must return bool");
     cudaGraphSetConditional(handle, test() ? 1 : 0);
   }
 
   cudaGraphConditionalHandle handle;
   Test test;
-  Before before;
 };
 
 /// Runs a step that exists only in graphs: as part of a capture, or as a graph that is used once.

@@ -1,8 +1,26 @@
 #pragma once
 #include "muda_like/graph/conditional.cuh"
+#include "muda_like/steps/once.cuh"
 #include "muda_like/steps/sequence.cuh"
 
 namespace muda_like {
+namespace detail {
+
+template <class Test, class Then, class Otherwise>
+struct IfPart {
+  [[nodiscard]] std::int64_t width() const {
+    return clamp(then.width(), otherwise.width(), INT64_MAX);
+  }
+  __device__ __forceinline__ void run(auto& team) const {
+    team.decide(test) ? then.run(team) : otherwise.run(team);
+  }
+
+  Test test;
+  Then then;
+  Otherwise otherwise;
+};
+
+}  // namespace detail
 
 /// Runs `step` if the device lambda `test` returns true, and else `otherwise`, with no host round
 /// trip. The rules of `While` hold.
@@ -23,7 +41,7 @@ class [[nodiscard]] If {
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
       detail::Conditional branch{recorded, where_};
-      Once{detail::SetCondition<Test>{branch.handle(), test_, {}}, where_}(recorded);
+      Once{detail::SetCondition<Test>{branch.handle(), test_}, where_}(recorded);
       branch.add(cudaGraphCondTypeIf, has_else ? 2 : 1);
       branch.fill(0, "If", [&](StreamView body) { then_(body); });
       if (has_else) branch.fill(1, "otherwise", [&](StreamView body) { otherwise_(body); });
@@ -31,9 +49,12 @@ class [[nodiscard]] If {
     detail::in_a_graph(stream, "If", add, where_);
   }
 
- private:
-  friend struct detail::Fused<If>;
+  [[nodiscard]] auto fused() const {
+    return detail::synchronized(
+        detail::IfPart{test_, detail::part_of(then_), detail::part_of(otherwise_)});
+  }
 
+ private:
   Test test_;
   mutable Then then_;
   mutable Otherwise otherwise_;

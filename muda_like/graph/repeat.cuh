@@ -18,6 +18,16 @@ struct CountDown {
   std::int64_t* left;
 };
 
+template <class Pass>
+struct RepeatPart : Pass {
+  __device__ __forceinline__ void run(auto& team) const {
+#pragma unroll 1
+    for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);
+  }
+
+  std::int64_t n;
+};
+
 }  // namespace detail
 
 /// Runs `steps` `n` times. In a graph more than 1,024 nodes become a loop on the GPU, so the steps'
@@ -59,9 +69,11 @@ class [[nodiscard]] Repeat {
                      detail::Steps<decltype(trip)>{{trip}}, where_);
   }
 
- private:
-  friend struct detail::Fused<Repeat>;
+  [[nodiscard]] auto fused() const {
+    return detail::synchronized(detail::RepeatPart{detail::parts_of(steps_), n_});
+  }
 
+ private:
   // In graph nodes.
   static constexpr std::int64_t most_unrolled = 1024;
   static constexpr std::int64_t most_forced = 65536;

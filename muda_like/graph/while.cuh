@@ -1,67 +1,61 @@
 #pragma once
 #include "muda_like/graph/conditional.cuh"
-#include "muda_like/steps/reduce.cuh"
+#include "muda_like/steps/once.cuh"
 
 namespace muda_like {
 namespace detail {
 
-template <class... A>
-void as_fold(const Folding<A...>& step);
-
+/// A step whose kernel ends in one thread, which can go on to do more work. Its member
+/// `launch_with(after, stream)` launches the kernel, and that thread then calls `after()`.
 template <class S>
-concept IsFold = requires(const S& step) { as_fold(step); };
+concept EndsInOneThread = decltype(describes<S>(&S::template launch_with<Nothing>))::value;
 
-/// A loop's body. It ends with the test, which shares a kernel with a sum or a `Once` just before
-/// it, or with both in that order.
-template <class Test, class Body>
-struct LoopBody {
-  void operator()(StreamView stream) const {
-    steps.apply([this, stream](auto&... each) { run(stream, each...); });
+/// Enqueues the first `n` of `steps`, and then `after()` in one GPU thread. To save launches,
+/// `after` shares the kernel of a last step that ends in one thread, and a last `Once` in turn
+/// shares that of a reduction before it.
+template <std::size_t n, class Tuple, class After>
+void run_and_call(const Tuple& steps, After after, StreamView stream, Where where) {
+  constexpr std::size_t last = n - 1;
+  using Last = std::remove_reference_t<decltype(element_at<last>(steps))>;
+  using Previous = std::remove_reference_t<decltype(element_at<(n > 1 ? n - 2 : 0)>(steps))>;
+  if constexpr (is_once<Last> && !is_once<Previous> && EndsInOneThread<Previous>) {
+    const Both joined{element_at<last>(steps).fused().f, after};
+    detail::run_and_call<last>(steps, joined, stream, where);
+  } else if constexpr (EndsInOneThread<Last>) {
+    steps.template run<last>(stream);
+    element_at<last>(steps).launch_with(after, stream);
+  } else {
+    steps.template run<n>(stream);
+    Once{after, where}(stream);
   }
-
-  void run(StreamView stream) const { Once{decide, where}(stream); }
-
-  template <class F>
-  void run(StreamView stream, Once<F>& last) const {
-    detail::launch(last.config(1, 1, stream), once<SetCondition<Test, F>>, joined(last));
-  }
-
-  template <IsFold Fold>
-  void run(StreamView stream, Fold& fold) const {
-    fold.launch_with(decide, stream);
-  }
-
-  template <IsFold Fold, class F>
-  void run(StreamView stream, Fold& fold, Once<F>& last) const {
-    fold.launch_with(joined(last), stream);
-  }
-
-  template <class First, class... Rest>
-  void run(StreamView stream, First& first, Rest&... rest) const {
-    first(StreamView{stream});
-    run(stream, rest...);
-  }
-
-  template <class F>
-  [[nodiscard]] SetCondition<Test, F> joined(const Once<F>& last) const {
-    return {decide.handle, decide.test, last.f_};
-  }
-
-  SetCondition<Test> decide;
-  const Body& steps;
-  Where where;
-};
-
-/// Adds a loop to what `stream` is capturing.
-template <class Test, class Body>
-void add_loop(StreamView stream, const char* label, const Test& test, const Body& steps,
-              Where where) {
-  Conditional loop{stream, where};
-  const LoopBody<Test, Body> pass{{loop.handle(), test, {}}, steps, where};
-  pass.run(stream);
-  loop.add(cudaGraphCondTypeWhile, 1);
-  loop.fill(0, label, pass);
 }
+
+/// Adds a conditional node of the while type to what `stream` is capturing. One kernel evaluates
+/// `test` before the node, and another at the end of each pass.
+template <class Test, class Positions, class... S>
+void add_loop(StreamView stream, const char* label, const Test& test,
+              const StepTuple<Positions, S...>& steps, Where where) {
+  Conditional loop{stream, where};
+  const Once first_test{SetCondition<Test>{loop.handle(), test}, where};
+  first_test(stream);
+  loop.add(cudaGraphCondTypeWhile, 1);
+  loop.fill(0, label, [&](StreamView body) {
+    if constexpr (sizeof...(S) == 0) {
+      first_test(body);
+    } else {
+      detail::run_and_call<sizeof...(S)>(steps, first_test.fused().f, body, where);
+    }
+  });
+}
+
+template <class Test, class Pass>
+struct WhilePart : Pass {
+  __device__ __forceinline__ void run(auto& team) const {
+    while (team.decide(test)) Pass::run(team);
+  }
+
+  Test test;
+};
 
 }  // namespace detail
 
@@ -85,9 +79,11 @@ class [[nodiscard]] While {
     detail::in_a_graph(stream, "While", add, where_);
   }
 
- private:
-  friend struct detail::Fused<While>;
+  [[nodiscard]] auto fused() const {
+    return detail::synchronized(detail::WhilePart{detail::parts_of(steps_), test_});
+  }
 
+ private:
   Test test_;
   detail::Steps<S...> steps_;
   detail::Where where_;

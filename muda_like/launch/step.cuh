@@ -20,10 +20,6 @@ inline constexpr bool runs_from_kernels = false;
 template <class... S>
 concept FromKernels = (runs_from_kernels<std::remove_cvref_t<S>> && ...);
 
-/// A step as part of a fused kernel; fuse/ specializes it.
-template <class S>
-struct Fused;
-
 }  // namespace detail
 
 /// Anything that the host can call with a `StreamView` to put work on it.

@@ -1,7 +1,7 @@
 #pragma once
 #include "muda_like/launch/arguments.cuh"
-#include "muda_like/launch/step.cuh"
 #include "muda_like/step/index.cuh"
+#include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
 
@@ -112,8 +112,16 @@ struct Nothing {
   __device__ void operator()() const {}
 };
 
-/// The body of a loop, which joins its last steps to its test; graph/ defines it.
-template <class Test, class Body>
-struct LoopBody;
+/// Calls one body and then another.
+template <class First, class Second>
+struct Both {
+  __device__ void operator()() {
+    first();
+    second();
+  }
+
+  First first;
+  Second second;
+};
 
 }  // namespace muda_like::detail

@@ -55,6 +55,14 @@ S& element_at(const Slot<position, S>& slot) {
   return slot.value;
 }
 
+/// Enqueues `step` if it is `wanted`, and advances `stream` to where the next step goes.
+#pragma nv_exec_check_disable
+template <bool wanted, class S>
+__host__ __device__ void run_step([[maybe_unused]] S& step, StreamView& stream) {
+  if constexpr (wanted) static_cast<void>(step(StreamView{stream}));
+  stream = StreamAccess::after(stream);
+}
+
 template <class Positions, class... S>
 struct StepTuple;
 
@@ -64,12 +72,11 @@ struct StepTuple<std::index_sequence<position...>, S...> : Slot<position, S>... 
   /// Calls `visit(steps...)`.
   decltype(auto) apply(auto visit) const { return visit(Slot<position, S>::value...); }
 
-  /// Enqueues the steps in order.
+  /// Enqueues the first `n` steps in order.
 #pragma nv_exec_check_disable
+  template <std::size_t n = sizeof...(S)>
   __host__ __device__ void run([[maybe_unused]] StreamView stream) const {
-    ((static_cast<void>(Slot<position, S>::value(StreamView{stream})),
-      stream = StreamAccess::after(stream)),
-     ...);
+    (detail::run_step<(position < n)>(Slot<position, S>::value, stream), ...);
   }
 };
 

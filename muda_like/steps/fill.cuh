@@ -28,9 +28,9 @@ class [[nodiscard]] Fill {
     loop_.named("Fill")(stream);
   }
 
- private:
-  friend struct detail::Fused<Fill>;
+  [[nodiscard]] auto fused() const { return loop_.fused(); }
 
+ private:
   ParallelFor<detail::HostCount<1>, detail::Assign<T>> loop_;
   detail::Where where_;
 };

@@ -10,6 +10,20 @@ __global__ void once(F f) {
   if (wait_for_previous(true)) f();
 }
 
+template <class F>
+struct OncePart {
+  [[nodiscard]] static std::int64_t width() { return 1; }
+  __device__ __forceinline__ void run(auto& team) const {
+    team.gather();
+    if (team.is_leader()) call_body(f);
+  }
+
+  F f;
+};
+
+template <class S>
+inline constexpr bool is_once = false;
+
 }  // namespace detail
 
 /// Calls `f()` in one GPU thread.
@@ -24,15 +38,21 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
     detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
   }
 
- private:
-  friend struct detail::Fused<Once>;
-  template <class, class>
-  friend struct detail::LoopBody;
+  template <class After>
+  void launch_with(After after, StreamView stream) const {
+    using Both = detail::Both<F, After>;
+    detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{f_, after});
+  }
 
+  [[nodiscard]] auto fused() const { return detail::synchronized(detail::OncePart<F>{f_}); }
+
+ private:
   F f_;
 };
 
 template <class F>
 inline constexpr bool detail::runs_from_kernels<Once<F>> = true;
+template <class F>
+inline constexpr bool detail::is_once<Once<F>> = true;
 
 }  // namespace muda_like

@@ -77,6 +77,41 @@ __global__ void parallel_for(LoopArguments<Range, F> sweep) {
 #endif
 }
 
+/// The loop as a part of a fused kernel: a grid-stride loop over the flattened extent.
+template <class Range, class F>
+struct LoopPart {
+  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  __device__ __forceinline__ void run(auto& team) const {
+    team.sync();
+    const auto extent = indexable<F>(range, where);
+    if constexpr (Range::rank == 1) {
+      loop<CounterFor<IndexOf<F>>>(extent);
+    } else if (extent.size() <= INT32_MAX) {  // Division is far cheaper in 32 bits.
+      loop<std::uint32_t>(extent);
+    } else {
+      loop<std::uint64_t>(extent);
+    }
+  }
+
+  template <class Counter>
+  __device__ __forceinline__ void loop(Extent<Range::rank> extent) const {
+    const auto n = static_cast<Counter>(extent.size());
+    const auto nx = static_cast<Counter>(extent[0]);
+    const auto ny = static_cast<Counter>(extent[1]);
+#pragma unroll 1
+    for (Counter i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+      const Counter row = Range::rank > 1 ? i / nx : 0;
+      const Counter layer = Range::rank > 2 ? row / ny : 0;
+      invoke_at<Range::rank>(f, i - row * nx, static_cast<std::int64_t>(row - layer * ny),
+                             static_cast<std::int64_t>(layer));
+    }
+  }
+
+  Range range;
+  F f;
+  Where where;
+};
+
 struct LaunchShape {
   Dims grid, block;
   std::int64_t span;
@@ -150,9 +185,11 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
                    detail::LoopArguments<Range, F>{range_, f_, shape.span, where, early});
   }
 
- private:
-  friend struct detail::Fused<ParallelFor>;
+  [[nodiscard]] auto fused() const {
+    return detail::synchronized(detail::LoopPart<Range, F>{range_, f_, this->where_});
+  }
 
+ private:
   Range range_;
   F f_;
   std::int64_t threads_ = 0;

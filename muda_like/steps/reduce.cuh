@@ -21,6 +21,16 @@ struct Fold {
   __device__ void finish(std::int64_t n, const T& total) const {
     cell->value = n == 0 ? init : T(call_body(op, init, total));
   }
+
+  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  __device__ __forceinline__ void run(auto& team) const {
+    team.sync();
+    const std::int64_t n = range.load()[0];
+    require_count<IndexOf<Term>>(n, where);
+    const T share = fold_share<false>(n, term, op, init);
+    const T total = team.gather(share, blocks_with_items(n), op, cell->partials);
+    if (team.is_leader()) finish(n, total);
+  }
 };
 
 inline constexpr int fold_threads = 512;
@@ -69,16 +79,7 @@ class Folding : public KernelStep<Derived> {
  public:
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
- protected:
-  Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
-      : KernelStep<Derived>{where},
-        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.view().data()),
-              where} {}
-
- private:
-  friend struct Fused<Folding>;
-  template <class, class>
-  friend struct LoopBody;
+  [[nodiscard]] auto fused() const { return detail::synchronized(fold_); }
 
   template <class After>
   void launch_with(After after, StreamView stream) const {
@@ -98,6 +99,13 @@ class Folding : public KernelStep<Derived> {
                    releases_early(properties, n));
   }
 
+ protected:
+  Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
+      : KernelStep<Derived>{where},
+        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.view().data()),
+              where} {}
+
+ private:
   Fold<Range, Term, Op, T> fold_;
 };
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/step/step_list.cuh"
+#include "muda_like/step/part.cuh"
 
 namespace muda_like {
 
@@ -29,9 +29,9 @@ class [[nodiscard]] Sequence {
     steps_.run(stream);
   }
 
- private:
-  friend struct detail::Fused<Sequence>;
+  [[nodiscard]] auto fused() const { return detail::synchronized(detail::parts_of(steps_)); }
 
+ private:
   detail::Steps<S...> steps_;
 };
 

@@ -11,6 +11,16 @@ __global__ void takes_int(int /*n*/) {}
 __global__ void takes_view(View<int> /*v*/) {}
 __global__ void takes_large(Large /*large*/) {}
 
+struct OnlyWidth {
+  [[nodiscard]] static int width() { return 1; }
+};
+
+template <class Part>
+struct GivesPart {
+  void operator()(StreamView /*stream*/) const {}
+  [[nodiscard]] Part fused() const { return {}; }
+};
+
 struct Solver {
   void step() const {
 #ifdef CAPTURES_THIS  // capture of .?this
@@ -119,7 +129,19 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef FIXED_BLOCK  // a block has 1 to 1024 threads
   fixed::Kernel<1, 1025, Stream::Default{}, takes_int>(1);
 #endif
-#ifdef NOT_FUSABLE  // this step cannot be fused
+#ifdef FUSED_IS_INHERITED  // it replaces operator.. but inherits fused
+  struct Other : Fill<int> {
+    void operator()(StreamView /*stream*/) const {}
+  };
+  on(stream).then(Fuse{Other{Fill{buffer, 1}}});
+#endif
+#ifdef PART_WITHOUT_WIDTH  // its part has no width
+  on(stream).then(Fuse{GivesPart<Large>{}});
+#endif
+#ifdef PART_WITHOUT_RUN  // its part has no run
+  on(stream).then(Fuse{GivesPart<OnlyWidth>{}});
+#endif
+#ifdef NOT_FUSABLE  // this step cannot be fused: it has no fused
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
 #endif
 }

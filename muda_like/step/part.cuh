@@ -1,0 +1,122 @@
+// A step's part is the form in which it runs inside a fused kernel. `step.fused()` gives it: plain
+// data with `width()`, the most threads that it can use, and `run(team)`, which every thread of the
+// team calls.
+//
+// A user's part starts with all earlier writes visible and needs no barrier at its end. The
+// library's own parts instead begin with the barrier that they need, which is often only half of
+// one, and leave the next barrier to whatever follows. Two adapters keep the conventions apart, so
+// that a user never sees the second: `Synchronized` lets a user call a library part, and `UserPart`
+// lets the library call a user's.
+#pragma once
+#include "muda_like/memory/extent.cuh"
+#include "muda_like/step/step_list.cuh"
+
+namespace muda_like::detail {
+
+/// A library part as `fused()` hands it out. After `run`, every thread sees its writes.
+template <class P>
+struct Synchronized : P {
+  __device__ __forceinline__ void run(auto& team) const {
+    P::run(team);
+    team.sync();
+  }
+};
+
+template <class P>
+Synchronized<P> synchronized(const P& part) {
+  return {part};
+}
+
+/// A user's part, which starts only when every thread sees the writes of the steps before it.
+template <class P>
+struct UserPart {
+  [[nodiscard]] std::int64_t width() const { return static_cast<std::int64_t>(part.width()); }
+  __device__ __forceinline__ void run(auto& team) const {
+    constexpr bool runs = requires { part.run(team); };
+    static_assert(runs, "this step cannot be fused: its part has no run(auto& team) const");
+    team.sync();
+    if constexpr (runs) part.run(team);
+  }
+
+  P part;
+};
+
+/// Gives a part the library's convention, which for a library part means dropping its last barrier.
+template <class P>
+P adapt(const Synchronized<P>& part) {
+  return part;
+}
+template <class P>
+UserPart<P> adapt(const P& part) {
+  return {part};
+}
+
+template <class Positions, class... P>
+struct PartTuple;
+
+/// Parts that run in order, as one part.
+template <std::size_t... position, class... P>
+struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... {
+  [[nodiscard]] std::int64_t width() const {
+    std::int64_t most = 1;
+    ((most = clamp(Slot<position, P>::value.width(), most, INT64_MAX)), ...);
+    return most;
+  }
+  __device__ __forceinline__ void run([[maybe_unused]] auto& team) const {
+    (Slot<position, P>::value.run(team), ...);
+  }
+};
+
+template <class... P>
+using Parts = PartTuple<std::index_sequence_for<P...>, P...>;
+
+/// The type of `&S::operator()`, which names the class that declares it, or else `void`.
+template <class S>
+auto call_operator_of() {
+  if constexpr (requires { &S::operator(); }) return &S::operator();
+}
+
+/// False if `S` inherits a member from a step and replaces that step's `operator()`. The member
+/// then describes other work than `S` does.
+template <class S, class Member, class Base>
+std::bool_constant<!Step<Base> || std::same_as<decltype(call_operator_of<S>()),
+                                               decltype(call_operator_of<Base>())>>
+describes(Member Base::*);
+
+template <class S>
+concept HasFused = requires(const S& step) { step.fused(); };
+template <class S>
+concept InheritsOtherPart = !decltype(describes<S>(&S::fused))::value;
+template <class P>
+concept HasWidth = std::integral<decltype(std::declval<const P&>().width())>;
+
+/// The part of `step`. If it has none, stops the build with one message that says what it lacks.
+template <class S>
+auto part_of(const S& step) {
+  if constexpr (!HasFused<S>) {
+    static_assert(sizeof(S) == 0, "this step cannot be fused: it has no fused() const");
+    return Parts<>{};
+  } else if constexpr (InheritsOtherPart<S>) {
+    static_assert(sizeof(S) == 0,
+                  "this step cannot be fused: it replaces operator() but inherits fused()");
+    return Parts<>{};
+  } else if constexpr (!HasWidth<decltype(step.fused())>) {
+    static_assert(sizeof(S) == 0,
+                  "this step cannot be fused: its part has no width() const that gives an integer");
+    return Parts<>{};
+  } else {
+    return detail::adapt(step.fused());
+  }
+}
+
+/// The parts of `steps` in order, as one part.
+template <class... S>
+auto parts_of(const S&... steps) {
+  return Parts<decltype(detail::part_of(steps))...>{{detail::part_of(steps)}...};
+}
+template <class Positions, class... S>
+auto parts_of(const StepTuple<Positions, S...>& steps) {
+  return steps.apply([](const S&... each) { return detail::parts_of(each...); });
+}
+
+}  // namespace muda_like::detail
