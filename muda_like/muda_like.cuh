@@ -1,9 +1,6 @@
 // Streams, memory, launches, steps and graphs. Pulls in no CUB or Thrust.
 #pragma once
 #include "muda_like/graph/graph.cuh"
-#include "muda_like/graph/if.cuh"
-#include "muda_like/graph/repeat.cuh"
-#include "muda_like/graph/while.cuh"
 #include "muda_like/launch/fixed.cuh"
 #include "muda_like/launch/kernel.cuh"
 #include "muda_like/memory/append_list.cuh"
@@ -14,8 +11,11 @@
 #include "muda_like/steps/fill.cuh"
 #include "muda_like/steps/fork.cuh"
 #include "muda_like/steps/host_call.cuh"
+#include "muda_like/steps/if.cuh"
 #include "muda_like/steps/nested_for.cuh"
 #include "muda_like/steps/once.cuh"
 #include "muda_like/steps/parallel_for.cuh"
 #include "muda_like/steps/reduce.cuh"
+#include "muda_like/steps/repeat.cuh"
 #include "muda_like/steps/sequence.cuh"
+#include "muda_like/steps/while.cuh"

@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/graph/while.cuh"
 #include "muda_like/memory/scratch.hpp"
+#include "muda_like/steps/while.cuh"
 
 namespace muda_like {
 namespace detail {
