@@ -38,7 +38,9 @@ foreach(header IN LISTS headers)
   endif()
   add_slow_test(alone:${header} ${compile} -include ${header} /dev/null)
 endforeach()
-add_test(NAME layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers.sh")
+add_test(NAME layers
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers.sh" "${PROJECT_SOURCE_DIR}/muda_like")
+add_slow_test(layers_notice "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers_notice.sh")
 
 add_library(overlap_code OBJECT steps/overlap.cu)
 target_link_libraries(overlap_code PRIVATE doctest::doctest)
