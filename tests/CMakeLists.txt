@@ -56,7 +56,7 @@ add_gpu_unit(fuse/random_programs.cu fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
   launch/kernel.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
-  steps/parallel_for.cu steps/reduce.cu)
+  steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
 add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu)
 # Shows that the sanitizer sees our kernels at all.
 add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")

@@ -12,30 +12,26 @@ namespace detail {
 template <>
 inline constexpr bool is_borrowed<Graph> = true;
 
-/// Any step, and the line that named it. A constructor that takes a pack cannot have a default
-/// argument for the line, but the conversion of its first argument can.
-class AnyStep {
- public:
+/// The steps of a graph, and the call site that gave them. A constructor that takes a pack cannot
+/// have a default argument for the call site, but the conversion of its first argument can.
+struct GraphSteps {
   template <Step S>
-    requires(!std::same_as<std::remove_cvref_t<S>, AnyStep>)
-  AnyStep(S&& step, Where site = {})
+    requires(!std::same_as<std::remove_cvref_t<S>, GraphSteps>)
+  GraphSteps(S&& step, Where site = {})
       : where{site},
-        step_{std::make_shared<Stored<S>>(std::forward<S>(step))},
-        run_{[](void* held, StreamView stream) { (*static_cast<Stored<S>*>(held))(stream); }} {}
+        run{[held = std::make_shared<Stored<S>>(std::forward<S>(step))](StreamView stream) {
+          (*held)(stream);
+        }} {}
 
+  /// These steps followed by `rest`.
   template <class... S>
-  [[nodiscard]] AnyStep then(S&&... rest) const {
-    Steps<AnyStep, Stored<S>...> steps{{*this}, {std::forward<S>(rest)}...};
+  [[nodiscard]] GraphSteps then(S&&... rest) const {
+    Steps<AnyStep, Stored<S>...> steps{{run}, {std::forward<S>(rest)}...};
     return {[all = std::move(steps)](StreamView stream) { all.run(stream); }, where};
   }
 
-  void operator()(StreamView stream) const { run_(step_.get(), stream); }
-
   Where where;
-
- private:
-  std::shared_ptr<void> step_;
-  void (*run_)(void*, StreamView);
+  AnyStep run;
 };
 
 /// Records and instantiates. CUDA rejects some loop bodies only now, and without saying which;
@@ -66,7 +62,7 @@ void build(Executable& executable, std::shared_ptr<Recording>& source, StreamVie
 class [[nodiscard]] Graph {
  public:
   template <Step... S>
-  [[nodiscard]] explicit Graph(const detail::AnyStep& first, S&&... rest)
+  [[nodiscard]] explicit Graph(const detail::GraphSteps& first, S&&... rest)
       : Graph{false, first.then(std::forward<S>(rest)...)} {}
 
   /// Replays the result of `end_capture()`.
@@ -83,7 +79,7 @@ class [[nodiscard]] Graph {
   /// A graph that kernels can launch through its `handle()`. It can hold no `While`, `If`,
   /// `HostCall` or kernel that launches kernels.
   template <Step... S>
-  static Graph for_device(const detail::AnyStep& first, S&&... rest) {
+  static Graph for_device(const detail::GraphSteps& first, S&&... rest) {
     return {true, first.then(std::forward<S>(rest)...)};
   }
 
@@ -109,7 +105,7 @@ class [[nodiscard]] Graph {
       if (recorder_ && recorder_->is_capturing(where)) {
         detail::raise(where, "a Graph cannot be among the steps that update it");
       }
-      return steps_(stream);
+      return steps_.run(stream);
     }
     detail::require_recorded(stream, "a Graph", where);
     detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
@@ -119,7 +115,7 @@ class [[nodiscard]] Graph {
   /// Replaces the steps for later replays: in place if the shape is the same, else by rebuilding.
   /// If it throws, the graph is unchanged.
   template <Step... S>
-  void update(const detail::AnyStep& first, S&&... rest) {
+  void update(const detail::GraphSteps& first, S&&... rest) {
     require_graph();
     const detail::DeviceScope on{executable_.origin().device, first.where};
     replace(source_->rules.for_device, first.then(std::forward<S>(rest)...));
@@ -153,17 +149,17 @@ class [[nodiscard]] Graph {
     detail::Where where;
   };
 
-  Graph(bool for_device, const detail::AnyStep& steps) : steps_{steps} {
+  Graph(bool for_device, const detail::GraphSteps& steps) : steps_{steps} {
     replace(for_device, steps);
   }
 
-  void replace(bool for_device, const detail::AnyStep& steps) {
+  void replace(bool for_device, const detail::GraphSteps& steps) {
     const detail::Where where = steps.where;
     if (!recorder_) recorder_ = std::make_unique<Stream>(Stream::non_blocking({0}, where));
-    auto source = detail::record(*recorder_, {for_device, false}, steps, where);
+    auto source = detail::record(*recorder_, {for_device, false}, steps.run, where);
     detail::Executable fresh;
     if (for_device || !update_in_place(*source, where)) {
-      detail::build(fresh, source, *recorder_, steps, where);
+      detail::build(fresh, source, *recorder_, steps.run, where);
     }
     if (for_device) {
       const detail::RelaxedCapture relaxed;
@@ -202,7 +198,7 @@ class [[nodiscard]] Graph {
   }
 
   std::unique_ptr<Stream> recorder_;
-  detail::AnyStep steps_;
+  detail::GraphSteps steps_;
   std::shared_ptr<detail::Recording> source_;
   detail::Executable executable_;
   // Destroying the recording that `update` replaced can wait until the GPU has work.

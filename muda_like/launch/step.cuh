@@ -1,4 +1,6 @@
 #pragma once
+#include <functional>
+
 #include "muda_like/stream/stream.hpp"
 
 namespace muda_like {
@@ -26,5 +28,10 @@ concept FromKernels = (runs_from_kernels<std::remove_cvref_t<S>> && ...);
 template <class S>
 concept Step = detail::is_not_a_device_lambda<std::remove_cvref_t<S>>() &&
                requires(S& step, StreamView stream) { step(stream); };
+
+/// Holds any copyable step, so that steps of different types can share a container or cross an
+/// interface that is not a template. Give a `Graph` as `std::cref(graph)`. It cannot be fused or
+/// launched from a kernel, and running an empty one throws.
+using AnyStep = std::function<void(StreamView)>;
 
 }  // namespace muda_like

@@ -1,7 +1,9 @@
 // How a wrapper such as Sequence, While or Graph stores the steps that it is given.
 #pragma once
 #include <concepts>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "muda_like/launch/step.cuh"
 
@@ -33,6 +35,21 @@ struct StorageFor {
 template <class S>
 using Stored = typename StorageFor<S>::Type;
 
+template <class R>
+using RangeReference = decltype(*std::begin(std::declval<R&>()));
+
+/// A range of steps that is not itself a step.
+template <class R>
+concept StepRange = !Step<R> && Step<RangeReference<R>>;
+
+/// How an element is taken from `R`. It is moved only if it cannot be copied and its container is a
+/// temporary.
+template <StepRange R, class S = std::remove_reference_t<RangeReference<R>>>
+using RangeElement =
+    std::conditional_t<std::is_lvalue_reference_v<R> || std::ranges::enable_borrowed_range<R> ||
+                           std::is_copy_constructible_v<S>,
+                       S&, S&&>;
+
 /// The type of a constructor's parameter for a step. With a plain `S`, nvcc turns an argument such
 /// as `HostCall{[] {}}` into host code that does not compile.
 template <class S>
@@ -62,6 +79,31 @@ __host__ __device__ void run_step([[maybe_unused]] S& step, StreamView& stream) 
   if constexpr (wanted) static_cast<void>(step(StreamView{stream}));
   stream = StreamAccess::after(stream);
 }
+
+/// Steps of one type whose number is known only at run time. As a step, it runs them in order.
+template <class S>
+struct StepVector {
+  template <class R>
+    requires(!Step<R>)
+  StepVector(R&& range, Where where = {}) {
+    for (auto&& step : range) {
+      if constexpr (std::same_as<S, AnyStep>) {
+        if (!step)
+          raise(where, format("step %lld of the range is an empty AnyStep", std::ssize(steps)));
+      }
+      steps.emplace_back(static_cast<RangeElement<R>>(step));
+    }
+  }
+  void operator()(StreamView stream) const {
+    for (S& step : steps) detail::run_step<true>(step, stream);
+  }
+
+  mutable std::vector<S> steps;
+};
+
+/// How a wrapper stores the range of steps `R`.
+template <StepRange R>
+using StoredRange = StepVector<Stored<RangeElement<R>>>;
 
 template <class Positions, class... S>
 struct StepTuple;

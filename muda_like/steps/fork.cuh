@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/steps/sequence.cuh"
+#include "muda_like/step/step_list.cuh"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
@@ -21,6 +21,11 @@ class [[nodiscard]] Fork {
   }
 
  private:
+  template <class Each>
+  void branch(detail::StepVector<Each>& range, const Event& start, StreamView trunk) const {
+    for (Each& step : range.steps) branch(step, start, trunk);
+  }
+
   void branch(auto& step, const Event& start, StreamView trunk) const {
     const Stream side = Stream::non_blocking({0}, where_);
     const Event end{where_};
@@ -42,5 +47,7 @@ class [[nodiscard]] Fork {
 
 template <Step... S>
 Fork(S&&...) -> Fork<detail::Stored<S>...>;
+template <detail::StepRange R>
+Fork(R&&) -> Fork<detail::StoredRange<R>>;
 
 }  // namespace muda_like

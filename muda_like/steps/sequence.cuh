@@ -37,6 +37,8 @@ class [[nodiscard]] Sequence {
 
 template <Step... S>
 Sequence(S&&...) -> Sequence<detail::Stored<S>...>;
+template <detail::StepRange R>
+Sequence(R&&) -> Sequence<detail::StoredRange<R>>;
 
 template <class... S>
 inline constexpr bool detail::runs_from_kernels<Sequence<S...>> = detail::FromKernels<S...>;
