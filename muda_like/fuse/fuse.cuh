@@ -7,28 +7,29 @@ namespace detail {
 
 template <class Program>
 __global__ void __launch_bounds__(fused_threads)
-    fused(const __grid_constant__ Program program, Barrier barrier, GridBarrierState* board) {
+    fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
 #ifdef __CUDA_ARCH__
-  Team team{barrier, board};
+  Team team{kind, state};
   program.run(team);
 #endif
 }
 
 /// Picks the cheapest barrier that has a thread for each item, or else the whole GPU.
-inline Barrier shape_team(Config& config, std::int64_t width, const KernelProperties& properties) {
+inline BarrierKind shape_team(Config& config, std::int64_t width,
+                              const KernelProperties& properties) {
   constexpr int cluster = 8;
   const auto warps_for = [&](std::int64_t blocks) {
     return 32 * min_of(ceil_div(width, 32 * blocks), fused_threads / 32);
   };
   if (width <= fused_threads) {
     config.block = warps_for(1);
-    return Barrier::block;
+    return BarrierKind::block;
   }
   if (width <= std::int64_t{cluster} * fused_threads && properties.has_sm90_code) {
     config.grid = config.cluster = cluster;
     config.block = warps_for(cluster);
     config.clustered = true;
-    return Barrier::cluster;
+    return BarrierKind::cluster;
   }
   // One thread of the leading block listens to each block.
   const std::int64_t threads = clamp(warps_for(properties.sms), 256, fused_threads);
@@ -38,7 +39,7 @@ inline Barrier shape_team(Config& config, std::int64_t width, const KernelProper
   config.grid = min_of(ceil_div(width, threads), min_of(resident, threads));
   config.block = threads;
   config.cooperative = true;
-  return Barrier::grid;
+  return BarrierKind::grid;
 }
 
 }  // namespace detail
@@ -58,14 +59,14 @@ class [[nodiscard]] Fuse {
     const auto kernel = detail::fused<Program>;
     const detail::EnqueueScope on{stream, "Fuse", where_};
     detail::Config config{1, 1, stream, where_, "Fuse"};
-    const detail::Barrier barrier = detail::shape_team(
+    const detail::BarrierKind kind = detail::shape_team(
         config, program_.width(), detail::properties_of(kernel, on.device(), where_));
-    if (barrier == detail::Barrier::block) {
-      detail::launch(config, kernel, program_, barrier, nullptr);
+    if (kind == detail::BarrierKind::block) {
+      detail::launch(config, kernel, program_, kind, nullptr);
       return;
     }
-    const detail::Scratch board{sizeof(detail::GridBarrierState), stream, where_};
-    detail::launch(config, kernel, program_, barrier, board.get<detail::GridBarrierState>());
+    const detail::Scratch state{sizeof(detail::GridBarrierState), stream, where_};
+    detail::launch(config, kernel, program_, kind, state.get<detail::GridBarrierState>());
   }
 
   [[nodiscard]] auto fused() const { return detail::synchronized(program_); }

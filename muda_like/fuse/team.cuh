@@ -5,14 +5,14 @@
 
 namespace muda_like::detail {
 
-enum class Barrier : std::uint8_t { block, cluster, grid };
+enum class BarrierKind : std::uint8_t { block, cluster, grid };
 
 /// A round number, and up to 8 bytes that travel with it in one access.
 struct alignas(16) BarrierFlag {
   std::uint64_t payload, round;
 
   /// Arrives after the block's earlier writes.
-  __device__ void send(std::uint64_t value, std::uint64_t number) {
+  __device__ void store_release(std::uint64_t value, std::uint64_t number) {
     asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.release.gpu.b128 [%0], v; }"
                  :
                  : "l"(this), "l"(value), "l"(number)
@@ -20,14 +20,14 @@ struct alignas(16) BarrierFlag {
   }
 
   /// May overtake them.
-  __device__ void send_ahead(std::uint64_t value, std::uint64_t number) {
+  __device__ void store_relaxed(std::uint64_t value, std::uint64_t number) {
     asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
                  :
                  : "l"(this), "l"(value), "l"(number)
                  : "memory");
   }
 
-  [[nodiscard]] __device__ std::uint64_t await(std::uint64_t number) const {
+  [[nodiscard]] __device__ std::uint64_t wait_for(std::uint64_t number) const {
     std::uint64_t value = 0;
     std::uint64_t seen = 0;
     while (seen != number) {  // NOLINT(bugprone-infinite-loop): the asm writes `seen`.
@@ -45,8 +45,9 @@ inline constexpr int fused_threads = 1024;
 /// Where the blocks of a fused kernel signal. A thread of the leading block listens to each.
 struct GridBarrierState {
   BarrierFlag release;
-  alignas(128) BarrierFlag done[fused_threads];
-  BarrierFlag shares[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
+  alignas(128) BarrierFlag arrived[fused_threads];
+  BarrierFlag
+      partials[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
 };
 
 /// The threads of a fused kernel, all of which make the same calls.
@@ -56,64 +57,89 @@ struct GridBarrierState {
 /// of its own.
 class Team {
  public:
-  __device__ Team(Barrier barrier, GridBarrierState* board) : barrier_{barrier}, board_{board} {
-    if (barrier_ == Barrier::block) return;
-    if (threadIdx.x == 0) board_->done[blockIdx.x].round = board_->shares[blockIdx.x].round = 0;
-    if (is_leader()) board_->release.round = 0;
-    meet();
+  __device__ Team(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
+    if (kind_ == BarrierKind::block) return;
+    if (threadIdx.x == 0)
+      state_->arrived[blockIdx.x].round = state_->partials[blockIdx.x].round = 0;
+    if (is_leader()) state_->release.round = 0;
+    barrier();
   }
 
+  /// This thread's number in the team, from 0.
+  [[nodiscard]] __device__ static int rank() {
+    return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  }
+  /// The number of threads, which may be more or fewer than the part's `width()`.
+  [[nodiscard]] __device__ static int size() { return static_cast<int>(gridDim.x * blockDim.x); }
   [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
   /// Afterwards every thread sees all earlier writes, and may work.
   __device__ void sync() {
-    if (phase_ == Phase::gathered) release(false);
-    if (phase_ == Phase::working) meet();
+    if (phase_ == Phase::leader_only) release(false);
+    if (phase_ == Phase::working) barrier();
     phase_ = Phase::working;
   }
 
+  /// Shares out `f(i)` for each `i < n` among the threads, and ends with a barrier.
+  template <std::integral N, class F>
+  __device__ void for_each(N n, F&& f, Where where = {}) {
+    using Index = IndexOf<std::remove_cvref_t<F>>;
+    require_count<Index>(static_cast<std::int64_t>(n), where);
+    for (std::int64_t i = rank(); i < static_cast<std::int64_t>(n); i += size())
+      f(static_cast<Index>(i));
+    sync();
+  }
+
+  /// Calls `f()` in one thread, between two barriers.
+  template <class F>
+  __device__ void once(F&& f) {
+    sync_for_leader();
+    if (is_leader()) f();
+    sync();
+  }
+
   /// Afterwards the leader sees all earlier writes, and only it may work.
-  __device__ void gather() {
-    if (phase_ == Phase::gathered) return;
+  __device__ void sync_for_leader() {
+    if (phase_ == Phase::leader_only) return;
     __syncthreads();
     arrive();
-    if (listens()) __syncthreads();
+    if (in_leading_block()) __syncthreads();
   }
 
   /// As `gather`, and folds thread 0's `value` from the first `blocks` blocks into the leader's.
   /// Each block has just passed a barrier of its own. Values too large for a signal go by `spill`.
   template <class T, class Op>
-  __device__ T gather(T value, int blocks, const Op& op, T* spill) {
+  __device__ T fold_for_leader(T value, int blocks, const Op& op, T* spill) {
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
       arrive();
-      value = exchange(value);
+      value = collect(value);
     } else {
       if (threadIdx.x == 0) spill[blockIdx.x] = value;
-      gather();
-      if (listens() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
+      sync_for_leader();
+      if (in_leading_block() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
     }
-    return listens() ? fold_block<1>(value, blocks, op) : value;
+    return in_leading_block() ? fold_block<1>(value, blocks, op) : value;
   }
 
   /// The leader's verdict on all earlier writes, for every thread.
   template <class Test>
-  __device__ bool decide(const Test& test) {
+  __device__ bool evaluate(const Test& test) {
     static_assert(std::same_as<decltype(call_body(test)), bool>, "a test must return bool");
-    gather();
+    sync_for_leader();
     return release(is_leader() && call_body(test));
   }
 
  private:
-  enum class Phase : std::uint8_t { released, working, gathered };
+  enum class Phase : std::uint8_t { released, working, leader_only };
 
-  [[nodiscard]] __device__ bool listens() const {
-    return blockIdx.x == 0 && barrier_ != Barrier::block;
+  [[nodiscard]] __device__ bool in_leading_block() const {
+    return blockIdx.x == 0 && kind_ != BarrierKind::block;
   }
 
-  __device__ void meet() const {
-    if (barrier_ == Barrier::block) return __syncthreads();
+  __device__ void barrier() const {
+    if (kind_ == BarrierKind::block) return __syncthreads();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    if (barrier_ == Barrier::cluster) {
+    if (kind_ == BarrierKind::cluster) {
       asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
       return;
     }
@@ -123,13 +149,13 @@ class Team {
 
   /// Gives thread `b` of the leading block the value of block `b`'s thread 0.
   template <class T>
-  __device__ T exchange(T value) {
+  __device__ T collect(T value) {
     std::uint64_t payload = 0;
     memcpy(&payload, static_cast<const void*>(&value), sizeof(T));
     if (blockIdx.x != 0) {
-      if (threadIdx.x == 0) board_->shares[blockIdx.x].send_ahead(payload, round_);
+      if (threadIdx.x == 0) state_->partials[blockIdx.x].store_relaxed(payload, round_);
     } else if (threadIdx.x != 0 && threadIdx.x < gridDim.x) {
-      payload = board_->shares[threadIdx.x].await(round_);
+      payload = state_->partials[threadIdx.x].wait_for(round_);
     }
     memcpy(static_cast<void*>(&value), &payload, sizeof(T));
     return value;
@@ -137,31 +163,31 @@ class Team {
 
   /// The first half of a barrier. A block's last threads do it, while its first may be folding.
   __device__ void arrive() {
-    phase_ = Phase::gathered;
+    phase_ = Phase::leader_only;
     ++round_;
     const unsigned from_last = blockDim.x - 1 - threadIdx.x;
     if (blockIdx.x != 0) {
-      if (from_last == 0) board_->done[blockIdx.x].send(0, round_);
+      if (from_last == 0) state_->arrived[blockIdx.x].store_release(0, round_);
     } else if (from_last != 0 && from_last < gridDim.x) {
-      static_cast<void>(board_->done[from_last].await(round_));
+      static_cast<void>(state_->arrived[from_last].wait_for(round_));
     }
   }
 
   __device__ bool release(bool verdict) {
     phase_ = Phase::released;
-    if (threadIdx.x == 0 && barrier_ != Barrier::block) {
+    if (threadIdx.x == 0 && kind_ != BarrierKind::block) {
       if (blockIdx.x == 0) {
-        board_->release.send(verdict ? 1 : 0, round_);
+        state_->release.store_release(verdict ? 1 : 0, round_);
       } else {
-        verdict = board_->release.await(round_) != 0;
+        verdict = state_->release.wait_for(round_) != 0;
       }
     }
     return __syncthreads_or(verdict) != 0;
   }
 
-  Barrier barrier_;
+  BarrierKind kind_;
   Phase phase_ = Phase::released;
-  GridBarrierState* board_;
+  GridBarrierState* state_;
   std::uint64_t round_ = 0;
 };
 

@@ -12,7 +12,7 @@ struct IfPart {
     return clamp(then.width(), otherwise.width(), INT64_MAX);
   }
   __device__ __forceinline__ void run(auto& team) const {
-    team.decide(test) ? then.run(team) : otherwise.run(team);
+    team.evaluate(test) ? then.run(team) : otherwise.run(team);
   }
 
   Test test;

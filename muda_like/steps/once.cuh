@@ -14,7 +14,7 @@ template <class F>
 struct OncePart {
   [[nodiscard]] static std::int64_t width() { return 1; }
   __device__ __forceinline__ void run(auto& team) const {
-    team.gather();
+    team.sync_for_leader();
     if (team.is_leader()) call_body(f);
   }
 

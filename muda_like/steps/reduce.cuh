@@ -28,7 +28,7 @@ struct Fold {
     const std::int64_t n = range.load()[0];
     require_count<IndexOf<Term>>(n, where);
     const T share = fold_share<false>(n, term, op, init);
-    const T total = team.gather(share, blocks_with_items(n), op, cell->partials);
+    const T total = team.fold_for_leader(share, blocks_with_items(n), op, cell->partials);
     if (team.is_leader()) finish(n, total);
   }
 };

@@ -51,7 +51,7 @@ void add_loop(StreamView stream, const char* label, const Test& test,
 template <class Test, class Pass>
 struct WhilePart : Pass {
   __device__ __forceinline__ void run(auto& team) const {
-    while (team.decide(test)) Pass::run(team);
+    while (team.evaluate(test)) Pass::run(team);
   }
 
   Test test;

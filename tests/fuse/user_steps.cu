@@ -21,7 +21,31 @@ struct Forwarding {
   View<int> x, y;
 };
 
-/// Counts the runs of its `Once`, which it can do only if its own `operator()` is called.
+/// A part written by hand. Each statement reads what another thread wrote in the one before.
+struct ByHand {
+  [[nodiscard]] std::int64_t width() const { return x.size(); }
+  __device__ void run(auto& team) const {
+    const auto last = x.size() - 1;
+    for (int i = team.rank(); i <= last; i += team.size()) y(i) = x(last - i) + 1;
+    team.sync();
+    team.for_each(x.size(), [&](int i) { x(i) = y(last - i) + 1; });
+    team.once([&] { y(0) = x(last) + 1; });
+    team.for_each(x.size(), [&](int i) { x(i) = y(0); });
+    nested.run(team);
+    if (team.rank() == team.size() - 1) x(0) = y(last);
+  }
+
+  View<int> x, y;
+  decltype(std::declval<Derived>().fused()) nested;
+};
+
+struct HandWritten {
+  void operator()(StreamView stream) const { Fuse{*this}(stream); }
+  [[nodiscard]] ByHand fused() const { return {x, y, Derived{x, y}.fused()}; }
+  View<int> x, y;
+};
+
+/// Runs its `Once` twice, which shows whether its own `operator()` was called.
 struct Twice : Once<Add> {
   using Once::Once;
   void operator()(StreamView stream) const {
@@ -76,4 +100,15 @@ TEST_CASE("a loop calls the operator of a derived step that ends its pass" *
   const SumThenAdd last{Sum{0, Load{}, sum}, Once{Add{passes.view(), 10}}};
   on(stream).then(While{Below{passes.view(), 7}, last, Once{Add{passes.view()}}});
   CHECK(passes.get(stream) == 17);
+}
+
+TEST_CASE("a part written by hand sees earlier writes and is seen by later steps") {
+  const Stream stream;
+  for (const int n : sizes({100, 5000, 500'000})) {
+    DeviceBuffer<int> x(n);
+    DeviceBuffer<int> y(n);
+    DeviceVar<int> sum;
+    const Sequence steps{Fill{x, 1}, HandWritten{x, y}, Sum{n, Load{x}, sum}};
+    check_engines(stream, steps, [&] { CHECK(sum.get(stream) == 4 * n + 2); });
+  }
 }
