@@ -1,6 +1,5 @@
 // The steps that CUB runs, with everything in muda_like.cuh.
 #pragma once
-#include "muda_like/algorithms/cub.cuh"
 #include "muda_like/algorithms/scan.cuh"
 #include "muda_like/algorithms/select.cuh"
 #include "muda_like/algorithms/sort.cuh"

@@ -9,18 +9,12 @@ namespace muda_like {
 namespace detail {
 
 constexpr bool is_sticky(cudaError_t code) {
-  switch (static_cast<int>(code)) {
-    case 226:  // cudaErrorContained
-    case 700:  // cudaErrorIllegalAddress
-    case 702:  // cudaErrorLaunchTimeout
-    case 710:  // cudaErrorAssert
-    case 721:  // cudaErrorTensorMemoryLeak
-    case 810:  // cudaErrorMpsClientTerminated
-    case 911:  // cudaErrorExternalDevice
-      return true;
-    default:
-      return code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure;
+  // By number, since older toolkits lack some of the names: cudaErrorContained, IllegalAddress,
+  // LaunchTimeout, Assert, TensorMemoryLeak, MpsClientTerminated and ExternalDevice.
+  for (const int sticky : {226, 700, 702, 710, 721, 810, 911}) {
+    if (code == sticky) return true;
   }
+  return code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure;
 }
 
 }  // namespace detail

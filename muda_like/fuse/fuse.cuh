@@ -69,7 +69,7 @@ class [[nodiscard]] Fuse {
     detail::launch(config, kernel, program_, kind, state.get<detail::GridBarrierState>());
   }
 
-  [[nodiscard]] auto fused() const { return detail::synchronized(program_); }
+  [[nodiscard]] auto fused() const { return detail::Synchronized{program_}; }
 
  private:
   Program program_;

@@ -67,7 +67,7 @@ class Conditional {
       raise(where_, std::string{what} + " is not allowed in the body of a While or If",
             cudaErrorNotSupported);
     }
-    if (has_conditional(*body, where_)) {
+    if (has_conditional(body->graph, where_)) {
       body = record(recorder, rules(), steps, where_, bodies_[index]);
     } else {
       adopt(bodies_[index], *body, where_);
@@ -89,7 +89,7 @@ class Conditional {
           Conditional alone{stream, where};
           alone.add(cudaGraphCondTypeIf, 1);
           cudaGraph_t into = alone.bodies_[0];
-          if (!has_conditional(body, where)) return adopt(into, body, where);
+          if (!has_conditional(body.graph, where)) return adopt(into, body, where);
           for (cudaGraphNode_t node : nodes_of(body.graph, where)) copy_kernel(into, node, where);
         },
         where);
@@ -105,12 +105,11 @@ class Conditional {
   }
 
  private:
-  static bool has_conditional(const Recording& body, Where where) {
-    bool found = false;
-    for (cudaGraphNode_t node : nodes_of(body.graph, where)) {
-      found = found || type_of(node, where) == cudaGraphNodeTypeConditional;
+  static bool has_conditional(cudaGraph_t graph, Where where) {
+    for (cudaGraphNode_t node : nodes_of(graph, where)) {
+      if (type_of(node, where) == cudaGraphNodeTypeConditional) return true;
     }
-    return found;
+    return false;
   }
 
   static void adopt(cudaGraph_t into, const Recording& body, Where where) {

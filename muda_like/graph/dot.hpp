@@ -14,26 +14,15 @@ inline std::string dot_string(const std::string& text) {
 }
 
 inline const char* kind_of(cudaGraphNodeType type) {
-  switch (type) {
-    case cudaGraphNodeTypeKernel:
-      return "kernel";
-    case cudaGraphNodeTypeMemcpy:
-      return "copy";
-    case cudaGraphNodeTypeMemset:
-      return "memset";
-    case cudaGraphNodeTypeHost:
-      return "host call";
-    case cudaGraphNodeTypeGraph:
-      return "graph";
-    case cudaGraphNodeTypeConditional:
-      return "test";
-    case cudaGraphNodeTypeMemAlloc:
-      return "allocate";
-    case cudaGraphNodeTypeMemFree:
-      return "free";
-    default:
-      return "node";
+  constexpr std::pair<cudaGraphNodeType, const char*> kinds[] = {
+      {cudaGraphNodeTypeKernel, "kernel"},     {cudaGraphNodeTypeMemcpy, "copy"},
+      {cudaGraphNodeTypeMemset, "memset"},     {cudaGraphNodeTypeHost, "host call"},
+      {cudaGraphNodeTypeGraph, "graph"},       {cudaGraphNodeTypeConditional, "test"},
+      {cudaGraphNodeTypeMemAlloc, "allocate"}, {cudaGraphNodeTypeMemFree, "free"}};
+  for (const auto& [known, name] : kinds) {
+    if (known == type) return name;
   }
+  return "node";
 }
 
 /// Draws the nodes and edges of a recording, and each loop or branch body as a cluster.
@@ -57,11 +46,7 @@ inline std::string draw(const Recording& source, Where where) {
     }
     out += id(node) + " [label=" + dot_string(label) + "]\n";
   }
-#if CUDART_VERSION >= 13000
-  constexpr auto get_edges = cudaGraphGetEdges;
-#else
-  constexpr auto get_edges = cudaGraphGetEdges_v2;
-#endif
+  constexpr auto get_edges = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphGetEdges, _v2);
   std::size_t count = 0;
   check(get_edges(source.graph, nullptr, nullptr, nullptr, &count), "cudaGraphGetEdges", where);
   if (count == 0) return out;

@@ -67,7 +67,7 @@ class [[nodiscard]] Graph {
 
   /// Replays the result of `end_capture()`.
   [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
-      : steps_{AddAsChild{captured.get(), where}, where} {
+      : steps_{as_child(captured.get(), where), where} {
     if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
     const detail::DeviceScope on{captured.graph_.origin().device, where};
     source_ = std::make_shared<detail::Recording>();
@@ -136,18 +136,16 @@ class [[nodiscard]] Graph {
   }
 
  private:
-  struct AddAsChild {
-    void operator()(StreamView stream) const {
+  /// A step that adds `graph`, as a child graph node, to what its stream is capturing.
+  static AnyStep as_child(cudaGraph_t graph, detail::Where where) {
+    return [=](StreamView stream) {
       cudaGraphNodeParams parameters{};
       parameters.type = cudaGraphNodeTypeGraph;
       parameters.graph.graph = graph;
       detail::append(stream, parameters, where);
       detail::unlisted_nodes += detail::nested_node_count(graph, where);
-    }
-
-    cudaGraph_t graph;
-    detail::Where where;
-  };
+    };
+  }
 
   Graph(bool for_device, const detail::GraphSteps& steps) : steps_{steps} {
     replace(for_device, steps);

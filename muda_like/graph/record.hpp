@@ -86,13 +86,8 @@ inline std::size_t nested_node_count(cudaGraph_t graph, Where where) {
 
 /// Adds a node to what `stream` is capturing, as if it were launched there.
 inline cudaGraphNode_t append(StreamView stream, cudaGraphNodeParams& parameters, Where where) {
-#if CUDART_VERSION >= 13000
-  constexpr auto add = cudaGraphAddNode;
-  constexpr auto follow = cudaStreamUpdateCaptureDependencies;
-#else
-  constexpr auto add = cudaGraphAddNode_v2;
-  constexpr auto follow = cudaStreamUpdateCaptureDependencies_v2;
-#endif
+  constexpr auto add = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphAddNode, _v2);
+  constexpr auto follow = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies, _v2);
   const CaptureInfo at{stream, where};
   cudaGraphNode_t node = nullptr;
   check(add(&node, at.graph, at.nodes, at.edges, at.count, &parameters), "cudaGraphAddNode", where);

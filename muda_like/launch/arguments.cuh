@@ -1,10 +1,15 @@
 #pragma once
+#include <tuple>
+
 #include "muda_like/launch/launch.cuh"
 
 namespace muda_like::detail {
 
 template <class... T>
-struct Types {};
+struct Types {
+  template <std::size_t position>
+  using At = std::tuple_element_t<position, std::tuple<T...>>;
+};
 
 template <class R, class C, class... P>
 __host__ __device__ Types<std::remove_cvref_t<P>...> parameters_of(R (C::*)(P...) const);
@@ -71,7 +76,7 @@ __global__ void call(Where where, F f, A... arguments) {
       if (Message why{}; (value_fits<P>(arguments, why) && ...)) {
         f(arguments...);
       } else if (is_first_thread()) {
-        report({Fault::bad_count, cudaErrorInvalidValue, where, why});
+        report_bad_count(where, why);
       }
     }(ParametersOf<F>{});
   }

@@ -35,7 +35,7 @@ class Chain {
     requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
     const detail::DeviceScope on{detail::StreamAccess::device(stream_), where_};
-    detail::StreamAccess::on_host(stream_, where_);
+    detail::require_host_stream(stream_, where_);
     (static_cast<void>(steps(StreamView{stream_})), ...);
     return *this;
   }

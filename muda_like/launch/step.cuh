@@ -1,4 +1,5 @@
 #pragma once
+#include <concepts>
 #include <functional>
 
 #include "muda_like/stream/stream.hpp"

@@ -48,14 +48,8 @@ class DeviceVar {
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
   /// Throws after a move or `free`.
-  [[nodiscard]] View<T, 0> view() & {
-    require_value({});
-    return View<T, 0>{data()};
-  }
-  [[nodiscard]] View<const T, 0> view() const& {
-    require_value({});
-    return View<const T, 0>{data()};
-  }
+  [[nodiscard]] View<T, 0> view() & { return View<T, 0>{require_value({})}; }
+  [[nodiscard]] View<const T, 0> view() const& { return View<const T, 0>{require_value({})}; }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
@@ -63,8 +57,9 @@ class DeviceVar {
   void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
 
  private:
-  void require_value(detail::Where where) const {
+  T* require_value(detail::Where where) const {
     if (data() == nullptr) detail::raise(where, "the DeviceVar was moved from or freed");
+    return reinterpret_cast<T*>(storage_.data());
   }
 
   detail::Storage storage_;

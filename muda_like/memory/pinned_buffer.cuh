@@ -5,14 +5,6 @@
 #include "muda_like/memory/view.cuh"
 
 namespace muda_like {
-namespace detail {
-
-inline cudaError_t free_pinned_when_idle(void* address) {
-  wait_for_device();
-  return cudaFreeHost(address);
-}
-
-}  // namespace detail
 
 /// Owns an array in pinned host memory: `Copy` moves it without blocking, and kernels can reach it
 /// through its view. Dropping it waits until its device is idle.
@@ -59,7 +51,7 @@ class PinnedBuffer {
   [[nodiscard]] const T* end() const { return data() + size(); }
 
  private:
-  detail::Owned<void*, detail::free_pinned_when_idle> memory_;
+  detail::Owned<void*, detail::when_idle<cudaFreeHost>> memory_;
   std::int64_t size_;
   detail::ViewName name_;
 };

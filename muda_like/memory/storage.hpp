@@ -1,6 +1,6 @@
 #pragma once
-#include <set>
 #include <string_view>
+#include <unordered_map>
 
 #include "muda_like/memory/scratch.hpp"
 
@@ -45,9 +45,9 @@ std::size_t bytes_of(std::int64_t count, Where where) {
 /// A copy of `name` that lasts, since a fault may be reported after its buffer is gone.
 inline const char* intern(std::string_view name) {
   if (name.empty()) return nullptr;
-  static auto* const names = new std::set<std::string>;
+  auto& labels = never_destroyed<std::unordered_map<std::string, std::string>>();
   const std::lock_guard guard{mailbox().lock};
-  return names->insert("view \"" + std::string{name} + '"').first->c_str();
+  return labels.emplace(name, "view \"" + std::string{name} + '"').first->second.c_str();
 }
 
 /// An owner made by a step would be gone before the first replay.
@@ -55,12 +55,6 @@ inline void refuse_new_owner_while_recording(Where where) {
   if (recording == nullptr) return;
   raise(where, "an allocation is not allowed while recording a graph; make the buffer beforehand",
         cudaErrorStreamCaptureUnsupported);
-}
-
-/// Any stream may still be using the memory.
-inline cudaError_t free_when_idle(void* address) {
-  wait_for_device();
-  return free_idle(address);
 }
 
 /// The untyped bytes behind every device owner.
@@ -85,7 +79,7 @@ class Storage {
 
   /// Makes the storage's device current for work on `stream`.
   [[nodiscard]] DeviceScope enter(StreamView stream, const char* what, Where where) const {
-    StreamAccess::on_host(stream, where);
+    require_host_stream(stream, where);
     require_recorded(stream, what, where);
     if (const int other = StreamAccess::device(stream); other >= 0 && other != device()) {
       raise(where, format("the memory is on device %lld and the stream on %lld", device(), other),
@@ -98,7 +92,7 @@ class Storage {
   [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
                              Where where) const {
     const DeviceScope on = enter(stream, "an allocation", where);
-    StreamAccess::refuse_capture(stream, "an allocation", where);
+    refuse_capture(stream, "an allocation", where);
     Storage other{0, nullptr, 0, where};
     if (bytes == 0) return other;
     const RelaxedCapture relaxed;
@@ -110,7 +104,7 @@ class Storage {
 
   void free(StreamView stream, Where where) {
     const DeviceScope on = enter(stream, "free", where);
-    StreamAccess::refuse_capture(stream, "free", where);
+    refuse_capture(stream, "free", where);
     const RelaxedCapture relaxed;
     if (data() != nullptr) check(cudaFreeAsync(data(), stream), "cudaFreeAsync", where);
     memory_.release();
@@ -145,7 +139,7 @@ class Storage {
   /// Blocks until the bytes are on the host.
   void read(void* to, std::size_t bytes, StreamView stream, const char* call, Where where) const {
     const DeviceScope on = enter(stream, call, where);
-    StreamAccess::refuse_capture(stream, call, where);
+    refuse_capture(stream, call, where);
     const RelaxedCapture relaxed;
     if (bytes > 0) copy(to, data(), bytes, stream, where);
     stream.synchronize(where);
@@ -157,7 +151,7 @@ class Storage {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync", where);
   }
 
-  Owned<void*, free_when_idle> memory_;
+  Owned<void*, when_idle<free_idle>> memory_;
   std::size_t capacity_;
 };
 

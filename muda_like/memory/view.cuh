@@ -37,7 +37,7 @@ class View {
   using element_type = T;
 
   /// A view of nothing.
-  __host__ __device__ View() : data_{nullptr}, extent_{empty()} {}
+  __host__ __device__ View() : data_{nullptr}, extent_{zeros(std::make_index_sequence<Rank>{})} {}
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
       : data_{data}, extent_{extent}, name_{name} {
@@ -129,13 +129,9 @@ class View {
     requires std::is_object_v<U>
   friend class View;
 
-  template <class... Zeros>
-  __host__ __device__ static Extent<Rank> empty(Zeros... zeros) {
-    if constexpr (sizeof...(zeros) == Rank) {
-      return Extent<Rank>{zeros...};
-    } else {
-      return empty(0, zeros...);
-    }
+  template <std::size_t... axis>
+  __host__ __device__ static Extent<Rank> zeros(std::index_sequence<axis...> /*axes*/) {
+    return Extent<Rank>{0 * axis...};
   }
 
   T* data_;

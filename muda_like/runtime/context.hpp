@@ -16,21 +16,16 @@ struct Modules {
   std::atomic<unsigned> version = 1;
 };
 
-inline Modules& modules() {
-  static auto* const all = new Modules;  // Never destroyed: owners may outlive `main`.
-  return *all;
-}
+inline Modules& modules() { return never_destroyed<Modules>(); }
 
 /// Lists an installer for as long as its program or shared library is loaded.
-class Module {
+class Module : NotCopyable {
  public:
   explicit Module(Installer installer) noexcept : installer_{installer} {
     const std::lock_guard guard{modules().lock};
     modules().installers.push_back(installer);
     ++modules().version;
   }
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
   ~Module() {
     const std::lock_guard guard{modules().lock};
     std::erase(modules().installers, installer_);

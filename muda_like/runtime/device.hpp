@@ -18,15 +18,19 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, Where where) {
   return value;
 }
 
+/// A base for scopes, whose destructor must run exactly once.
+struct NotCopyable {
+  NotCopyable() = default;
+  NotCopyable(NotCopyable&&) = delete;
+};
+
 /// Makes a device current for a scope. A negative device stands for the current one.
-class DeviceScope {
+class DeviceScope : NotCopyable {
  public:
   DeviceScope(int device, Where where)
       : previous_{current_device(where)}, device_{device < 0 ? previous_ : device} {
     if (device_ != previous_) check(cudaSetDevice(device_), "cudaSetDevice", where);
   }
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
     if (device_ != previous_) cudaSetDevice(previous_);
   }
@@ -39,11 +43,9 @@ class DeviceScope {
 };
 
 /// Lets this thread allocate, free and wait while it or another thread is capturing.
-class RelaxedCapture {
+class RelaxedCapture : NotCopyable {
  public:
   RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
   ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
 
  private:

@@ -91,6 +91,11 @@ __device__ __noinline__ inline void report(const Report& details) {
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
 
+/// Records a count that a kernel cannot work with. The program can go on afterwards.
+__device__ inline void report_bad_count(Where where, Message message) {
+  report({Fault::bad_count, cudaErrorInvalidValue, where, message});
+}
+
 /// Stops at a broken invariant: traps on the device, throws on the host.
 [[noreturn]] __host__ __device__ inline void trap_or_throw(Where where, Message message) {
 #ifdef __CUDA_ARCH__

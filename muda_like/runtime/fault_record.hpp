@@ -55,16 +55,21 @@ T acquire(T& word) {
   return std::atomic_ref<T>{word}.load(std::memory_order_acquire);
 }
 
-/// What a `HostCall` threw, per device, and the lock under which anything is taken.
+/// The one object of type `T`. It is never destroyed, because owners and CUDA's callbacks may use
+/// it after `main` has returned.
+template <class T>
+T& never_destroyed() {
+  static T* const object = new T;
+  return *object;
+}
+
+/// The first exception that a `HostCall` threw on each device and nobody has taken yet.
 struct Mailbox {
-  std::mutex lock;
+  std::mutex lock;  ///< Also held while a fault is taken from a record.
   std::exception_ptr thrown[max_devices];
 };
 
-inline Mailbox& mailbox() {
-  static auto* const box = new Mailbox;  // Never destroyed: callbacks may come after `main`.
-  return *box;
-}
+inline Mailbox& mailbox() { return never_destroyed<Mailbox>(); }
 
 /// Throws, once, a failure that happened behind the host's back.
 inline void throw_pending(int device) {

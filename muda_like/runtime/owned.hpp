@@ -42,10 +42,7 @@ struct Deferred {
   std::vector<Release> releases;
 };
 
-inline Deferred& deferred() {
-  static auto* const list = new Deferred;  // Never destroyed: callbacks may come after `main`.
-  return *list;
-}
+inline Deferred& deferred() { return never_destroyed<Deferred>(); }
 
 /// The home of an owner that is made now, on the current device.
 inline Origin new_origin(Where where) {
@@ -69,6 +66,13 @@ inline void release_when_allowed(Release release) noexcept {
 inline void drop_when_idle(Origin origin, std::shared_ptr<void> thing) noexcept {
   release_when_allowed(
       {origin, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
+}
+
+/// Calls `release` once the device is idle, for memory that any stream may still be using.
+template <cudaError_t (*release)(void*)>
+cudaError_t when_idle(void* address) {
+  wait_for_device();
+  return release(address);
 }
 
 /// Unique ownership of a CUDA handle, safe to drop at any time and on any thread.

@@ -45,12 +45,10 @@ __device__ bool can_count(std::int64_t n) {
 
 template <class Index>
 __device__ void report_count(std::int64_t n, Where where) {
-  report({Fault::bad_count,
-          cudaErrorInvalidValue,
-          where,
-          {n < 0 ? "the count %lld is negative"
-                 : "the count %lld is too large for the body's index type, whose limit is %lld",
-           n, largest<Index>}});
+  constexpr auto negative = "the count %lld is negative";
+  constexpr auto large =
+      "the count %lld is too large for the body's index type, whose limit is %lld";
+  report_bad_count(where, {n < 0 ? negative : large, n, largest<Index>});
 }
 
 /// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.

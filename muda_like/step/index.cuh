@@ -6,15 +6,6 @@
 // The type in which a body takes an index. Only device code can ask this of a device lambda.
 namespace muda_like::detail {
 
-template <int position, class First, class... Rest>
-__host__ __device__ auto nth(Types<First, Rest...> /*types*/) {
-  if constexpr (position == 0) {
-    return std::type_identity<First>{};
-  } else {
-    return nth<position - 1>(Types<Rest...>{});
-  }
-}
-
 /// The function that gets the index: `F`, or what a stateless adapter such as that of
 /// `cuda::proclaim_return_type` hands it on to.
 template <class F>
@@ -47,7 +38,7 @@ __host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...>
 template <class F, int position, int rank>
 __host__ __device__ auto index_type() {
   if constexpr (OneSignature<F>) {
-    using Index = typename decltype(nth<position>(ParametersOf<F>{}))::type;
+    using Index = typename ParametersOf<F>::template At<position>;
     static_assert(std::integral<Index>, "a body's index must be an integer");
     return std::conditional_t<std::integral<Index>, Index, int>{};
   } else {

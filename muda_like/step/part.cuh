@@ -22,11 +22,6 @@ struct Synchronized : P {
   }
 };
 
-template <class P>
-Synchronized<P> synchronized(const P& part) {
-  return {part};
-}
-
 /// A user's part, which starts only when every thread sees the writes of the steps before it.
 template <class P>
 struct UserPart {
@@ -87,25 +82,22 @@ template <class S>
 concept HasFused = requires(const S& step) { step.fused(); };
 template <class S>
 concept InheritsOtherPart = !decltype(describes<S>(&S::fused))::value;
-template <class P>
-concept HasWidth = std::integral<decltype(std::declval<const P&>().width())>;
+template <class S>
+concept HasWidth = std::integral<
+    decltype(std::declval<const decltype(std::declval<const S&>().fused())>().width())>;
 
 /// The part of `step`. If it has none, stops the build with one message that says what it lacks.
 template <class S>
 auto part_of(const S& step) {
-  if constexpr (!HasFused<S>) {
-    static_assert(sizeof(S) == 0, "this step cannot be fused: it has no fused() const");
-    return Parts<>{};
-  } else if constexpr (InheritsOtherPart<S>) {
-    static_assert(sizeof(S) == 0,
-                  "this step cannot be fused: it replaces operator() but inherits fused()");
-    return Parts<>{};
-  } else if constexpr (!HasWidth<decltype(step.fused())>) {
-    static_assert(sizeof(S) == 0,
-                  "this step cannot be fused: its part has no width() const that gives an integer");
-    return Parts<>{};
-  } else {
+  static_assert(HasFused<S>, "this step cannot be fused: it has no fused() const");
+  static_assert(!InheritsOtherPart<S>,
+                "this step cannot be fused: it replaces operator() but inherits fused()");
+  static_assert(!HasFused<S> || HasWidth<S>,
+                "this step cannot be fused: its part has no width() const that gives an integer");
+  if constexpr (HasWidth<S>) {
     return detail::adapt(step.fused());
+  } else {
+    return Parts<>{};
   }
 }
 

@@ -1,6 +1,5 @@
 // How a wrapper such as Sequence, While or Graph stores the steps that it is given.
 #pragma once
-#include <concepts>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -8,15 +7,6 @@
 #include "muda_like/launch/step.cuh"
 
 namespace muda_like::detail {
-
-/// A step that a wrapper refers to and does not own.
-template <class S>
-struct Borrowed {
-  Borrowed(S& borrowed) : step{&borrowed} {}
-  void operator()(StreamView stream) const { (*step)(stream); }
-
-  S* step;
-};
 
 /// True for `Graph`, which cannot be copied. A wrapper refers to one that is given as an lvalue.
 template <class S>
@@ -28,7 +18,8 @@ struct StorageFor {
   static_assert(borrows || std::is_constructible_v<std::decay_t<S>, S>,
                 "a wrapper copies its steps, and this one cannot be copied: std::move it");
 
-  using Type = std::conditional_t<borrows, Borrowed<std::remove_reference_t<S>>, std::decay_t<S>>;
+  using Type = std::conditional_t<borrows, std::reference_wrapper<std::remove_reference_t<S>>,
+                                  std::decay_t<S>>;
 };
 
 /// The type in which a wrapper stores an argument whose forwarding type is `S`.
@@ -68,7 +59,7 @@ struct Slot {
 
 /// The element of a tuple at `position`.
 template <std::size_t position, class S>
-S& element_at(const Slot<position, S>& slot) {
+__host__ __device__ S& element_at(const Slot<position, S>& slot) {
   return slot.value;
 }
 

@@ -24,7 +24,7 @@ class [[nodiscard]] Fill {
         where_{where} {}
 
   void operator()(StreamView stream) const {
-    detail::StreamAccess::on_host(stream, where_);
+    detail::require_host_stream(stream, where_);
     loop_.named("Fill")(stream);
   }
 

@@ -1,5 +1,4 @@
 #pragma once
-#include <concepts>
 
 #include "muda_like/launch/step.cuh"
 #include "muda_like/stream/recording.hpp"

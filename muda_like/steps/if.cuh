@@ -6,18 +6,13 @@
 namespace muda_like {
 namespace detail {
 
-template <class Test, class Then, class Otherwise>
-struct IfPart {
-  [[nodiscard]] std::int64_t width() const {
-    return clamp(then.width(), otherwise.width(), INT64_MAX);
-  }
+template <class Test, class Branches>
+struct IfPart : Branches {
   __device__ __forceinline__ void run(auto& team) const {
-    team.evaluate(test) ? then.run(team) : otherwise.run(team);
+    team.evaluate(test) ? element_at<0>(*this).run(team) : element_at<1>(*this).run(team);
   }
 
   Test test;
-  Then then;
-  Otherwise otherwise;
 };
 
 }  // namespace detail
@@ -50,8 +45,7 @@ class [[nodiscard]] If {
   }
 
   [[nodiscard]] auto fused() const {
-    return detail::synchronized(
-        detail::IfPart{test_, detail::part_of(then_), detail::part_of(otherwise_)});
+    return detail::Synchronized{detail::IfPart{detail::parts_of(then_, otherwise_), test_}};
   }
 
  private:

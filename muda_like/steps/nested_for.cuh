@@ -14,10 +14,10 @@ struct NestedLoop {
   Length length;
   F f;
   std::int64_t most;
-  std::int64_t share;    ///< Lists per block in the first two kernels.
-  std::int64_t* starts;  ///< One more than there are lists.
-  std::int64_t* sums;    ///< One for each of those blocks.
   Where where;
+  std::int64_t share = 0;          ///< The lists of each block in the first two kernels.
+  std::int64_t* starts = nullptr;  ///< Where each list begins, and then the total length.
+  std::int64_t* sums = nullptr;    ///< The total length of each block's lists.
 
   /// Ends the kernel on a bad count, which only the first of the three reports.
   [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
@@ -27,10 +27,7 @@ struct NestedLoop {
     if (n <= most && can_count<Index>(n)) return n;
     if (reports && n <= most) report_count<Index>(n, where);
     if (reports && n > most) {
-      report({Fault::bad_count,
-              cudaErrorInvalidValue,
-              where,
-              {"the count %lld is over its upper bound of %lld", n, most}});
+      report_bad_count(where, {"the count %lld is over its upper bound of %lld", n, most});
     }
     exit_kernel();
   }
@@ -150,14 +147,8 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
   [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
                           detail::Where where = {})
       : detail::KernelStep<NestedFor>{where},
-        nest_{detail::range_of(detail::view_of(std::forward<N>(n))),
-              count,
-              f,
-              static_cast<std::int64_t>(most),
-              0,
-              nullptr,
-              nullptr,
-              where} {}
+        nest_{detail::range_of(detail::view_of(std::forward<N>(n))), count, f,
+              static_cast<std::int64_t>(most), where} {}
 
   void operator()(StreamView stream) const {
     using detail::nest_threads;

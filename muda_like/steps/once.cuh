@@ -1,5 +1,4 @@
 #pragma once
-#include "muda_like/launch/step.cuh"
 #include "muda_like/step/body.cuh"
 
 namespace muda_like {
@@ -44,7 +43,7 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
     detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{f_, after});
   }
 
-  [[nodiscard]] auto fused() const { return detail::synchronized(detail::OncePart<F>{f_}); }
+  [[nodiscard]] auto fused() const { return detail::Synchronized{detail::OncePart<F>{f_}}; }
 
  private:
   F f_;

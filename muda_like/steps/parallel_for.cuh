@@ -1,5 +1,4 @@
 #pragma once
-#include "muda_like/launch/step.cuh"
 #include "muda_like/step/body.cuh"
 #include "muda_like/step/count.cuh"
 
@@ -16,17 +15,13 @@ __device__ Extent<Range::rank> indexable(const Range& range, const Where& where)
   return extent;
 }
 
-template <int Rank, class F, class Counter>
-__device__ void invoke_at(const F& f, Counter x, [[maybe_unused]] std::int64_t y,
-                          [[maybe_unused]] std::int64_t z) {
-  const auto first = static_cast<IndexOf<F, 0, Rank>>(x);
-  if constexpr (Rank == 1) {
-    call_body(f, first);
-  } else if constexpr (Rank == 2) {
-    call_body(f, first, static_cast<IndexOf<F, 1, Rank>>(y));
-  } else {
-    call_body(f, first, static_cast<IndexOf<F, 1, Rank>>(y), static_cast<IndexOf<F, 2, Rank>>(z));
-  }
+/// Calls `f` with as many of the three indices as there are axes, each in the type that `f` takes.
+template <class F, std::size_t... axis>
+__device__ void invoke_at(const F& f, std::index_sequence<axis...> /*axes*/, std::uint64_t x,
+                          std::uint64_t y, std::uint64_t z) {
+  call_body(f, static_cast<IndexOf<F, axis, sizeof...(axis)>>(axis == 0   ? x
+                                                              : axis == 1 ? y
+                                                                          : z)...);
 }
 
 /// One argument costs the driver less to record and update than five.
@@ -59,7 +54,7 @@ __global__ void parallel_for(LoopArguments<Range, F> sweep) {
   const auto row = [&](std::int64_t y, std::int64_t z) {
 #pragma unroll 1
     for (Counter x = first; x < last; x += blockDim.x) {
-      invoke_at<Range::rank>(sweep.f, x, y, z);
+      invoke_at(sweep.f, std::make_index_sequence<Range::rank>{}, x, y, z);
     }
   };
   if constexpr (Range::rank == 1) {
@@ -102,8 +97,7 @@ struct LoopPart {
     for (Counter i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
       const Counter row = Range::rank > 1 ? i / nx : 0;
       const Counter layer = Range::rank > 2 ? row / ny : 0;
-      invoke_at<Range::rank>(f, i - row * nx, static_cast<std::int64_t>(row - layer * ny),
-                             static_cast<std::int64_t>(layer));
+      invoke_at(f, std::make_index_sequence<Range::rank>{}, i - row * nx, row - layer * ny, layer);
     }
   }
 
@@ -186,7 +180,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   }
 
   [[nodiscard]] auto fused() const {
-    return detail::synchronized(detail::LoopPart<Range, F>{range_, f_, this->where_});
+    return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_}};
   }
 
  private:

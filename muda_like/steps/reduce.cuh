@@ -79,15 +79,14 @@ class Folding : public KernelStep<Derived> {
  public:
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
-  [[nodiscard]] auto fused() const { return detail::synchronized(fold_); }
+  [[nodiscard]] auto fused() const { return detail::Synchronized{fold_}; }
 
   template <class After>
   void launch_with(After after, StreamView stream) const {
     const auto kernel = reduce<Range, Term, Op, T, After>;
     const std::int64_t n = fold_.range.most(fold_.where);
-    const DeviceScope on{StreamAccess::device(stream), fold_.where};
+    const EnqueueScope on{stream, "a launch", fold_.where};
     const KernelProperties properties = properties_of(kernel, on.device(), fold_.where);
-    StreamAccess::on_host(stream, fold_.where);
     // Blocks arrive one at a time, so past two a multiprocessor they get four items a thread. There
     // is one wave of them: a second would make the first wait for it.
     const std::int64_t rounds = ceil_div(n, fold_threads);

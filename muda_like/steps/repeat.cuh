@@ -70,7 +70,7 @@ class [[nodiscard]] Repeat {
   }
 
   [[nodiscard]] auto fused() const {
-    return detail::synchronized(detail::RepeatPart{detail::parts_of(steps_), n_});
+    return detail::Synchronized{detail::RepeatPart{detail::parts_of(steps_), n_}};
   }
 
  private:

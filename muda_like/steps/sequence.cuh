@@ -25,11 +25,11 @@ class [[nodiscard]] Sequence {
   void operator()(StreamView stream) const
     requires(!from_kernels)
   {
-    detail::StreamAccess::on_host(stream, {});
+    detail::require_host_stream(stream, {});
     steps_.run(stream);
   }
 
-  [[nodiscard]] auto fused() const { return detail::synchronized(detail::parts_of(steps_)); }
+  [[nodiscard]] auto fused() const { return detail::Synchronized{detail::parts_of(steps_)}; }
 
  private:
   detail::Steps<S...> steps_;

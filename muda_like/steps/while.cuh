@@ -80,7 +80,7 @@ class [[nodiscard]] While {
   }
 
   [[nodiscard]] auto fused() const {
-    return detail::synchronized(detail::WhilePart{detail::parts_of(steps_), test_});
+    return detail::Synchronized{detail::WhilePart{detail::parts_of(steps_), test_}};
   }
 
  private:

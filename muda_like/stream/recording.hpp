@@ -1,7 +1,12 @@
 #pragma once
-#include <memory>
-
 #include "muda_like/stream/stream.hpp"
+
+// The graph functions that take edge data have a version suffix before CUDA 13.
+#if CUDART_VERSION >= 13000
+#define MUDA_LIKE_DETAIL_WITH_EDGE_DATA(function, suffix) function
+#else
+#define MUDA_LIKE_DETAIL_WITH_EDGE_DATA(function, suffix) function##suffix
+#endif
 
 namespace muda_like::detail {
 
@@ -9,11 +14,7 @@ namespace muda_like::detail {
 struct CaptureInfo {
   CaptureInfo(cudaStream_t stream, Where where) {
     cudaStreamCaptureStatus status{};
-#if CUDART_VERSION >= 13000
-    constexpr auto get = cudaStreamGetCaptureInfo;
-#else
-    constexpr auto get = cudaStreamGetCaptureInfo_v3;
-#endif
+    constexpr auto get = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaStreamGetCaptureInfo, _v3);
     check(get(stream, &status, nullptr, &graph, &nodes, &edges, &count), "recording", where);
     if (status != cudaStreamCaptureStatusActive) {
       fail(cudaErrorStreamCaptureInvalidated, "recording", where);
@@ -68,7 +69,7 @@ class EnqueueScope : public DeviceScope {
  public:
   EnqueueScope(StreamView stream, const char* what, Where where)
       : DeviceScope{StreamAccess::device(stream), where} {
-    StreamAccess::on_host(stream, where);
+    require_host_stream(stream, where);
     require_recorded(stream, what, where);
   }
 };

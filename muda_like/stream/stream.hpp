@@ -32,7 +32,7 @@ class Stream {
   }
   /// Adopts a stream of the current device. Throws for CUDA's named streams, which nobody owns.
   explicit Stream(cudaStream_t handle, detail::Where where = {}) {
-    detail::StreamAccess::on_host(handle, where);
+    detail::require_host_stream(handle, where);
     if (handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread) {
       detail::raise(where, "the default stream cannot be owned; use a StreamView");
     }

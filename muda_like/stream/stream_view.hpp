@@ -22,6 +22,31 @@ using FireAndForget = Sentinel<4>;
 using GraphTailLaunch = Sentinel<std::uintptr_t{1} << 56>;
 using GraphFireAndForget = Sentinel<std::uintptr_t{2} << 56>;
 
+/// Gives `stream` back unless it is a sentinel, on which the host's CUDA calls would crash.
+inline cudaStream_t require_host_stream(cudaStream_t stream, Where where) {
+  const auto value = reinterpret_cast<std::uintptr_t>(stream);
+  if (value == 3 || value == 4 || (value != 0 && value << 8 == 0)) [[unlikely]] {
+    raise(where, "this needs a real stream, not a sentinel for launches in kernels",
+          cudaErrorInvalidResourceHandle);
+  }
+  return stream;
+}
+
+inline bool is_capturing(cudaStream_t stream, Where where) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(require_host_stream(stream, where), &status), "cudaStreamIsCapturing",
+        where);
+  return status != cudaStreamCaptureStatusNone;
+}
+
+/// Throws before a `call` that stream capture forbids. The call itself would invalidate the
+/// capture.
+inline void refuse_capture(cudaStream_t stream, const char* call, Where where) {
+  if (!is_capturing(stream, where)) return;
+  raise(where, std::string{call} + " is not allowed while recording a graph",
+        cudaErrorStreamCaptureUnsupported);
+}
+
 struct StreamAccess;
 
 }  // namespace detail
@@ -48,7 +73,7 @@ class StreamView {
   /// Blocks until the stream is idle. Throws what failed on its device, on either side.
   void synchronize(detail::Where where = {}) const {
     const detail::DeviceScope on{device_, where};
-    refuse_capture("synchronize", where);
+    detail::refuse_capture(handle_, "synchronize", where);
     detail::check(cudaStreamSynchronize(handle_), "synchronize", where);
     int device = device_;
     if (device < 0) detail::check(cudaStreamGetDevice(handle_, &device), "synchronize", where);
@@ -69,7 +94,7 @@ class StreamView {
 
   /// True if the stream is idle.
   [[nodiscard]] bool query(detail::Where where = {}) const {
-    refuse_capture("query", where);
+    detail::refuse_capture(handle_, "query", where);
     return detail::is_ready(cudaStreamQuery(handle_), "query", where);
   }
 
@@ -104,29 +129,14 @@ class StreamView {
   }
 
   [[nodiscard]] bool is_capturing(detail::Where where = {}) const {
-    cudaStreamCaptureStatus status{};
-    detail::check(cudaStreamIsCapturing(on_host(where), &status), "cudaStreamIsCapturing", where);
-    return status != cudaStreamCaptureStatusNone;
+    return detail::is_capturing(handle_, where);
   }
 
  private:
   friend struct detail::StreamAccess;
 
-  // The runtime crashes on a sentinel, so no host call gets one.
   [[nodiscard]] cudaStream_t on_host(detail::Where where) const {
-    const auto value = reinterpret_cast<std::uintptr_t>(handle_);
-    if (value == 3 || value == 4 || (value != 0 && value << 8 == 0)) [[unlikely]] {
-      detail::raise(where, "this needs a real stream, not a sentinel for launches in kernels",
-                    cudaErrorInvalidResourceHandle);
-    }
-    return handle_;
-  }
-
-  // Asking first leaves the capture intact, where the call itself would ruin it.
-  void refuse_capture(const char* call, detail::Where where) const {
-    if (!is_capturing(where)) return;
-    detail::raise(where, std::string{call} + " is not allowed while recording a graph",
-                  cudaErrorStreamCaptureUnsupported);
+    return detail::require_host_stream(handle_, where);
   }
 
   cudaStream_t handle_;
@@ -139,10 +149,6 @@ namespace detail {
 /// What the rest of the library asks of a stream.
 struct StreamAccess {
   static int device(StreamView stream) { return stream.device_; }
-  static cudaStream_t on_host(StreamView stream, Where where) { return stream.on_host(where); }
-  static void refuse_capture(StreamView stream, const char* call, Where where) {
-    stream.refuse_capture(call, where);
-  }
 
   /// Gives `TailLaunch` and `FireAndForget` their meaning on the host.
   static StreamView resolve(StreamView stream, Where where) {
