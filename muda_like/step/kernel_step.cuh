@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/launch/arguments.cuh"
-#include "muda_like/step/index.cuh"
+#include "muda_like/step/body.cuh"
 #include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
