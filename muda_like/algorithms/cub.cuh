@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/memory/scratch.hpp"
-#include "muda_like/step/kernel_step.cuh"
+#include "muda_like/step/body.cuh"
 
 namespace muda_like {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <cooperative_groups.h>
 
+#include "muda_like/step/count.cuh"
 #include "muda_like/step/fold.cuh"
 
 namespace muda_like::detail {

@@ -3,8 +3,38 @@
 
 #include "muda_like/launch/arguments.cuh"
 
-// The type in which a body takes an index. Only device code can ask this of a device lambda.
 namespace muda_like::detail {
+
+/// A device lambda or functor.
+template <class F>
+concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
+
+/// Calls a body with indices of its own types. A mutable one is copied afresh.
+template <class F, class... I>
+__device__ auto call_body(const F& f, I... indices) {
+  if constexpr (std::is_invocable_v<const F&, I...>) {
+    return f(indices...);
+  } else {
+    F copy = f;
+    return copy(indices...);
+  }
+}
+
+struct Nothing {
+  __device__ void operator()() const {}
+};
+
+/// Calls one body and then another.
+template <class First, class Second>
+struct Both {
+  __device__ void operator()() {
+    first();
+    second();
+  }
+
+  First first;
+  Second second;
+};
 
 /// The function that gets the index: `F`, or what a stateless adapter such as that of
 /// `cuda::proclaim_return_type` hands it on to.

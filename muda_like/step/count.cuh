@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/launch/config.cuh"
 #include "muda_like/memory/append_list.cuh"
+#include "muda_like/step/kernel_step.cuh"
 
 namespace muda_like::detail {
 
@@ -74,5 +74,36 @@ concept Count = requires { typename RangeOf<N>; };
 
 template <class N>
 concept LinearCount = Count<N> && RangeOf<N>::rank == 1;
+
+template <class Index>
+__device__ bool can_count(std::int64_t n) {
+  constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
+  return static_cast<std::uint64_t>(n) <= most;
+}
+
+template <class Index>
+__device__ void report_count(std::int64_t n, Where where) {
+  constexpr auto negative = "the count %lld is negative";
+  constexpr auto large =
+      "the count %lld is too large for the body's index type, whose limit is %lld";
+  report_bad_count(where, {n < 0 ? negative : large, n, largest<Index>});
+}
+
+/// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.
+[[noreturn]] __device__ inline void exit_kernel() {
+  static_cast<void>(wait_for_previous(false));  // The next kernel counts on it.
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+/// Reports and ends the kernel unless `Index` can count to `n`, on which all threads agree.
+template <class Index>
+__device__ void require_count(std::int64_t n, const Where& where) {
+  if (can_count<Index>(n)) [[likely]] {
+    return;
+  }
+  if (is_first_thread()) report_count<Index>(n, where);
+  exit_kernel();
+}
 
 }  // namespace muda_like::detail

@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/memory/device_var.cuh"
-#include "muda_like/step/kernel_step.cuh"
+#include "muda_like/step/body.cuh"
 
 // Folds in a fixed order. An operation need have no identity, so each level is told how many of
 // its values count; they are always the first ones.

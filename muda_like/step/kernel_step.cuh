@@ -1,24 +1,8 @@
 #pragma once
-#include "muda_like/launch/arguments.cuh"
 #include "muda_like/step/body.cuh"
 #include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
-
-/// A device lambda or functor.
-template <class F>
-concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
-
-/// Calls a body with indices of its own types. A mutable one is copied afresh.
-template <class F, class... I>
-__device__ auto call_body(const F& f, I... indices) {
-  if constexpr (std::is_invocable_v<const F&, I...>) {
-    return f(indices...);
-  } else {
-    F copy = f;
-    return copy(indices...);
-  }
-}
 
 /// Begins every kernel that the library generates: waits for the kernel before. With `early` the
 /// next one may take its place on the GPU meanwhile. False never, but the caller must branch on it.
@@ -35,37 +19,6 @@ __device__ auto call_body(const F& f, I... indices) {
 #else
   return true;
 #endif
-}
-
-template <class Index>
-__device__ bool can_count(std::int64_t n) {
-  constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
-  return static_cast<std::uint64_t>(n) <= most;
-}
-
-template <class Index>
-__device__ void report_count(std::int64_t n, Where where) {
-  constexpr auto negative = "the count %lld is negative";
-  constexpr auto large =
-      "the count %lld is too large for the body's index type, whose limit is %lld";
-  report_bad_count(where, {n < 0 ? negative : large, n, largest<Index>});
-}
-
-/// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.
-[[noreturn]] __device__ inline void exit_kernel() {
-  static_cast<void>(wait_for_previous(false));  // The next kernel counts on it.
-  asm volatile("exit;");
-  __builtin_unreachable();
-}
-
-/// Reports and ends the kernel unless `Index` can count to `n`, on which all threads agree.
-template <class Index>
-__device__ void require_count(std::int64_t n, const Where& where) {
-  if (can_count<Index>(n)) [[likely]] {
-    return;
-  }
-  if (is_first_thread()) report_count<Index>(n, where);
-  exit_kernel();
 }
 
 /// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
@@ -104,22 +57,6 @@ class KernelStep {
  private:
   const char* name_ = nullptr;
   bool overlap_ = true;
-};
-
-struct Nothing {
-  __device__ void operator()() const {}
-};
-
-/// Calls one body and then another.
-template <class First, class Second>
-struct Both {
-  __device__ void operator()() {
-    first();
-    second();
-  }
-
-  First first;
-  Second second;
 };
 
 }  // namespace muda_like::detail

@@ -1,6 +1,5 @@
 #pragma once
 #include "muda_like/step/count.cuh"
-#include "muda_like/step/kernel_step.cuh"
 
 namespace muda_like {
 namespace detail {
