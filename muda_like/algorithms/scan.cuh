@@ -7,6 +7,7 @@
 namespace muda_like {
 namespace detail {
 
+/// The CUB call behind both prefix sums.
 template <bool inclusive, class In, class Out>
 struct ScanCall : InputOutput<In, Out> {
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
@@ -18,7 +19,7 @@ struct ScanCall : InputOutput<In, Out> {
         return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, Out{}, n, stream);
       } else if constexpr (std::same_as<In, Out>) {
         return cub::DeviceScan::InclusiveSum(scratch, bytes, from, to, n, stream);
-      } else {  // The initial value widens the sum.
+      } else {  // The initial value makes CUB add in the wider type.
         return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, Out{}, n, stream);
       }
     });
@@ -27,7 +28,9 @@ struct ScanCall : InputOutput<In, Out> {
 
 }  // namespace detail
 
-/// `out(i) = in(0) + ... + in(i - 1)`, in the wider of the two types. `out` may be `in`.
+/// An exclusive prefix sum: `out(i) = in(0) + ... + in(i - 1)`, added in the wider of the two
+/// types. Both are views or owners, and `out` may be `in`. Throws if their sizes differ or they
+/// overlap in any other way.
 template <class In, class Out>
 struct [[nodiscard]] ExclusiveSum : Cub<detail::ScanCall<false, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
@@ -37,7 +40,8 @@ struct [[nodiscard]] ExclusiveSum : Cub<detail::ScanCall<false, In, Out>> {
   }
 };
 
-/// `out(i) = in(0) + ... + in(i)`, in the wider of the two types. `out` may be `in`.
+/// An inclusive prefix sum: `out(i) = in(0) + ... + in(i)`. It needs and throws the same as
+/// `ExclusiveSum`.
 template <class In, class Out>
 struct [[nodiscard]] InclusiveSum : Cub<detail::ScanCall<true, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>

@@ -47,8 +47,7 @@ inline constexpr int fused_threads = 1024;
 struct GridBarrierState {
   BarrierFlag release;
   alignas(128) BarrierFlag arrived[fused_threads];
-  BarrierFlag
-      partials[fused_threads];  ///< Of a sum. They are folded while the writes are under way.
+  BarrierFlag partials[fused_threads];  ///< Each block's partial result of a reduction.
 };
 
 /// The threads of a fused kernel, all of which make the same calls.
@@ -60,18 +59,15 @@ class Team {
  public:
   __device__ Team(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
     if (kind_ == BarrierKind::block) return;
-    if (threadIdx.x == 0)
-      state_->arrived[blockIdx.x].round = state_->partials[blockIdx.x].round = 0;
-    if (is_leader()) state_->release.round = 0;
+    if (threadIdx.x == 0) state->arrived[blockIdx.x].round = state->partials[blockIdx.x].round = 0;
+    if (is_leader()) state->release.round = 0;
     barrier();
   }
 
   /// This thread's number in the team, from 0.
-  [[nodiscard]] __device__ static int rank() {
-    return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  }
+  [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
   /// The number of threads, which may be more or fewer than the part's `width()`.
-  [[nodiscard]] __device__ static int size() { return static_cast<int>(gridDim.x * blockDim.x); }
+  [[nodiscard]] __device__ static int size() { return int(gridDim.x * blockDim.x); }
   [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
   /// Afterwards every thread sees all earlier writes, and may work.
@@ -85,9 +81,9 @@ class Team {
   template <std::integral N, class F>
   __device__ void for_each(N n, F&& f, Where where = {}) {
     using Index = IndexOf<std::remove_cvref_t<F>>;
-    require_count<Index>(static_cast<std::int64_t>(n), where);
-    for (std::int64_t i = rank(); i < static_cast<std::int64_t>(n); i += size())
-      f(static_cast<Index>(i));
+    const auto count = static_cast<std::int64_t>(n);
+    require_count<Index>(count, where);
+    for (std::int64_t i = rank(); i < count; i += size()) f(static_cast<Index>(i));
     sync();
   }
 

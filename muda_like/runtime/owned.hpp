@@ -36,21 +36,14 @@ struct Release {
 /// True on a thread that runs a CUDA callback, which may not call CUDA.
 inline thread_local bool in_callback = false;
 
-/// Owners that were dropped in a callback. The next new owner releases them.
-struct Deferred {
-  std::mutex lock;
-  std::vector<Release> releases;
-};
-
-inline Deferred& deferred() { return never_destroyed<Deferred>(); }
+/// The releases of owners that were dropped in a callback. The mailbox's lock guards them.
+inline auto& deferred_releases() { return never_destroyed<std::vector<Release>>(); }
 
 /// The home of an owner that is made now, on the current device.
 inline Origin new_origin(Where where) {
-  std::vector<Release> due;
-  {
-    const std::lock_guard guard{deferred().lock};
-    due.swap(deferred().releases);
-  }
+  std::unique_lock guard{mailbox().lock};
+  const auto due = std::exchange(deferred_releases(), {});
+  guard.unlock();
   for (const Release& release : due) release();
   const int device = current_device(where);
   return {device, context(device, where).generation};
@@ -58,8 +51,8 @@ inline Origin new_origin(Where where) {
 
 inline void release_when_allowed(Release release) noexcept {
   if (!in_callback) return release();
-  const std::lock_guard guard{deferred().lock};
-  deferred().releases.push_back(std::move(release));
+  const std::lock_guard guard{mailbox().lock};
+  deferred_releases().push_back(std::move(release));
 }
 
 /// Keeps `thing` until the work that is now on the device is done.

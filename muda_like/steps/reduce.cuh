@@ -133,7 +133,7 @@ class [[nodiscard]] Sum
   [[nodiscard]] Sum(N&& n, Term term, DeviceVar<T>& result, detail::Where where = {})
       : Sum::Folding{detail::range_of(detail::view_of(std::forward<N>(n))),
                      term,
-                     {},
+                     detail::Plus<T>{},
                      detail::BytesOf<T>{}.get(),
                      result,
                      where} {}

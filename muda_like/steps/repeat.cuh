@@ -1,16 +1,9 @@
 #pragma once
-#include "muda_like/memory/scratch.hpp"
+#include "muda_like/steps/fill.cuh"
 #include "muda_like/steps/while.cuh"
 
 namespace muda_like {
 namespace detail {
-
-struct SetCounter {
-  __device__ void operator()() const { *left = passes; }
-
-  std::int64_t* left;
-  std::int64_t passes;
-};
 
 struct CountDown {
   __device__ bool operator()() const { return (*left)-- > 0; }
@@ -64,7 +57,7 @@ class [[nodiscard]] Repeat {
     auto* const left = counter.get<std::int64_t>();
     auto trip = [&](StreamView body) { unroll(body, per_trip); };
     unroll(stream, rest % per_trip);
-    Once{detail::SetCounter{left, rest / per_trip}, where_}(stream);
+    Fill<std::int64_t>{View{left, 1}, rest / per_trip, where_}(stream);
     detail::add_loop(stream, "Repeat", detail::CountDown{left},
                      detail::Steps<decltype(trip)>{{trip}}, where_);
   }

@@ -13,17 +13,17 @@ concept EndsInOneThread = decltype(describes<S>(&S::template launch_with<Nothing
 /// Enqueues the first `n` of `steps`, and then `after()` in one GPU thread. To save launches,
 /// `after` shares the kernel of a last step that ends in one thread, and a last `Once` in turn
 /// shares that of a reduction before it.
-template <std::size_t n, class Tuple, class After>
-void run_and_call(const Tuple& steps, After after, StreamView stream, Where where) {
-  constexpr std::size_t last = n - 1;
-  using Last = std::remove_reference_t<decltype(element_at<last>(steps))>;
-  using Previous = std::remove_reference_t<decltype(element_at<(n > 1 ? n - 2 : 0)>(steps))>;
+template <std::size_t n, class Positions, class... S, class After>
+void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamView stream,
+                  Where where) {
+  using Last = typename Types<void, S...>::template At<n>;
+  using Previous = typename Types<void, void, S...>::template At<n>;
   if constexpr (is_once<Last> && !is_once<Previous> && EndsInOneThread<Previous>) {
-    const Both joined{element_at<last>(steps).fused().f, after};
-    detail::run_and_call<last>(steps, joined, stream, where);
+    detail::run_and_call<n - 1>(steps, Both{element_at<n - 1>(steps).fused().f, after}, stream,
+                                where);
   } else if constexpr (EndsInOneThread<Last>) {
-    steps.template run<last>(stream);
-    element_at<last>(steps).launch_with(after, stream);
+    steps.template run<n - 1>(stream);
+    element_at<n - 1>(steps).launch_with(after, stream);
   } else {
     steps.template run<n>(stream);
     Once{after, where}(stream);
@@ -36,15 +36,11 @@ template <class Test, class Positions, class... S>
 void add_loop(StreamView stream, const char* label, const Test& test,
               const StepTuple<Positions, S...>& steps, Where where) {
   Conditional loop{stream, where};
-  const Once first_test{SetCondition<Test>{loop.handle(), test}, where};
-  first_test(stream);
+  const SetCondition<Test> set_condition{loop.handle(), test};
+  Once{set_condition, where}(stream);
   loop.add(cudaGraphCondTypeWhile, 1);
   loop.fill(0, label, [&](StreamView body) {
-    if constexpr (sizeof...(S) == 0) {
-      first_test(body);
-    } else {
-      detail::run_and_call<sizeof...(S)>(steps, first_test.fused().f, body, where);
-    }
+    detail::run_and_call<sizeof...(S)>(steps, set_condition, body, where);
   });
 }
 

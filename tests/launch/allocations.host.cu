@@ -27,8 +27,7 @@ TEST_CASE("a launch takes neither heap memory nor a lock and asks CUDA nothing t
   launch();
   REQUIRE(allocations > 0);
   const int queries = state().calls["cudaFuncGetAttributes"];
-  const std::scoped_lock held{detail::modules().lock, detail::mailbox().lock,
-                              detail::deferred().lock};
+  const std::scoped_lock held{detail::modules().lock, detail::mailbox().lock};
   allocations = 0;
   launch();
   const int counted = allocations;
