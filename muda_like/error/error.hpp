@@ -8,8 +8,9 @@
 namespace muda_like {
 namespace detail {
 
+/// True for the errors that CUDA calls sticky: every later call in the process fails with them too.
 constexpr bool is_sticky(cudaError_t code) {
-  // By number, since older toolkits lack some of the names: cudaErrorContained, IllegalAddress,
+  // Older toolkits lack some of the names. They are cudaErrorContained, IllegalAddress,
   // LaunchTimeout, Assert, TensorMemoryLeak, MpsClientTerminated and ExternalDevice.
   for (const int sticky : {226, 700, 702, 710, 721, 810, 911}) {
     if (code == sticky) return true;
@@ -19,14 +20,16 @@ constexpr bool is_sticky(cudaError_t code) {
 
 }  // namespace detail
 
-/// What the library throws. The message starts with the user's file and line.
+/// The exception that the library throws. Its message starts with the user's file and line, and
+/// gives the value that was wrong.
 class Error : public std::runtime_error {
  public:
   Error(cudaError_t code, const std::string& message) : std::runtime_error{message}, code_{code} {}
 
-  /// CUDA's status, or the nearest one where the library itself refused.
+  /// Returns CUDA's status or, if the library itself refused, the status that is nearest in
+  /// meaning.
   [[nodiscard]] cudaError_t code() const noexcept { return code_; }
-  /// True if the process can no longer use the device.
+  /// Returns true if the process can no longer use the device.
   [[nodiscard]] bool is_fatal() const noexcept { return detail::is_sticky(code_); }
 
  private:
@@ -35,13 +38,15 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
-/// Fills up to three `%lld` of one of the library's own patterns.
+/// Fills in up to three `%lld` of a pattern. The pattern must be the library's and never a user's
+/// text.
 inline std::string format(const char* pattern, long long a = 0, long long b = 0, long long c = 0) {
   char text[320];
   std::snprintf(text, sizeof text, pattern, a, b, c);
   return text;
 }
 
+/// The start of a message: "file:line: ", or the name of the kernel in a `__PRETTY_FUNCTION__`.
 inline std::string prefix(const std::string& file, int line) {
   if (line != 0) return file + format(":%lld: ", line);
   const auto name = file.rfind("= ");
@@ -49,12 +54,13 @@ inline std::string prefix(const std::string& file, int line) {
   return "kernel " + file.substr(name + 2, file.size() - name - 3) + ": ";
 }
 
+/// Throws an `Error` that blames the call site `where`.
 [[noreturn]] inline void raise(Where where, const std::string& what,
                                cudaError_t code = cudaErrorInvalidValue) {
   throw Error{code, prefix(where.on_device ? "device code" : where.file, where.line) + what};
 }
 
-/// CUDA's name for a status, and what to do about it where CUDA's own text does not say.
+/// Returns CUDA's name for a status, with advice where CUDA's own description gives none.
 inline std::string explain(cudaError_t code) {
   const std::string name = cudaGetErrorName(code);
   switch (code) {

@@ -3,16 +3,19 @@
 
 namespace muda_like::detail {
 
-// Not inline: each translation unit has its own answer.
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+/// Whether this translation unit is built with the per-thread default stream. It is deliberately
+/// not `inline`, because each unit needs its own answer.
 constexpr bool per_thread_unit = true;
 #else
 constexpr bool per_thread_unit = false;
 #endif
 
-/// The user's call site. It is filled in by default arguments, which are evaluated in the caller's
-/// translation unit even where the linker merges the inline functions that take them.
+/// The user's call site, which the library's functions take as a last parameter with a default
+/// value. Default arguments are evaluated in the caller's translation unit, so the values are right
+/// even where the linker has merged the inline functions that take them.
 struct Where {
+  /// Stands first so that a string or a number never converts to a call site by accident.
   struct Here {};
 
   __host__
@@ -26,9 +29,9 @@ struct Where {
   }
 
   const char* file;
-  int line;                ///< 0 where `file` is a function signature that names a kernel.
-  bool per_thread;         ///< Which default stream the caller means.
-  bool on_device = false;  ///< Which side can read `file`.
+  int line;                ///< This is 0 if `file` holds a function signature that names a kernel.
+  bool per_thread;         ///< True if a null stream means `cudaStreamPerThread` to the caller.
+  bool on_device = false;  ///< True if `file` points into device memory.
 };
 
 }  // namespace muda_like::detail

@@ -3,9 +3,10 @@
 
 namespace muda_like::detail {
 
-/// Throws for a failed CUDA call. If a kernel trapped, its own account replaces CUDA's.
+/// Throws for a CUDA call that failed while doing `what`. If the cause is a kernel that trapped,
+/// the message that the kernel left in the fault record replaces CUDA's.
 [[noreturn]] inline void fail(cudaError_t status, const std::string& what, Where where) {
-  cudaGetLastError();  // Or the user's next check would report it again.
+  cudaGetLastError();  // Otherwise the user's next check would report the same error again.
   if (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver) {
     raise(where, "no usable GPU: there is no CUDA device, or its driver is missing or too old",
           status);
@@ -19,13 +20,15 @@ namespace muda_like::detail {
   raise(where, what + ": " + explain(status), status);
 }
 
+/// Throws unless `status` is `cudaSuccess`.
 inline void check(cudaError_t status, const char* call, Where where) {
   if (status != cudaSuccess) [[unlikely]] {
     fail(status, call, where);
   }
 }
 
-/// The answer of a `cudaStreamQuery` or `cudaEventQuery`.
+/// Turns the status of `cudaStreamQuery` or `cudaEventQuery` into an answer, and throws for an
+/// error.
 inline bool is_ready(cudaError_t status, const char* call, Where where) {
   if (status == cudaErrorNotReady) return false;
   check(status, call, where);

@@ -1,5 +1,10 @@
+// The library's state for each device: a stream of its own, a pool of scratch memory, and the fault
+// record, whose address every translation unit's kernels must know.
+//
+// All of it is set up on first use. It is set up again after `cudaDeviceReset`, which the library
+// notices because a reset unpins the fault record. Loading a shared library adds translation units,
+// so `context` also installs the record again whenever the list of units has changed.
 #pragma once
-#include <cstdint>
 #include <cstdlib>
 #include <vector>
 
@@ -10,6 +15,7 @@ namespace muda_like::detail {
 /// Tells the kernels of one translation unit where the fault record is.
 using Installer = cudaError_t (*)(FaultRecord* record, cudaStream_t stream);
 
+/// The installers of all loaded translation units. `version` advances whenever one is added.
 struct Modules {
   std::mutex lock;
   std::vector<Installer> installers;
@@ -18,7 +24,7 @@ struct Modules {
 
 inline Modules& modules() { return never_destroyed<Modules>(); }
 
-/// Lists an installer for as long as its program or shared library is loaded.
+/// Keeps an installer in the list for as long as its program or shared library is loaded.
 class Module : NotCopyable {
  public:
   explicit Module(Installer installer) noexcept : installer_{installer} {
@@ -35,17 +41,17 @@ class Module : NotCopyable {
   Installer installer_;
 };
 
-/// What the library keeps on one device. It is rebuilt after `cudaDeviceReset`.
+/// What the library keeps for one device.
 struct Context {
-  std::atomic<unsigned> installed;   ///< The version of `modules()` that knows the fault record.
-  std::atomic<unsigned> generation;  ///< Counts rebuilds.
-  cudaStream_t service;              ///< For work that belongs to none of the user's streams.
+  std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
+  std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
+  cudaStream_t service;              ///< It takes work that belongs to none of the user's streams.
   cudaMemPool_t scratch;
 };
 
 inline Context contexts[max_devices];
 
-/// A reset unpins the fault record, which is how the library notices one.
+/// Sets `pinned` unless `address` is pageable host memory. Device memory counts as pinned.
 inline cudaError_t is_pinned(const void* address, bool& pinned) noexcept {
   cudaPointerAttributes attributes{};
   const cudaError_t status = cudaPointerGetAttributes(&attributes, address);
@@ -59,13 +65,14 @@ inline bool is_pinned(const void* address, Where where) {
   return pinned;
 }
 
+/// Creates `pool` if it does not exist yet, and tunes it for scratch memory.
 inline void make_scratch_pool(cudaMemPool_t& pool, int device, Where where) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
   if (pool == nullptr) check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate", where);
-  // By default a pool gives its memory back at each synchronize, and makes one stream wait for
-  // another in order to reuse a block.
+  // By default a pool returns its memory to the system at each synchronize, and may make one stream
+  // wait for another in order to reuse a block. Scratch memory wants neither.
   std::uint64_t kept_bytes = std::uint64_t{1} << 30;
   int off = 0;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
@@ -74,8 +81,9 @@ inline void make_scratch_pool(cudaMemPool_t& pool, int device, Where where) {
         "cudaMemPoolSetAttribute", where);
 }
 
-/// False if it has to be done again: CUDA learns of relocatable device code only after the
-/// constructors of the objects at namespace scope have run.
+/// Gives every translation unit the address of `record`. Returns false if that must be done again:
+/// CUDA learns of relocatable device code only after the constructors of objects at namespace scope
+/// have run.
 inline bool install_everywhere(FaultRecord* record, cudaStream_t stream, Where where) {
   bool complete = true;
   for (const Installer install : modules().installers) {
@@ -91,7 +99,7 @@ inline bool install_everywhere(FaultRecord* record, cudaStream_t stream, Where w
   return complete;
 }
 
-/// The context of the current device, `device`, with the fault record installed.
+/// Returns the context of `device`, which must be current, after setting up whatever is missing.
 inline Context& context(int device, Where where) {
   Context& it = contexts[device];
   FaultRecord& record = fault_records[device];

@@ -3,6 +3,7 @@
 
 namespace muda_like::detail {
 
+/// Returns the calling thread's current device. Throws if there is no usable GPU.
 inline int current_device(Where where) {
   int device = 0;
   check(cudaGetDevice(&device), "cudaGetDevice", where);
@@ -24,7 +25,7 @@ struct NotCopyable {
   NotCopyable(NotCopyable&&) = delete;
 };
 
-/// Makes a device current for a scope. A negative device stands for the current one.
+/// Makes a device current until the end of the scope. A negative number keeps the current device.
 class DeviceScope : NotCopyable {
  public:
   DeviceScope(int device, Where where)
@@ -42,7 +43,8 @@ class DeviceScope : NotCopyable {
   int device_;
 };
 
-/// Lets this thread allocate, free and wait while it or another thread is capturing.
+/// Puts this thread in relaxed stream capture mode until the end of the scope. It may then
+/// allocate, free and wait without invalidating a capture that it or another thread has begun.
 class RelaxedCapture : NotCopyable {
  public:
   RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
@@ -52,17 +54,18 @@ class RelaxedCapture : NotCopyable {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// Waits for all work on the current device. `cudaDeviceSynchronize` would ruin every capture in
-/// progress, in any thread; the wait inside `cudaFree` does not.
+/// Waits for all work on the current device. `cudaDeviceSynchronize` would invalidate every stream
+/// capture in progress, in any thread, so this uses the wait inside `cudaFree`, which does not.
 inline cudaError_t wait_for_device() noexcept {
   const RelaxedCapture relaxed;
   void* byte = nullptr;
   if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
   cudaGetLastError();
-  // The device is full, which is just when buffers get dropped. Freeing pinned memory waits too.
+  // The device is full, which is when buffers tend to be dropped. Freeing pinned memory also waits.
   if (cudaMallocHost(&byte, 1) == cudaSuccess) return cudaFreeHost(byte);
   cudaGetLastError();
-  return cudaDeviceSynchronize();  // A ruined capture throws; memory freed too soon would not.
+  // An invalidated capture at least throws. Memory that is freed too soon would fail in silence.
+  return cudaDeviceSynchronize();
 }
 
 }  // namespace muda_like::detail

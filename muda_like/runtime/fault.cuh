@@ -1,6 +1,13 @@
+// The device's side of the fault record, which fault_record.hpp describes: how a kernel reports a
+// failure to the host.
+//
+// Without relocatable device code, translation units cannot share a `__device__` variable. Each
+// unit therefore has its own pointer to the record, and registers a function through which the
+// library sets that pointer (see context.hpp).
 #pragma once
 #include "muda_like/runtime/context.hpp"
 
+/// Set this to 1 to check every index of a view, or to 0 not to. By default it follows `NDEBUG`.
 #ifndef MUDA_LIKE_CHECKS
 #ifdef NDEBUG
 #define MUDA_LIKE_CHECKS 0
@@ -11,8 +18,6 @@
 
 namespace muda_like::detail {
 
-// Without relocatable device code no variable can be shared between translation units, so each
-// unit has its own pointer and registers a function that sets it.
 static __device__ FaultRecord* unit_record;
 
 static cudaError_t install_in_unit(FaultRecord* record, cudaStream_t stream) {
@@ -22,12 +27,13 @@ static cudaError_t install_in_unit(FaultRecord* record, cudaStream_t stream) {
 
 static const Module unit_module{install_in_unit};
 
+/// A string, and which side's memory it is in.
 struct Text {
   const char* chars = "";
   bool on_device = true;
 };
 
-/// A fault reads as `subject`, then `pattern` with its `%lld` filled from the values.
+/// The text of a fault: `subject`, followed by `pattern` with its `%lld` filled in from the values.
 struct Message {
   const char* pattern;
   long long a = 0, b = 0, c = 0;
@@ -40,7 +46,7 @@ __device__ inline void write_text(FaultText& to, Text text) {
   int length = 0;
 #pragma unroll 1
   while (text.chars[length] != '\0') ++length;
-  // The end of a long path says more than its start.
+  // A path that does not fit keeps its end, which says more than its start.
   const int skip = max(0, length + 1 - static_cast<int>(sizeof to.copy));
 #pragma unroll 1
   for (int i = skip; i <= length; ++i) to.copy[i - skip] = text.chars[i];
@@ -53,8 +59,9 @@ struct Report {
   Message message;
 };
 
-/// Records a fault for the host. With no record, prints it and traps. The details come through
-/// memory: as arguments they would cost every kernel that can fail a quarter of its occupancy.
+/// Writes a fault to the record. If no record is installed, it prints the fault and traps. The
+/// details come by reference because, as arguments in registers, they would cost every kernel that
+/// can fail a quarter of its occupancy.
 __device__ __noinline__ inline void report(const Report& details) {
   const auto& [kind, code, where, message] = details;
   if (unit_record == nullptr) {
@@ -86,7 +93,8 @@ __device__ __noinline__ inline void report(const Report& details) {
     atomicAdd(&fault.count, 1);
     return;
   }
-  // A trap stops every thread, so the others give the writer up to two seconds to finish.
+  // The caller is about to trap, which stops every thread. Another thread may still be writing the
+  // details, so wait up to two seconds for it.
 #pragma unroll 1
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
@@ -96,7 +104,8 @@ __device__ inline void report_bad_count(Where where, Message message) {
   report({Fault::bad_count, cudaErrorInvalidValue, where, message});
 }
 
-/// Stops at a broken invariant: traps on the device, throws on the host.
+/// Reports an error after which the code cannot go on. It traps on the device and throws on the
+/// host.
 [[noreturn]] __host__ __device__ inline void trap_or_throw(Where where, Message message) {
 #ifdef __CUDA_ARCH__
   report({Fault::fatal, cudaErrorAssert, where, message});
@@ -107,7 +116,8 @@ __device__ inline void report_bad_count(Where where, Message message) {
 #endif
 }
 
-/// Turns a launch down: throws on the host, and on the device records it as lost and gives false.
+/// Reports a launch that will not be made. It throws on the host. On the device it records the
+/// launch as lost and returns false.
 __host__ __device__ inline bool refuse_launch(Where where, Message message,
                                               cudaError_t code = cudaErrorInvalidValue) {
 #ifdef __CUDA_ARCH__
@@ -120,8 +130,8 @@ __host__ __device__ inline bool refuse_launch(Where where, Message message,
 
 }  // namespace muda_like::detail
 
-/// Holds in every build. In a kernel a false condition traps, and the next `synchronize` throws a
-/// fatal `Error` that quotes it. On the host it throws at once.
+/// Checks a condition in every build, on either side. In a kernel a false condition traps, and the
+/// next `synchronize` throws a fatal `Error` that quotes it. On the host it throws at once.
 #define MUDA_LIKE_ASSERT(...)                          \
   ((__VA_ARGS__) ? void()                              \
                  : ::muda_like::detail::trap_or_throw( \

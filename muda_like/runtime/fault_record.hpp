@@ -1,3 +1,12 @@
+// The fault record carries failures from kernels to the host. Each device has one, in host memory
+// that is pinned and mapped, so the host can still read it after a trap has killed the CUDA
+// context. A kernel touches it only when something goes wrong (see fault.cuh). The host looks at it
+// after each synchronize, and throws what it finds exactly once.
+//
+// Atomic operations that cross PCIe are not atomic with respect to the host. The invariant is
+// therefore that only one side ever writes any given word. The device advances `claimed` to win the
+// right to write a fault's details, and sets `published` to the same value when they are complete.
+// The host copies them out and sets `taken` to that value, which lets the device write new ones.
 #pragma once
 #include <atomic>
 #include <cstdint>
@@ -11,7 +20,8 @@ namespace muda_like::detail {
 
 inline constexpr int max_devices = 64;
 
-/// A string that a kernel copied out, or a host string that it could only point to.
+/// A string in a fault. A kernel copies a device string, but can only pass on a host string's
+/// address.
 struct FaultText {
   const char* on_host;
   char copy[248];
@@ -19,15 +29,14 @@ struct FaultText {
   [[nodiscard]] std::string get() const { return on_host != nullptr ? on_host : copy; }
 };
 
-/// The first unreported fault of one kind, and how many there were. Each word has one writing
-/// side, since atomics over PCIe are not atomic with the host.
+/// The details of the first unreported fault of one kind, and a count of all faults of that kind.
 struct Fault {
   enum Kind : std::uint8_t { lost_launch, bad_count, fatal, kinds };
 
-  unsigned claimed, published;  ///< The device's; they differ while a thread writes the details.
-  unsigned taken;               ///< The host's; the details may be rewritten when it is `claimed`.
-  unsigned long long count;     ///< The device's.
-  unsigned long long reported;  ///< The host's.
+  unsigned claimed, published;  ///< The device writes these. They differ while it writes details.
+  unsigned taken;               ///< The host writes this after it has read the details.
+  unsigned long long count;     ///< The device counts every fault here.
+  unsigned long long reported;  ///< The host notes how many of them it has thrown.
 
   cudaError_t code;
   int line;
@@ -43,13 +52,15 @@ struct Fault {
   }
 };
 
-/// Ordinary memory that is pinned in place, so the host can read it after a trap or a reset.
+/// The faults of one device. It is ordinary memory that is pinned in place, so it outlives a
+/// `cudaDeviceReset`, and it fills whole pages because pinning works on pages.
 struct alignas(4096) FaultRecord {
   Fault of[Fault::kinds];
 };
 
 inline FaultRecord fault_records[max_devices];
 
+/// Loads a word that the device writes, and makes what the device wrote before it visible.
 template <class T>
 T acquire(T& word) {
   return std::atomic_ref<T>{word}.load(std::memory_order_acquire);
@@ -71,7 +82,8 @@ struct Mailbox {
 
 inline Mailbox& mailbox() { return never_destroyed<Mailbox>(); }
 
-/// Throws, once, a failure that happened behind the host's back.
+/// Throws the next failure on `device` that nothing has thrown yet: an exception from a `HostCall`,
+/// or a fault that is not fatal. A fatal fault also fails the CUDA call, so `fail` throws that one.
 inline void throw_pending(int device) {
   const std::lock_guard guard{mailbox().lock};
   if (auto thrown = std::exchange(mailbox().thrown[device], {})) std::rethrow_exception(thrown);
@@ -92,7 +104,8 @@ inline void throw_pending(int device) {
   }
 }
 
-/// Runs at exit, for programs that never synchronize through the library.
+/// Prints the failures that nothing has thrown. It runs at exit, for programs that never
+/// synchronize through the library.
 inline void print_unreported() {
   for (int device = 0; device < max_devices; ++device) {
     try {

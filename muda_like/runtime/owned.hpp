@@ -1,3 +1,11 @@
+// Ownership of CUDA handles. Every owner in the library holds an `Owned`, which keeps one
+// invariant: dropping it is safe at any time and on any thread, and releases the handle at most
+// once.
+//
+// An `Owned` remembers the device on which its handle was made, and makes that device current for
+// the release. It skips the release if a reset or the end of the process has already destroyed the
+// handle. CUDA's callback threads may not call CUDA, so a release there is put on a list, which is
+// worked off when the next owner is made.
 #pragma once
 #include <memory>
 
@@ -5,19 +13,21 @@
 
 namespace muda_like::detail {
 
-/// The device of an owner, and which of its lives between resets.
+/// The device on which a handle was made, and the generation of that device's context at the time.
 struct Origin {
   int device = 0;
   unsigned generation = 0;
 };
 
+/// The pending destruction of one handle.
 struct Release {
   Origin origin;
   cudaError_t (*destroy)(void*);
   void* handle;
-  std::shared_ptr<void> kept = nullptr;  ///< Lives until the release has run.
+  std::shared_ptr<void> kept = nullptr;  ///< This stays alive until the release has run.
 
-  /// Does nothing where a reset or the end of the process has already taken the handle.
+  /// Destroys the handle if it still exists, and leaves the user's device and last error as they
+  /// were.
   void operator()() const noexcept {
     const cudaError_t users_error = cudaPeekAtLastError();
     int previous = origin.device;
@@ -39,7 +49,8 @@ inline thread_local bool in_callback = false;
 /// The releases of owners that were dropped in a callback. The mailbox's lock guards them.
 inline auto& deferred_releases() { return never_destroyed<std::vector<Release>>(); }
 
-/// The home of an owner that is made now, on the current device.
+/// Returns the origin of an owner that is being made on the current device, and first runs the
+/// deferred releases.
 inline Origin new_origin(Where where) {
   std::unique_lock guard{mailbox().lock};
   const auto due = std::exchange(deferred_releases(), {});
@@ -49,13 +60,14 @@ inline Origin new_origin(Where where) {
   return {device, context(device, where).generation};
 }
 
+/// Runs `release` now or, inside a CUDA callback, defers it.
 inline void release_when_allowed(Release release) noexcept {
   if (!in_callback) return release();
   const std::lock_guard guard{mailbox().lock};
   deferred_releases().push_back(std::move(release));
 }
 
-/// Keeps `thing` until the work that is now on the device is done.
+/// Keeps `thing` alive until the work that is now on the device has finished.
 inline void drop_when_idle(Origin origin, std::shared_ptr<void> thing) noexcept {
   release_when_allowed(
       {origin, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
@@ -68,7 +80,7 @@ cudaError_t when_idle(void* address) {
   return release(address);
 }
 
-/// Unique ownership of a CUDA handle, safe to drop at any time and on any thread.
+/// Unique ownership of a CUDA handle, which `destroy` releases.
 template <class Handle, cudaError_t (*destroy)(Handle)>
 class Owned {
  public:
@@ -87,7 +99,7 @@ class Owned {
 
   [[nodiscard]] Handle get() const { return handle_; }
   [[nodiscard]] Origin origin() const { return origin_; }
-  /// Where the call that creates the handle puts it.
+  /// The address to give to the CUDA call that creates the handle.
   Handle* out() { return &handle_; }
   Handle release() { return std::exchange(handle_, nullptr); }
 
@@ -100,6 +112,7 @@ class Owned {
 
 }  // namespace muda_like::detail
 
-/// Ends the declaration of a member that would leave a view or handle dangling.
+/// Ends the declaration of an rvalue overload whose result would dangle, and makes calling it an
+/// error.
 #define MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY \
   __attribute__((unavailable("a temporary owner dies before its view or handle is used")))
