@@ -3,11 +3,12 @@
 
 namespace muda_like {
 
-/// Owns the result of `end_capture()`. `Graph{std::move(captured)}` replays it.
+/// Owns the `cudaGraph_t` that `end_capture()` returns. `Graph{std::move(captured)}` replays it.
 class [[nodiscard]] CapturedGraph {
  public:
   CapturedGraph() = default;
 
+  /// Returns the graph, or null if there is none. The caller does not own it.
   [[nodiscard]] cudaGraph_t get() const& noexcept { return graph_.get(); }
   void get() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   /// Hands the graph to the caller, who must destroy it.

@@ -1,3 +1,10 @@
+// What a step needs to know when it is being recorded into a graph by stream capture.
+//
+// A graph replays its work long after the step has returned, so whatever that work uses, such as
+// scratch memory or the function of a `HostCall`, must live as long as the graph. A step ensures
+// that by calling `keep`. While the library records a graph, the thread's `recording` points to a
+// `Recording` that takes those things. In a capture that the user began there is none, and they are
+// attached to the user's graph as CUDA user objects.
 #pragma once
 #include "muda_like/stream/stream.hpp"
 
@@ -10,7 +17,8 @@
 
 namespace muda_like::detail {
 
-/// The graph that a stream is capturing into, and the nodes that the next one would follow.
+/// The graph that a stream is capturing into, and the nodes on which its next node would depend.
+/// Throws unless the stream has a capture that is still valid.
 struct CaptureInfo {
   CaptureInfo(cudaStream_t stream, Where where) {
     cudaStreamCaptureStatus status{};
@@ -27,14 +35,15 @@ struct CaptureInfo {
   std::size_t count = 0;
 };
 
-/// A graph or loop body that the library records, and what must live as long as it does.
+/// A graph or loop body that the library has recorded, and what must live as long as it does.
 struct Recording {
-  /// Inherited by the bodies inside.
+  /// Settings that the bodies of loops and branches inherit from the graph around them.
   struct Rules {
-    bool for_device = false;  ///< No loops and no overlap.
-    bool try_bodies = true;   ///< Instantiate each body alone, to say which one CUDA rejects.
+    bool for_device = false;  ///< A graph that kernels launch allows no loops and no overlap.
+    bool try_bodies = true;   ///< Instantiate each body alone, to learn which one CUDA rejects.
   };
 
+  /// The label of a node for `Graph::dot`. A conditional node has one note for each of its bodies.
   struct Note {
     cudaGraphNode_t node;
     std::string label;
@@ -43,19 +52,21 @@ struct Recording {
 
   Rules rules;
   cudaGraph_t graph = nullptr;
-  Owned<cudaGraph_t, cudaGraphDestroy> owned;  ///< Empty where a conditional node owns `graph`.
+  Owned<cudaGraph_t, cudaGraphDestroy> owned;  ///< It is empty if a conditional node owns `graph`.
   std::vector<Note> notes;
-  std::vector<std::shared_ptr<void>> kept;  ///< Scratch memory and host calls.
+  std::vector<std::shared_ptr<void>> kept;  ///< What the steps gave to `keep`.
 };
 
-/// What this thread is recording, if anything.
+/// The innermost graph or body that the library is recording on this thread, or null.
 inline thread_local Recording* recording = nullptr;
 
-/// Tallies what this thread has recorded that a graph does not list: the nodes in its bodies, and
-/// its scratch memory at one node for each 64 KiB. `Repeat` goes by it.
+/// A running count of what this thread has recorded that `cudaGraphGetNodes` does not list: the
+/// nodes inside bodies, and scratch memory at one node for each 64 KiB. `Repeat` uses it to judge
+/// how large one pass is.
 inline thread_local std::size_t unlisted_nodes = 0;
 
-/// Work on any other stream would run at once and be missing from every replay.
+/// Throws if the library is recording and `stream` is not part of the capture. Work on such a
+/// stream would run at once and be missing from every replay.
 inline void require_recorded(StreamView stream, const char* what, Where where) {
   if (recording == nullptr || stream.is_capturing(where)) return;
   raise(where,
@@ -64,7 +75,8 @@ inline void require_recorded(StreamView stream, const char* what, Where where) {
         cudaErrorStreamCaptureImplicit);
 }
 
-/// Makes a stream's device current, for work that the library is about to put on the stream.
+/// The scope in which the library puts `what` on a stream. It makes the stream's device current,
+/// and throws for a sentinel or for a stream that a recording would miss.
 class EnqueueScope : public DeviceScope {
  public:
   EnqueueScope(StreamView stream, const char* what, Where where)
@@ -81,7 +93,7 @@ inline void drop_in_callback(void* held) {
   in_callback = was_in_callback;
 }
 
-/// Keeps `thing` until `graph`, its executables and their launches are gone.
+/// Keeps `thing` alive until `graph`, its executable graphs and their launches are all gone.
 inline void keep_with(cudaGraph_t graph, std::shared_ptr<void> thing, Where where) {
   auto held = std::make_unique<std::shared_ptr<void>>(std::move(thing));
   cudaUserObject_t object = nullptr;
@@ -94,7 +106,7 @@ inline void keep_with(cudaGraph_t graph, std::shared_ptr<void> thing, Where wher
   check(status, "cudaGraphRetainUserObject", where);
 }
 
-/// Keeps `thing` as long as what `stream` is capturing, be it the library's graph or the user's.
+/// Keeps `thing` alive as long as the graph that `stream` is capturing, whoever began the capture.
 inline void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
   if (recording != nullptr) return recording->kept.push_back(std::move(thing));
   keep_with(CaptureInfo{stream, where}.graph, std::move(thing), where);

@@ -4,33 +4,38 @@
 
 namespace muda_like {
 
-/// Owns a stream on the device that was current when it was made. Dropping it does not wait.
-/// The members that it shares with `StreamView` are described there.
+/// Owns a stream on the device that was current when it was made. Dropping it does not wait, and
+/// work in it still finishes. Making one throws if there is no usable GPU. The members that it
+/// shares with `StreamView` are described there, and also throw after a move or `release`.
 class Stream {
  public:
+  /// The default stream, as a type that can be a template argument.
   using Default = detail::Default;
-  /// In a kernel: after the kernel and all its other children, in order.
+  /// A sentinel for launches in a kernel. They run one by one, after the kernel and all its other
+  /// children have finished.
   using TailLaunch = detail::TailLaunch;
-  /// In a kernel: as soon as possible, in no order.
+  /// A sentinel for launches in a kernel. They run as soon as possible and in no particular order.
   using FireAndForget = detail::FireAndForget;
-  /// The same two for `GraphHandle::launch`.
+  /// The counterparts of those two sentinels for `GraphHandle::launch`.
   using GraphTailLaunch = detail::GraphTailLaunch;
   using GraphFireAndForget = detail::GraphFireAndForget;
 
-  /// Lower runs sooner, and 0 is ordinary. CUDA clamps it to the device's range.
+  /// A stream with a lower value runs sooner, and 0 is ordinary. CUDA clamps it to the device's
+  /// range.
   struct Priority {
     int value;
   };
 
-  /// A stream that is ordered with the legacy default stream.
+  /// Makes a stream that synchronizes with the legacy default stream.
   Stream(detail::Where where = {}) : Stream{Priority{0}, where} {}
   explicit Stream(Priority priority, detail::Where where = {})
       : Stream{cudaStreamDefault, priority, where} {}
-  /// A stream that is not.
+  /// Makes a stream that does not synchronize with the legacy default stream.
   [[nodiscard]] static Stream non_blocking(Priority priority = {0}, detail::Where where = {}) {
     return {cudaStreamNonBlocking, priority, where};
   }
-  /// Adopts a stream of the current device. Throws for CUDA's named streams, which nobody owns.
+  /// Takes ownership of a stream of the current device. Throws for the default streams and the
+  /// sentinels, which nobody owns.
   explicit Stream(cudaStream_t handle, detail::Where where = {}) {
     detail::require_host_stream(handle, where);
     if (handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread) {
@@ -39,12 +44,14 @@ class Stream {
     stream_ = Handle{detail::new_origin(where), handle};
   }
 
-  /// False after a move or `release`.
+  /// Returns false after a move or `release`.
   [[nodiscard]] bool is_valid() const noexcept { return get() != nullptr; }
   /// Hands the stream to the caller, who must destroy it.
   [[nodiscard]] cudaStream_t release() noexcept { return stream_.release(); }
 
+  /// Returns a view, which must not be used after the stream is dropped.
   [[nodiscard]] StreamView view(detail::Where where = {}) const& { return {*this, where}; }
+  /// Returns the handle, or null after a move or `release`. The caller does not own it.
   [[nodiscard]] cudaStream_t get() const& noexcept { return stream_.get(); }
   operator cudaStream_t() const& { return view(); }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

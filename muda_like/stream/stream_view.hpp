@@ -8,7 +8,7 @@ class Stream;
 namespace detail {
 
 /// One of CUDA's named streams. Their handles are integers cast to pointers, which cannot be
-/// template arguments; these types can.
+/// template arguments, so each gets an empty type that can.
 template <std::uintptr_t value>
 struct Sentinel {
   __host__ __device__ static cudaStream_t get() {
@@ -51,10 +51,13 @@ struct StreamAccess;
 
 }  // namespace detail
 
-/// A stream that someone else owns. Pass it by value. Its host members throw on a sentinel.
+/// A stream that someone else owns, or a sentinel. Pass it by value, on the host or to a kernel.
+/// Only the host can call the members that act on the stream. They throw on a sentinel, and if
+/// their CUDA call fails.
 class StreamView {
  public:
-  /// A null handle becomes `cudaStreamLegacy` or `cudaStreamPerThread`, as the caller is built.
+  /// A null handle becomes `cudaStreamLegacy` or `cudaStreamPerThread`, whichever it means in the
+  /// caller's translation unit.
   __host__ __device__ StreamView(cudaStream_t handle = nullptr, detail::Where where = {})
       : handle_{handle != nullptr  ? handle
                 : where.per_thread ? cudaStreamPerThread
@@ -67,10 +70,12 @@ class StreamView {
   inline StreamView(const Stream& stream, detail::Where where = {});
   StreamView(const Stream&&) MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
+  /// Returns the handle, which is never null.
   [[nodiscard]] __host__ __device__ cudaStream_t get() const noexcept { return handle_; }
   __host__ __device__ operator cudaStream_t() const noexcept { return handle_; }
 
-  /// Blocks until the stream is idle. Throws what failed on its device, on either side.
+  /// Blocks until the stream is idle. Then throws any failure on its device that nothing has thrown
+  /// yet, whether it came from a kernel or from a `HostCall`. Throws during stream capture.
   void synchronize(detail::Where where = {}) const {
     const detail::DeviceScope on{device_, where};
     detail::refuse_capture(handle_, "synchronize", where);
@@ -80,7 +85,7 @@ class StreamView {
     detail::throw_pending(device);
   }
 
-  /// As `synchronize`, but gives the code of what that would throw.
+  /// Does what `synchronize` does, but returns the code of the error instead of throwing it.
   [[nodiscard]] cudaError_t synchronize_no_throw() const noexcept {
     try {
       synchronize();
@@ -92,23 +97,24 @@ class StreamView {
     }
   }
 
-  /// True if the stream is idle.
+  /// Returns true if the stream is idle, without waiting. Throws during stream capture.
   [[nodiscard]] bool query(detail::Where where = {}) const {
     detail::refuse_capture(handle_, "query", where);
     return detail::is_ready(cudaStreamQuery(handle_), "query", where);
   }
 
-  /// Makes `event` happen after the work now in the stream.
+  /// Makes `event` happen after the work that is now in the stream.
   void record(cudaEvent_t event, detail::Where where = {}) const {
     detail::check(cudaEventRecord(event, on_host(where)), "record", where);
   }
 
-  /// Makes later work in the stream wait for `event`. Does not block the host.
+  /// Makes later work in the stream wait for `event`, without blocking the host. `flags` are those
+  /// of `cudaStreamWaitEvent`.
   void wait(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
     detail::check(cudaStreamWaitEvent(on_host(where), event, flags), "wait", where);
   }
 
-  /// Records work instead of running it, until `end_capture`.
+  /// Begins stream capture: until `end_capture`, work on the stream is recorded and does not run.
   void begin_capture(cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal,
                      detail::Where where = {}) const {
     const detail::DeviceScope on{device_, where};
@@ -116,7 +122,8 @@ class StreamView {
     detail::check(cudaStreamBeginCapture(on_host(where), mode), "begin_capture", where);
   }
 
-  /// The stream runs work again afterwards, even if this throws for a ruined capture.
+  /// Ends stream capture and returns what was recorded. Throws if the capture was invalidated. The
+  /// stream runs work again in either case.
   CapturedGraph end_capture(detail::Where where = {}) const {
     cudaGraph_t graph = nullptr;
     detail::check(cudaStreamEndCapture(on_host(where), &graph), "end_capture", where);
@@ -128,6 +135,7 @@ class StreamView {
     return captured;
   }
 
+  /// Returns true during stream capture, even if the capture has been invalidated.
   [[nodiscard]] bool is_capturing(detail::Where where = {}) const {
     return detail::is_capturing(handle_, where);
   }
@@ -140,17 +148,19 @@ class StreamView {
   }
 
   cudaStream_t handle_;
-  int device_ = -1;  // Known only for a view of a `Stream`.
+  int device_ = -1;  // The device is known only for a view of a `Stream`.
   bool per_thread_;
 };
 
 namespace detail {
 
-/// What the rest of the library asks of a stream.
+/// What the rest of the library needs to know about a `StreamView`.
 struct StreamAccess {
+  /// Returns the stream's device, or -1 if the view was made from a raw handle.
   static int device(StreamView stream) { return stream.device_; }
 
-  /// Gives `TailLaunch` and `FireAndForget` their meaning on the host.
+  /// Gives the sentinels their meaning on the host. Both become the default stream, and
+  /// `TailLaunch` first waits for the device.
   static StreamView resolve(StreamView stream, Where where) {
     if (stream.get() == TailLaunch::get()) {
       check(wait_for_device(), "waiting for the device", where);
@@ -160,7 +170,8 @@ struct StreamAccess {
     return stream.per_thread_ ? cudaStreamPerThread : cudaStreamLegacy;
   }
 
-  /// The stream on which a launch runs after one on `stream`.
+  /// Returns the stream on which a launch runs after one on `stream`. Fire-and-forget launches have
+  /// no order, so their successor is a tail launch.
   __host__ __device__ static StreamView after(StreamView stream) {
     if (stream.handle_ == FireAndForget::get()) stream.handle_ = TailLaunch::get();
     return stream;
