@@ -46,17 +46,17 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
   if constexpr (layout.offsets[sizeof...(P)] > 4096) {
     MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(a_launch_in_device_code_takes_at_most_4_KB_of_arguments);
   }
-  const char* flaw = nullptr;
+  const char* problem = nullptr;
   if (config.stream != TailLaunch::get() && config.stream != FireAndForget::get()) {
-    flaw =
+    problem =
         "wrong stream: a launch in device code needs Stream::TailLaunch or Stream::FireAndForget";
   } else if (config.cooperative || config.clustered) {
-    flaw = "a launch in device code cannot be cooperative or clustered";
+    problem = "a launch in device code cannot be cooperative or clustered";
   } else if (MUDA_LIKE_CHECKS != 0 && (is_private_to_parent(arguments) || ...)) {
-    flaw = "a pointer to local or shared memory was passed to a child kernel";
+    problem = "a pointer to local or shared memory was passed to a child kernel";
   }
-  if (flaw != nullptr) [[unlikely]] {
-    refuse_launch(config.where, {flaw});
+  if (problem != nullptr) [[unlikely]] {
+    refuse_launch(config.where, {problem});
     return;
   }
 

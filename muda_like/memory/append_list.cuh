@@ -6,11 +6,13 @@ namespace muda_like {
 template <detail::Element T>
 class AppendList;
 
-/// What kernels see of an `AppendList`. Push in one step; read in later ones.
+/// The view through which kernels use an `AppendList`. Push in one step and read in later ones,
+/// because the size is not final while threads are still pushing.
 template <detail::Element T>
 class AppendView {
  public:
-  /// Adds `value`, in no particular order. False, and counted, if the list is full.
+  /// Adds `value` at some free position. If the list is full, it counts the overflow and returns
+  /// false.
   __device__ bool push(const T& value) const {
     const auto room = static_cast<unsigned long long>(items_.size());
     const unsigned long long slot = atomicAdd(&counts_[0], 1);
@@ -23,11 +25,14 @@ class AppendView {
     return false;
   }
 
+  /// Returns the number of items held.
   [[nodiscard]] __device__ std::int64_t size() const { return static_cast<std::int64_t>(*counts_); }
+  /// Returns the number of items that fit.
   [[nodiscard]] __host__ __device__ std::int64_t capacity() const { return items_.size(); }
-  /// An item that was pushed. With `MUDA_LIKE_CHECKS` the index is checked against the size.
+  /// Returns an item that was pushed. With `MUDA_LIKE_CHECKS` the index is checked against the
+  /// size.
   __device__ T& operator()(std::integral auto i) const { return items_.subview(0, size())(i); }
-  /// The size as a count in device memory.
+  /// Returns the size as a count in device memory.
   [[nodiscard]] __host__ __device__ View<const unsigned long long, 0> count() const {
     return View<const unsigned long long, 0>{counts_};
   }
@@ -38,21 +43,23 @@ class AppendView {
   AppendView(View<T> items, unsigned long long* counts) : items_{items}, counts_{counts} {}
 
   View<T> items_;
-  unsigned long long* counts_;  // The size, then the pushes that did not fit.
+  unsigned long long* counts_;  // These are the size and the number of pushes that did not fit.
 };
 
-/// Owns a list that kernels fill. It can stand for the count of a step. It is dropped as a
-/// `DeviceBuffer` is.
+/// Owns a list of fixed capacity that kernels append to. It can be given as the count of a step. It
+/// is made and dropped as a `DeviceBuffer` is, and its members throw for the same reasons. After a
+/// move or `free`, those that use the list's size throw too.
 template <detail::Element T>
 class AppendList {
  public:
   using value_type = T;
 
+  /// Makes an empty list with room for `capacity` items. `name` appears in out-of-bounds errors.
   explicit AppendList(std::integral auto capacity, std::string_view name = {},
                       detail::Where where = {})
       : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
 
-  /// Throws after a move or `free`.
+  /// Returns the view for kernels. It dangles once the list grows or is dropped.
   [[nodiscard]] AppendView<T> view() & {
     require_list({});
     return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
@@ -61,22 +68,22 @@ class AppendList {
   operator AppendView<T>() & { return view(); }
 
   [[nodiscard]] std::int64_t capacity() const { return items_.size(); }
-  /// Waits for the stream and gives the number of items held.
+  /// Waits for the stream and returns the number of items held.
   [[nodiscard]] std::int64_t size(StreamView stream, detail::Where where = {}) const {
     return read(stream, "size", where).size;
   }
-  /// Waits for the stream and gives the number of pushes since `clear` that did not fit.
+  /// Waits for the stream and returns the number of pushes since `clear` that did not fit.
   [[nodiscard]] std::int64_t overflow(StreamView stream, detail::Where where = {}) const {
     return read(stream, "overflow", where).overflow;
   }
-  /// Waits for the stream and gives the items.
+  /// Waits for the stream and returns the items.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
     std::vector<T> items = items_.to_host(stream, where);
     items.erase(items.begin() + size(stream, where), items.end());
     return items;
   }
 
-  /// Sets the size and the overflow to zero.
+  /// Sets the size and the overflow to zero, in stream order.
   void clear(StreamView stream, detail::Where where = {}) {
     require_list(where);
     counts_.zero(0, sizeof(Counts), stream, where);
@@ -86,7 +93,7 @@ class AppendList {
     const auto wanted = static_cast<std::int64_t>(n);
     if (wanted < 0 || wanted > capacity()) items_.resize_for_overwrite(wanted, stream, where);
   }
-  /// Gives the memory back without waiting. No other stream may still be using it.
+  /// Frees the memory in stream order, without waiting. No other stream may still be using it.
   void free(StreamView stream, detail::Where where = {}) {
     counts_.free(stream, where);
     items_.free(stream, where);

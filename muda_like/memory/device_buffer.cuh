@@ -4,19 +4,24 @@
 
 namespace muda_like {
 
-/// Owns an array in device memory. Members that take a stream act in its order, and only `to_host`
-/// waits for it. One that throws leaves the buffer as it was. Dropping a buffer is always safe, and
-/// waits until its device is idle.
+/// Owns an array in the memory of the device that was current when it was made.
+///
+/// Members that take a stream act in that stream's order, and only `to_host` waits for it. They
+/// throw if a size is negative, memory runs out or the stream is on another device, and the buffer
+/// is then unchanged. Nothing can allocate or free while a `Graph` is being recorded. Dropping a
+/// buffer is always safe, and waits until its device is idle.
 template <detail::Element T>
 class DeviceBuffer {
  public:
   using value_type = T;
 
+  /// Makes an empty buffer.
   DeviceBuffer(detail::Where where = {}) : DeviceBuffer{0, {}, where} {}
-  /// `n` zeroed elements, ready on any stream. `name` appears in out-of-bounds errors.
+  /// Makes `n` zeroed elements, ready for use on any stream. `name` appears in out-of-bounds
+  /// errors.
   explicit DeviceBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
       : DeviceBuffer{{bytes(n, where), nullptr, 0, where}, bytes(n, where), detail::intern(name)} {}
-  /// A copy of host values, ready on any stream.
+  /// Makes a copy of host values, ready for use on any stream.
   explicit DeviceBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
                         detail::Where where = {})
       : DeviceBuffer{{bytes(std::size(values), where), std::data(values),
@@ -24,15 +29,19 @@ class DeviceBuffer {
                      bytes(std::size(values), where),
                      detail::intern(name)} {}
 
+  /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? count(used_) : 0; }
+  /// Returns the size up to which the buffer can grow without reallocating.
   [[nodiscard]] std::int64_t capacity() const { return count(storage_.capacity()); }
   [[nodiscard]] bool empty() const { return size() == 0; }
 
+  /// These give the address and a view of the elements. Both dangle once the buffer is reallocated
+  /// or dropped.
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
   [[nodiscard]] View<T> view() & { return {data(), Extent{size()}, name_}; }
   [[nodiscard]] View<const T> view() const& { return {data(), Extent{size()}, name_}; }
-  /// The first `extent.size()` elements in that shape. Throws if there are fewer.
+  /// Returns the first `extent.size()` elements in that shape. Throws if the buffer has fewer.
   template <int Rank>
   [[nodiscard]] View<T, Rank> view(Extent<Rank> extent, detail::Where where = {}) & {
     return shaped(data(), extent, where);
@@ -46,8 +55,8 @@ class DeviceBuffer {
   template <int Rank>
   void view(Extent<Rank>) const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
-  /// Keeps the contents and zeroes new elements. Past the capacity it reallocates, to at least
-  /// twice the capacity, and earlier views dangle.
+  /// Sets the size, keeps the contents and zeroes any new elements. Past the capacity it
+  /// reallocates, to twice the capacity if that is enough and fits, and earlier views then dangle.
   void resize(std::integral auto n, StreamView stream, detail::Where where = {}) {
     const std::size_t wanted = bytes(n, where);
     const std::size_t old = used();
@@ -56,14 +65,14 @@ class DeviceBuffer {
       larger.zero(old, larger.capacity(), stream, where);
       replace(std::move(larger), old, stream, where);
     } else {
-      // A replay finds the memory as the last one left it.
+      // A graph's replay finds the memory as the last replay left it, so `dirty_` does not apply.
       const bool recorded = wanted > old && stream.is_capturing(where);
       storage_.zero(old, recorded || wanted < dirty_ ? wanted : dirty_, stream, where);
     }
     use(wanted);
   }
 
-  /// As `resize`, but new elements hold anything.
+  /// Does what `resize` does, but leaves new elements uninitialized.
   void resize_for_overwrite(std::integral auto n, StreamView stream, detail::Where where = {}) {
     const std::size_t wanted = bytes(n, where);
     if (wanted > storage_.capacity()) {
@@ -93,9 +102,9 @@ class DeviceBuffer {
     use(wanted);
   }
 
-  /// Waits for the stream and gives the contents. Throws as `synchronize` does.
+  /// Waits for the stream and returns the contents. Throws what `synchronize` would.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
-    // A vector<bool> is packed into bits.
+    // A std::vector<bool> is packed into bits, so bytes cannot be copied into it.
     using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
     std::vector<Stored> values(used() / sizeof(T), detail::BytesOf<Stored>{}.get());
     storage_.read(values.data(), used(), stream, "to_host", where);
@@ -106,12 +115,13 @@ class DeviceBuffer {
     }
   }
 
-  /// A copy with the same name.
+  /// Returns a copy with the same name. Its contents are ready in the order of `stream`.
   [[nodiscard]] DeviceBuffer clone(StreamView stream, detail::Where where = {}) const {
     return {storage_.copy(used(), used(), stream, where), used(), name_.on_host};
   }
 
-  /// Empties the buffer without waiting. No other stream may still be using it.
+  /// Frees the memory in stream order, without waiting, and leaves the buffer empty. No other
+  /// stream may still be using it.
   void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
 
  private:
@@ -131,12 +141,14 @@ class DeviceBuffer {
     if (dirty_ < size) dirty_ = size;
   }
 
+  /// Returns storage for at least `wanted` bytes, doubled if possible, that starts with `kept` of
+  /// the old.
   [[nodiscard]] detail::Storage grown(std::size_t wanted, std::size_t kept, StreamView stream,
                                       detail::Where where) const {
     if (const std::size_t doubled = 2 * storage_.capacity(); doubled > wanted) {
       try {
         return storage_.copy(doubled, kept, stream, where);
-      } catch (const Error& error) {  // What was asked for may still fit.
+      } catch (const Error& error) {  // The exact size may still fit.
         if (error.code() != cudaErrorMemoryAllocation) throw;
       }
     }

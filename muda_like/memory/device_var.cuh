@@ -8,30 +8,32 @@ namespace detail {
 inline constexpr std::size_t largest_fold_type = 512;
 inline constexpr int most_fold_blocks = 1024;
 
-/// A `DeviceVar` in memory. It carries the room that a sum into it needs, so that a sum is one
-/// kernel with no allocation, wherever it runs.
+/// The layout of a `DeviceVar` in device memory. Beside the value it has room for the partial
+/// results of a reduction, so that a reduction is one kernel and allocates nothing.
 template <class T>
 struct ReductionCell {
   T value;
-  alignas(128) unsigned arrived;  ///< Zero between sums.
+  alignas(128) unsigned arrived;  ///< It counts finished blocks, and is zero between reductions.
   T partials[sizeof(T) <= largest_fold_type ? most_fold_blocks : 1];
 };
 
 }  // namespace detail
 
-/// Owns one value in device memory. It is dropped as a `DeviceBuffer` is.
+/// Owns one value in device memory, such as a count or the result of a `Sum`. It is made and
+/// dropped as a `DeviceBuffer` is. After a move or `free`, `get`, `set` and `view` throw.
 template <detail::Element T>
 class DeviceVar {
  public:
   using value_type = T;
 
-  /// Zeroed, and ready on any stream.
+  /// Makes a value whose bytes are zero, ready for use on any stream.
   DeviceVar(detail::Where where = {})
       : storage_{sizeof(detail::ReductionCell<T>), nullptr, 0, where} {}
+  /// Makes a copy of `value`, ready for use on any stream.
   explicit DeviceVar(const T& value, detail::Where where = {})
       : storage_{sizeof(detail::ReductionCell<T>), &value, sizeof(T), where} {}
 
-  /// Waits for the stream and gives the value. Throws as `synchronize` does.
+  /// Waits for the stream and returns the value. Throws what `synchronize` would.
   [[nodiscard]] T get(StreamView stream, detail::Where where = {}) const {
     detail::BytesOf<T> value{};
     require_value(where);
@@ -39,21 +41,22 @@ class DeviceVar {
     return value.get();
   }
 
-  /// Takes `value` now and writes it in stream order.
+  /// Copies `value` now and writes it in stream order, without waiting.
   void set(const T& value, StreamView stream, detail::Where where = {}) {
     require_value(where);
     storage_.write(&value, sizeof(T), stream, where);
   }
 
+  /// Returns the value's address in device memory.
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
-  /// Throws after a move or `free`.
+  /// Returns a view for kernels, which reach the value as `*view`.
   [[nodiscard]] View<T, 0> view() & { return View<T, 0>{require_value({})}; }
   [[nodiscard]] View<const T, 0> view() const& { return View<const T, 0>{require_value({})}; }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
-  /// Gives the memory back without waiting. No other stream may still be using it.
+  /// Frees the memory in stream order, without waiting. No other stream may still be using it.
   void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
 
  private:

@@ -6,7 +6,9 @@
 
 namespace muda_like {
 
-/// A size in one to three dimensions, `x` first: `Extent{nx, ny}`.
+/// The size of a box in up to three dimensions, with `x` first: `Extent{nx, ny}`. It checks
+/// nothing. The views and steps that take one throw if a size is negative or their product
+/// overflows.
 template <int Rank>
   requires(Rank >= 0 && Rank <= 3)
 struct Extent {
@@ -14,11 +16,11 @@ struct Extent {
     requires(sizeof...(N) == Rank)
   __host__ __device__ constexpr explicit Extent(N... n) : sizes{static_cast<std::int64_t>(n)...} {}
 
-  /// The size along an axis: 1 past the rank.
+  /// Returns the size along an axis, or 1 for an axis past the rank.
   __host__ __device__ constexpr std::int64_t operator[](int axis) const {
     return axis < Rank ? sizes[axis] : 1;
   }
-  /// The number of points.
+  /// Returns the number of points in the box.
   [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const {
     return (*this)[0] * (*this)[1] * (*this)[2];
   }
@@ -31,6 +33,7 @@ Extent(N...) -> Extent<sizeof...(N)>;
 
 namespace detail {
 
+/// The largest value of `T` that a `std::int64_t` can hold.
 template <std::integral T>
 inline constexpr std::int64_t largest =
     sizeof(T) >= 8 ? INT64_MAX
@@ -45,14 +48,14 @@ __host__ __device__ constexpr std::int64_t clamp(std::int64_t n, std::int64_t lo
   return n < low ? low : min_of(n, high);
 }
 
-/// `n / d`, rounded up, for `n >= 0`.
+/// Returns `n / d` rounded up. `n` must not be negative.
 __host__ __device__ constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t d) {
   return n == 0 ? 0 : (n - 1) / d + 1;
 }
 
-/// What is wrong with an extent, or a null pattern.
+/// Returns what is wrong with an extent, or a message with a null pattern if nothing is.
 template <int Rank>
-__host__ __device__ Message flaw(Extent<Rank> extent) {
+__host__ __device__ Message problem_with(Extent<Rank> extent) {
   std::int64_t points = 1;
   for (int axis = 0; axis < Rank; ++axis) {
     const std::int64_t n = extent[axis];

@@ -6,14 +6,15 @@
 
 namespace muda_like {
 
-/// Owns an array in pinned host memory: `Copy` moves it without blocking, and kernels can reach it
-/// through its view. Dropping it waits until its device is idle.
+/// Owns an array in pinned (page-locked) host memory. `Copy` moves it without blocking the host,
+/// and kernels can reach it through its view. Making one throws if the size is negative, the memory
+/// cannot be pinned or a `Graph` is being recorded. Dropping it waits until its device is idle.
 template <detail::Element T>
 class PinnedBuffer {
  public:
   using value_type = T;
 
-  /// `n` zeroed elements. `name` appears in out-of-bounds errors.
+  /// Makes `n` zeroed elements. `name` appears in out-of-bounds errors.
   explicit PinnedBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
       : memory_{detail::new_origin(where)},
         size_{static_cast<std::int64_t>(n)},
@@ -28,14 +29,16 @@ class PinnedBuffer {
     }
     std::memset(memory_.get(), 0, bytes);
   }
-  /// A copy of host values.
+  /// Makes a copy of host values.
   explicit PinnedBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
                         detail::Where where = {})
       : PinnedBuffer{std::size(values), name, where} {
     std::uninitialized_copy_n(std::data(values), size_, data());
   }
 
+  /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? size_ : 0; }
+  /// These give the address and a view of the elements. Both are valid on the host and in kernels.
   [[nodiscard]] T* data() & { return static_cast<T*>(memory_.get()); }
   [[nodiscard]] const T* data() const& { return static_cast<const T*>(memory_.get()); }
   [[nodiscard]] View<T> view() & { return {data(), Extent{size()}, name_}; }
@@ -43,6 +46,7 @@ class PinnedBuffer {
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
+  /// Returns an element without waiting for any stream. The index is checked as a view's is.
   T& operator[](std::integral auto i) { return view()(i); }
   const T& operator[](std::integral auto i) const { return view()(i); }
   [[nodiscard]] T* begin() { return data(); }

@@ -1,8 +1,11 @@
+// Scratch memory, which a step needs only while its work runs. It comes from the library's own
+// memory pool, and no two calls ever share a block at the same time.
 #pragma once
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like::detail {
 
+/// Throws for a failed allocation. If memory ran out, the message says how much is free.
 inline void check_allocation(cudaError_t status, std::size_t bytes, Where where) {
   if (status != cudaErrorMemoryAllocation) return check(status, "allocating", where);
   std::size_t free = 0;
@@ -15,7 +18,8 @@ inline void check_allocation(cudaError_t status, std::size_t bytes, Where where)
        where);
 }
 
-/// For destructors, which cannot report a failure and must not leak.
+/// Frees pool memory in stream order. Destructors call it, so if that fails it waits and frees the
+/// memory directly.
 inline void free_in_order(void* address, cudaStream_t stream) {
   const RelaxedCapture relaxed;
   if (cudaFreeAsync(address, stream) == cudaSuccess) return;
@@ -24,7 +28,8 @@ inline void free_in_order(void* address, cudaStream_t stream) {
   cudaGetLastError();
 }
 
-/// Gives idle pool memory back, to the pool and, past its threshold, to the system.
+/// Frees pool memory that no stream is using. The synchronize lets the pool return it to the
+/// system.
 inline cudaError_t free_idle(void* address) {
   int device = 0;
   cudaGetDevice(&device);
@@ -32,11 +37,12 @@ inline cudaError_t free_idle(void* address) {
   return cudaStreamSynchronize(contexts[device].service);
 }
 
-/// Device memory for work that is about to go on `stream`, whose device is current. It is freed
-/// in stream order or, under capture, with the graph: a loop body may not allocate.
+/// Device memory for work that is about to go on `stream`, whose device must be current. The
+/// destructor frees it in stream order. During stream capture it is allocated at once and lives as
+/// long as the graph, because the body of a conditional node may hold no allocation.
 class Scratch {
  public:
-  /// With `contents`, those host bytes are copied in before the constructor returns.
+  /// If `contents` is given, those host bytes are copied in before the constructor returns.
   Scratch(std::size_t bytes, StreamView stream, Where where, const void* contents = nullptr)
       : memory_{nullptr, Free{stream}} {
     const bool capturing = stream.is_capturing(where);
@@ -68,7 +74,7 @@ class Scratch {
     return static_cast<T*>(address_);
   }
 
-  /// Leaves it to the caller to free the memory, unless a graph keeps it.
+  /// Returns the address and leaves it to the caller to free it, unless a graph keeps the memory.
   [[nodiscard]] void* release() && {
     static_cast<void>(memory_.release());  // NOLINT(bugprone-unused-return-value): see `address_`.
     return address_;

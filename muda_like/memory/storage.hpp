@@ -6,13 +6,13 @@
 
 namespace muda_like::detail {
 
-/// Elements are copied bytewise and never destroyed. Eigen's fixed-size types qualify, although
-/// they are not trivially copyable.
+/// A type that owners can hold. Elements are copied bytewise and never destroyed. Eigen's
+/// fixed-size types qualify, although they are not trivially copyable.
 template <class T>
 concept Element = std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T> &&
                   std::same_as<T, std::remove_cv_t<T>>;
 
-/// Room for an element, which need have no default constructor.
+/// Raw storage for one element, for types that have no default constructor.
 template <class T>
 struct alignas(T) BytesOf {
   unsigned char bytes[sizeof(T)];
@@ -22,7 +22,7 @@ struct alignas(T) BytesOf {
   }
 };
 
-/// Contiguous host elements, as of a vector, an array or a span.
+/// A contiguous range of `T` on the host, such as a vector, an array or a span.
 template <class R, class T>
 concept HostRange = requires(const R& range) {
   std::begin(range);
@@ -31,6 +31,7 @@ concept HostRange = requires(const R& range) {
   requires sizeof(*std::data(range)) == sizeof(T);
 };
 
+/// Returns the bytes in `count` elements. Throws if `count` is negative or the product overflows.
 template <class T>
 std::size_t bytes_of(std::int64_t count, Where where) {
   constexpr auto most = static_cast<std::int64_t>(INT64_MAX / sizeof(T));
@@ -42,7 +43,8 @@ std::size_t bytes_of(std::int64_t count, Where where) {
   return static_cast<std::size_t>(count) * sizeof(T);
 }
 
-/// A copy of `name` that lasts, since a fault may be reported after its buffer is gone.
+/// Returns a label for `name` that lasts until the process ends, because a fault may be reported
+/// after its buffer is gone.
 inline const char* intern(std::string_view name) {
   if (name.empty()) return nullptr;
   auto& labels = never_destroyed<std::unordered_map<std::string, std::string>>();
@@ -50,17 +52,20 @@ inline const char* intern(std::string_view name) {
   return labels.emplace(name, "view \"" + std::string{name} + '"').first->second.c_str();
 }
 
-/// An owner made by a step would be gone before the first replay.
+/// Throws while the library is recording. An owner that a step made would be gone before the first
+/// replay.
 inline void refuse_new_owner_while_recording(Where where) {
   if (recording == nullptr) return;
   raise(where, "an allocation is not allowed while recording a graph; make the buffer beforehand",
         cudaErrorStreamCaptureUnsupported);
 }
 
-/// The untyped bytes behind every device owner.
+/// The untyped device memory behind `DeviceBuffer`, `DeviceVar` and `AppendList`. Any stream may be
+/// using it, so the destructor waits for the device.
 class Storage {
  public:
-  /// Zeroed, then given `count` bytes of `contents`; ready on any stream.
+  /// Allocates `bytes`, of which the first `count` come from `contents` and the rest are zero. It
+  /// waits for that, so the memory is ready on any stream.
   Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
       : memory_{new_origin(where)}, capacity_{bytes} {
     refuse_new_owner_while_recording(where);
@@ -77,7 +82,8 @@ class Storage {
   [[nodiscard]] std::size_t capacity() const { return data() != nullptr ? capacity_ : 0; }
   [[nodiscard]] int device() const { return memory_.origin().device; }
 
-  /// Makes the storage's device current for work on `stream`.
+  /// Makes the storage's device current for work on `stream`. Throws if the stream is a sentinel,
+  /// belongs to another device, or would be missed by a recording.
   [[nodiscard]] DeviceScope enter(StreamView stream, const char* what, Where where) const {
     require_host_stream(stream, where);
     require_recorded(stream, what, where);
@@ -88,7 +94,8 @@ class Storage {
     return {device(), where};
   }
 
-  /// New storage that starts with this one's first `kept` bytes, in stream order.
+  /// Returns new storage of `bytes` that starts with this one's first `kept` bytes, in stream
+  /// order.
   [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
                              Where where) const {
     const DeviceScope on = enter(stream, "an allocation", where);
@@ -102,6 +109,7 @@ class Storage {
     return other;
   }
 
+  /// Frees the memory in stream order, without waiting.
   void free(StreamView stream, Where where) {
     const DeviceScope on = enter(stream, "free", where);
     refuse_capture(stream, "free", where);
@@ -110,18 +118,20 @@ class Storage {
     memory_.release();
   }
 
+  /// Sets the bytes in `[from, to)` to zero, in stream order.
   void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
     const DeviceScope on = enter(stream, "a write", where);
     if (from >= to) return;
     check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);
   }
 
-  /// Takes the host's bytes before returning, without waiting for the stream.
+  /// Writes host bytes in stream order. It has read them when it returns, and does not wait for the
+  /// stream.
   void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
     const DeviceScope on = enter(stream, "a write", where);
     if (bytes == 0) return;
-    // CUDA stages small pageable copies itself. It reads pinned memory late, and holds the host
-    // for large copies until the stream is idle.
+    // CUDA stages a small copy of pageable memory itself. It would read pinned memory only later,
+    // and block the host for a large copy, so those go through scratch memory.
     if (bytes <= 4096 && !stream.is_capturing(where) && !is_pinned(from, where)) {
       return copy(data(), from, bytes, stream, where);
     }
@@ -136,7 +146,8 @@ class Storage {
     }
   }
 
-  /// Blocks until the bytes are on the host.
+  /// Copies the first `bytes` to the host and waits for the stream. `call` names the caller in
+  /// errors.
   void read(void* to, std::size_t bytes, StreamView stream, const char* call, Where where) const {
     const DeviceScope on = enter(stream, call, where);
     refuse_capture(stream, call, where);

@@ -4,12 +4,12 @@
 namespace muda_like {
 namespace detail {
 
-/// One of the library's memory owners, of any value category.
+/// A type that owns memory and gives a view of it, such as `DeviceBuffer`, or a reference to one.
 template <class T>
 concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
                 !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
 
-/// A host string that lives until the process ends, or null.
+/// What error messages call a view. It is null or a host string that lasts until the process ends.
 struct ViewName {
   const char* on_host = nullptr;
 
@@ -18,7 +18,8 @@ struct ViewName {
   }
 };
 
-// Out of line, so that a check costs its caller one comparison and no registers.
+/// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
+/// registers.
 [[noreturn]] __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
                                                                         std::int64_t index,
                                                                         std::int64_t size) {
@@ -28,25 +29,29 @@ struct ViewName {
 
 }  // namespace detail
 
-/// Contiguous elements that someone else owns, with `x` fastest. Pass and capture it by value.
-/// With `MUDA_LIKE_CHECKS` an index out of bounds traps in a kernel and throws on the host.
+/// A dense array that someone else owns, with the first index fastest in memory. Pass and capture
+/// it by value. With `MUDA_LIKE_CHECKS`, an index out of bounds throws on the host; in a kernel it
+/// traps, and the next `synchronize` throws a fatal `Error`.
 template <class T, int Rank = 1>
   requires std::is_object_v<T>
 class View {
  public:
   using element_type = T;
 
-  /// A view of nothing.
+  /// Makes a view with no elements.
   __host__ __device__ View() : data_{nullptr}, extent_{zeros(std::make_index_sequence<Rank>{})} {}
+  /// Makes a view of the elements at `data`. A negative or overflowing size is an error in every
+  /// build.
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
       : data_{data}, extent_{extent}, name_{name} {
-    if (const detail::Message flaw = detail::flaw(extent); flaw.pattern)
-      detail::trap_or_throw(where, flaw);
+    if (const detail::Message problem = detail::problem_with(extent); problem.pattern)
+      detail::trap_or_throw(where, problem);
   }
   __host__ __device__ View(T* data, std::integral auto size, detail::Where where = {})
     requires(Rank == 1)
       : View{data, Extent{size}, {}, where} {}
+  /// Makes a view of the one element at `data`.
   __host__ __device__ explicit View(T* data)
     requires(Rank == 0)
       : data_{data}, extent_{} {}
@@ -57,7 +62,7 @@ class View {
   __host__ __device__ View(View<U, Rank> other)
       : data_{other.data_}, extent_{other.extent_}, name_{other.name_} {}
 
-  /// An owner converts to its view.
+  /// An owner converts to its view. A temporary owner does not compile.
   template <detail::Owner O>
     requires std::convertible_to<decltype(std::declval<O&>().view()), View>
   View(O&& owner) : View{owner.view()} {
@@ -65,6 +70,7 @@ class View {
                   "a temporary owner dies before its view or handle is used");
   }
 
+  /// Returns the element at these integer indices, one for each axis.
   template <class... I>
     requires(sizeof...(I) == Rank)
   __host__ __device__ T& operator()(I... index) const {
@@ -74,7 +80,8 @@ class View {
     std::int64_t offset = 0;
     for (int axis = Rank - 1; axis >= 0; --axis) {
 #if MUDA_LIKE_CHECKS
-      // A negative index is a large unsigned one. The narrow form takes one instruction, not three.
+      // As an unsigned number a negative index is huge, so one comparison covers both ends. In 32
+      // bits that takes one instruction instead of three.
       using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
       const std::int64_t bound = narrow ? detail::min_of(extent_[axis], 1LL << 31) : extent_[axis];
       if (static_cast<Unsigned>(at[axis]) >= static_cast<Unsigned>(bound)) [[unlikely]] {
@@ -86,6 +93,7 @@ class View {
     return data_[offset];
   }
 
+  /// Returns the element of a view of rank 0.
   __host__ __device__ T& operator*() const
     requires(Rank == 0)
   {
@@ -100,12 +108,15 @@ class View {
     return &**this;
   }
 
+  /// Returns the address of the first element.
   [[nodiscard]] __host__ __device__ T* data() const { return data_; }
-  /// The number of elements.
+  /// Returns the number of elements.
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return extent_.size(); }
+  /// Returns the size along each axis.
   [[nodiscard]] __host__ __device__ Extent<Rank> extent() const { return extent_; }
 
-  /// `count` positions from `first` along the last axis. Checked in every build.
+  /// Returns the `count` positions from `first` along the last axis. A range that is not inside the
+  /// view is an error in every build.
   [[nodiscard]] __host__ __device__ View subview(std::integral auto first, std::integral auto count,
                                                  detail::Where where = {}) const
     requires(Rank > 0)
@@ -149,12 +160,12 @@ inline constexpr bool is_view = false;
 template <class T, int Rank>
 inline constexpr bool is_view<View<T, Rank>> = true;
 
-/// A view, or an owner that gives one.
+/// A view, or an owner whose `view()` is a `View`.
 template <class T>
 concept Viewable =
     is_view<std::remove_cvref_t<T>> || (Owner<T> && is_view<decltype(std::declval<T&>().view())>);
 
-/// An owner's view; anything else as it is.
+/// Returns the view of an owner, and passes anything else through.
 #pragma nv_exec_check_disable
 template <class T>
 __host__ __device__ decltype(auto) view_of(T&& thing) {
@@ -173,13 +184,14 @@ using ViewOf = std::decay_t<decltype(view_of(std::declval<T>()))>;
 template <Viewable T>
 using ElementOf = typename ViewOf<T>::element_type;
 
-/// All the elements of a view or owner, in one dimension.
+/// Returns all the elements of a view or owner as a view of rank 1.
 template <Viewable T>
 View<ElementOf<T>> flat(T&& thing) {
   const auto view = detail::view_of(std::forward<T>(thing));
   return {view.data(), view.size()};
 }
 
+/// Returns true if the two views share any memory.
 template <class A, class B>
 bool overlap(View<A> a, View<B> b) {
   const auto at = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };

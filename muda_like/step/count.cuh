@@ -12,7 +12,7 @@ struct HostCount {
 
   /// The most items that there can be; 0 after refusing a bad extent.
   [[nodiscard]] __host__ __device__ std::int64_t most(Where where) const {
-    if (const Message message = flaw(extent); message.pattern) [[unlikely]] {
+    if (const Message message = problem_with(extent); message.pattern) [[unlikely]] {
       refuse_launch(where, message);
       return 0;
     }
