@@ -1,3 +1,6 @@
+// How the arguments of a `Kernel` become the kernel's parameters. Wrong types stop the build with
+// one message. An integer that does not fit a narrower parameter is refused when the launch is
+// made.
 #pragma once
 #include <tuple>
 
@@ -5,6 +8,7 @@
 
 namespace muda_like::detail {
 
+/// A list of types.
 template <class... T>
 struct Types {
   template <std::size_t position>
@@ -16,17 +20,20 @@ __host__ __device__ Types<std::remove_cvref_t<P>...> parameters_of(R (C::*)(P...
 template <class R, class C, class... P>
 __host__ __device__ Types<std::remove_cvref_t<P>...> parameters_of(R (C::*)(P...));
 
-/// A functor whose parameter types can be seen. Only device code can ask this of a device lambda.
+/// A functor with exactly one `operator()`, whose parameter types can therefore be inspected. For a
+/// device lambda that is possible only in device code.
 template <class F>
 concept OneSignature = requires { parameters_of(&F::operator()); };
 
 template <class F>
 using ParametersOf = decltype(parameters_of(&F::operator()));
 
+/// True if passing an `A` to a parameter of type `P` would drop a fraction.
 template <class P, class A>
 inline constexpr bool truncates = std::integral<P> && std::floating_point<std::remove_cvref_t<A>>;
 
-/// Stops the build with one message, for the first thing that is wrong.
+/// Returns true if the arguments suit the parameters. Otherwise it stops the build with one
+/// message, for the first thing that is wrong.
 template <class... P, class... A>
 __host__ __device__ constexpr bool arguments_fit(Types<P...> /*parameters*/,
                                                  Types<A...> /*arguments*/) {
@@ -46,7 +53,8 @@ __host__ __device__ constexpr bool arguments_fit(Types<P...> /*parameters*/,
   return false;
 }
 
-/// False for an integer that would wrap on its way into a narrower parameter, and then sets `why`.
+/// Returns false, and sets `why`, for an integer that would wrap on its way into a narrower
+/// parameter.
 template <class P, class A>
 __host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
                                     [[maybe_unused]] Message& why) {
@@ -61,11 +69,13 @@ __host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
   return true;
 }
 
+/// Returns true in exactly one thread of a grid.
 __device__ inline bool is_first_thread() {
   return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
 }
 
-/// The kernel behind a lambda or functor.
+/// The kernel that runs a lambda or functor. It checks the arguments itself, because the host
+/// cannot see a device lambda's parameter types.
 template <class F, class... A>
 __global__ void call(Where where, F f, A... arguments) {
 #ifdef __CUDA_ARCH__
@@ -83,6 +93,7 @@ __global__ void call(Where where, F f, A... arguments) {
 #endif
 }
 
+/// Launches a `__global__` function, and returns the stream for the next link of a chain.
 #pragma nv_exec_check_disable
 template <class... P, class... A>
 __host__ __device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P...),
@@ -97,6 +108,7 @@ __host__ __device__ StreamView convert_and_launch(const Config& config, void (*k
   return StreamAccess::after(config.stream);
 }
 
+/// Launches a lambda or functor, and returns the stream for the next link of a chain.
 #pragma nv_exec_check_disable
 template <class F, class... A>
   requires std::is_class_v<F>

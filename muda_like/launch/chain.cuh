@@ -5,6 +5,7 @@
 namespace muda_like {
 namespace detail {
 
+/// What a `Kernel` can launch: a `__global__` function, or a device lambda or functor.
 template <class F>
 concept KernelBody =
     std::is_class_v<F> || (std::is_pointer_v<F> && std::is_function_v<std::remove_pointer_t<F>>);
@@ -14,10 +15,11 @@ concept KernelBody =
 template <detail::KernelBody F>
 class Kernel;
 
-/// The end of a line of work on one stream: each link runs after the one before. It owns nothing.
+/// A position in a stream, to which more work can be linked. Each link runs after the one before
+/// it. A chain owns nothing, and works on the host and in kernels.
 class Chain {
  public:
-  /// The next launch, to be called with its arguments.
+  /// Returns a `Kernel` on the chain's stream, which launches when it is called with its arguments.
   template <detail::KernelBody F>
   [[nodiscard]] __host__ __device__ Kernel<F> kernel(detail::Dims grid, detail::Dims block, F f,
                                                      detail::Where where = {}) const {
@@ -30,7 +32,8 @@ class Chain {
     return {grid, block, bytes, stream_, f, where};
   }
 
-  /// Runs steps, in order. Throws on a sentinel unless a kernel could launch them all.
+  /// Enqueues `steps` in order, and throws what they throw. This overload is for the host, and
+  /// throws on a sentinel.
   template <Step... S>
     requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
@@ -40,6 +43,7 @@ class Chain {
     return *this;
   }
 
+  /// Enqueues steps that a kernel can launch too, from either side and on sentinels as well.
   template <Step... S>
     requires detail::FromKernels<S...>
   __host__ __device__ Chain then(S&&... steps) const {
@@ -51,7 +55,7 @@ class Chain {
     return next;
   }
 
-  /// These three act as the stream's own members do, and only on the host.
+  /// These three call the stream's member of the same name. Only the host can use them.
   Chain record(cudaEvent_t event, detail::Where where = {}) const {
     stream_.record(event, where);
     return *this;
@@ -65,7 +69,7 @@ class Chain {
     return *this;
   }
 
-  /// Where the next link goes.
+  /// Returns the stream on which the next link will go.
   [[nodiscard]] __host__ __device__ StreamView stream() const { return stream_; }
 
  private:
@@ -78,7 +82,7 @@ class Chain {
   detail::Where where_;
 };
 
-/// Starts a chain.
+/// Starts a chain on `stream`: `on(stream).then(steps...)`.
 __host__ __device__ inline Chain on(StreamView stream, detail::Where where = {}) {
   return {stream, where};
 }

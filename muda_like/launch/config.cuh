@@ -4,7 +4,8 @@
 
 namespace muda_like::detail {
 
-/// A grid, block or cluster, kept wide until it is checked: `dim3` turns 2^32 into 0.
+/// The shape of a grid, block or cluster. It has 64 bits until it is checked, because `dim3` would
+/// turn 2^32 into 0.
 struct Dims {
   template <class N>
     requires std::is_arithmetic_v<N>
@@ -32,7 +33,7 @@ struct Dims {
   std::int64_t x, y = 1, z = 1;
 };
 
-/// All of a launch but the kernel and its arguments.
+/// Everything about a launch except the kernel and its arguments.
 struct Config {
   Dims grid;
   Dims block;
@@ -46,7 +47,8 @@ struct Config {
   std::int64_t bytes = 0;
 };
 
-/// Refuses what no GPU allows. False also for an empty grid.
+/// Returns true if the launch should be made. An empty grid gives false. A shape that no GPU allows
+/// throws on the host, and on the device is reported and gives false.
 __host__ __device__ inline bool has_work(const Config& config) {
   const Dims grid = config.grid;
   const Dims block = config.block;

@@ -1,15 +1,17 @@
+// Launches from device code, which CUDA calls dynamic parallelism. CUDA tells only the launching
+// thread when such a launch fails, so every failure here goes to the host through the fault record.
 #pragma once
 #include "muda_like/launch/config.cuh"
 #include "muda_like/memory/view.cuh"
 
-// Host-device code is instantiated for the device even if only the host calls it, so a
-// static_assert would refuse host launches too. An instruction that does not exist fails only
-// where device code is really generated, and the assembler quotes its name.
+// Stops the build if this line ends up in device code. A static_assert cannot do that, because
+// __host__ __device__ code is instantiated for the device even if only the host calls it. An
+// unknown instruction fails only where device code is generated, and the assembler quotes its name.
 #define MUDA_LIKE_DETAIL_REFUSE_IN_DEVICE_CODE(reason) asm volatile(#reason ";")
 
 namespace muda_like::detail {
 
-/// Where each parameter lies in a parameter buffer; the last entry is the size.
+/// The offset of each parameter in a launch's parameter buffer, followed by the buffer's size.
 template <class... P>
 struct ParameterLayout {
   __host__ __device__ constexpr ParameterLayout() {
@@ -22,6 +24,8 @@ struct ParameterLayout {
   std::size_t offsets[sizeof...(P) + 1]{};
 };
 
+/// Returns true for a pointer or view into local or shared memory, which a child kernel cannot
+/// reach.
 template <class T>
 __device__ bool is_private_to_parent([[maybe_unused]] const T& argument) {
   if constexpr (is_view<T>) {
@@ -33,7 +37,7 @@ __device__ bool is_private_to_parent([[maybe_unused]] const T& argument) {
   }
 }
 
-/// The one function that launches from the device.
+/// Makes a launch from device code. All such launches pass through here.
 template <class... P>
 __device__ void launch_on_device([[maybe_unused]] const Config& config,
                                  [[maybe_unused]] void (*kernel)(P...),
@@ -60,8 +64,8 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
     return;
   }
 
-  // These two calls are what <<<>>> compiles to. Made by hand they give the status, with no need
-  // to clear and read the thread's last error around every launch.
+  // These two calls are what <<<>>> compiles to. Calling them directly gives the status, so there
+  // is no need to clear and read the thread's last error around every launch.
   void* const buffer =
       cudaGetParameterBufferV2(reinterpret_cast<void*>(kernel), config.grid.narrow(),
                                config.block.narrow(), static_cast<unsigned>(config.bytes));

@@ -4,6 +4,8 @@
 namespace muda_like {
 namespace detail {
 
+/// Returns a string that holds the name of the kernel `f`. Errors use it in place of a file and
+/// line, because a function that takes a pack of arguments cannot also take its call site.
 template <auto f>
 __host__ __device__ const char* signature_naming() {
   return __PRETTY_FUNCTION__;
@@ -22,8 +24,9 @@ __host__ __device__ Chain launch_fixed(const S& stream, A&&... arguments) {
 
 namespace fixed {
 
-/// A launch whose shape is checked at compile time. `grid` and `block` are integers or `dim3`s;
-/// `stream` is a sentinel or `Stream::Default{}`.
+/// Launches `f` as `muda_like::Kernel` does, and throws the same, but checks the shape at compile
+/// time. `grid` and `block` are integers or `dim3`s, and `stream` is a sentinel or
+/// `Stream::Default{}`.
 template <auto grid, auto block, auto stream, auto f, class... A,
           bool per_thread = detail::per_thread_unit>
   requires std::convertible_to<decltype(stream), StreamView>
@@ -32,7 +35,7 @@ __host__ __device__ Chain Kernel(A&&... arguments) {
                                                           static_cast<A&&>(arguments)...);
 }
 
-/// The same on a `Stream` with static storage.
+/// Does the same, from the host only, on a `Stream` that has static storage duration.
 template <auto grid, auto block, Stream& stream, auto f, class... A>
 Chain Kernel(A&&... arguments) {
   return detail::launch_fixed<grid, block, f, false>(stream, static_cast<A&&>(arguments)...);

@@ -7,7 +7,8 @@
 
 namespace muda_like::detail {
 
-/// Finds the limit that a failed launch ran into, since CUDA names none.
+/// Throws for a launch that CUDA refused. CUDA does not say which limit was exceeded, so this finds
+/// it.
 [[noreturn]] inline void explain_failed_launch(cudaError_t status, const Config& config,
                                                const void* kernel, int device) {
   const Where where = config.where;
@@ -36,6 +37,7 @@ namespace muda_like::detail {
   fail(status, launch + cause, where);
 }
 
+/// Throws unless the cluster's shape divides the grid.
 inline void check_cluster(const Config& config) {
   const Dims grid = config.grid;
   const Dims cluster = config.cluster;
@@ -49,7 +51,8 @@ inline void check_cluster(const Config& config) {
         cudaErrorInvalidClusterSize);
 }
 
-/// The one function that launches from the host.
+/// Makes a launch from the host. All such launches pass through here. It takes no lock and no heap
+/// memory, unless the kernel needs more than 48 KiB of shared memory or is being recorded.
 inline void launch_on_host(const Config& config, const void* kernel, void** arguments) {
   const Where where = config.where;
   const EnqueueScope on{config.stream, "a launch", where};

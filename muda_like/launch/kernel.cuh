@@ -5,10 +5,15 @@
 namespace muda_like {
 
 /// One launch of a `__global__` function, or of a device lambda or functor that every thread calls:
-/// `Kernel{grid, block, bytes, stream, f}(arguments...)`.
+/// `Kernel{grid, block, bytes, stream, f}(arguments...)`. It cannot be copied or moved, and only a
+/// temporary can be called.
+///
+/// `grid` and `block` are integers, `Extent`s or `dim3`s, and `bytes` is dynamic shared memory. The
+/// shorter forms mean one thread, no shared memory and the default stream. An empty grid launches
+/// nothing.
 ///
 /// On the host a bad launch throws at once. In device code the stream must be `TailLaunch` or
-/// `FireAndForget`, and the host's next `synchronize` throws. An empty grid launches nothing.
+/// `FireAndForget`, and a bad launch makes the host's next `synchronize` throw.
 template <detail::KernelBody F>
 class [[nodiscard]] Kernel {
   using Dims = detail::Dims;
@@ -46,26 +51,30 @@ class [[nodiscard]] Kernel {
     config_.name = name;
     return static_cast<Kernel&&>(*this);
   }
-  /// Lets the whole grid synchronize. From the host only.
+  /// Makes it a cooperative launch, so that the whole grid can synchronize. Only the host can do
+  /// that, and the launch throws if the grid does not fit on the GPU at once.
   [[nodiscard]] __host__ __device__ Kernel&& cooperative() && {
     config_.cooperative = true;
     return static_cast<Kernel&&>(*this);
   }
-  /// Groups blocks into clusters of this shape. From the host only.
+  /// Groups the blocks into thread block clusters of this shape. Only the host can do that, and the
+  /// launch throws unless the shape divides the grid.
   [[nodiscard]] __host__ __device__ Kernel&& cluster(Dims blocks) && {
     config_.clustered = true;
     config_.cluster = blocks;
     return static_cast<Kernel&&>(*this);
   }
-  /// Lets the kernel start before the previous one ends. Every thread must call
-  /// `cudaGridDependencySynchronize()` before it touches global memory. Has no effect in device
-  /// code, or on a kernel built for less than sm_90.
+  /// Makes it a programmatic dependent launch, which may start before the previous kernel has
+  /// ended. Every thread must call `cudaGridDependencySynchronize()` before it touches global
+  /// memory. This has no effect in device code, or on a kernel that was built for less than sm_90.
   [[nodiscard]] __host__ __device__ Kernel&& overlap() && {
     config_.overlap = true;
     return static_cast<Kernel&&>(*this);
   }
 
-  /// Converts the arguments to the kernel's parameter types, owners to their views, and launches.
+  /// Converts the arguments to the kernel's parameter types, and owners to their views, and
+  /// launches. An integer that does not fit its parameter is a bad launch. Returns a chain on the
+  /// same stream.
   template <class... A>
   __host__ __device__ Chain operator()(A&&... arguments) && {
     return on(detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...),

@@ -2,12 +2,13 @@
 #include "muda_like/launch/device_launch.cuh"
 #include "muda_like/launch/host_launch.cuh"
 
-// A device lambda that names a member captures the host's `this`, and faults when it runs.
+// A device lambda that names a member captures the host's `this` and faults when it runs, so nvcc's
+// warning about that becomes an error.
 #pragma nv_diag_error 20178
 
 namespace muda_like::detail {
 
-/// Launches from either side. Gives the stream on which the next link of a chain goes.
+/// Launches from the host or from device code. Returns the stream for the next link of a chain.
 template <class... P>
 __host__ __device__ StreamView launch(Config config, void (*kernel)(P...),
                                       const std::type_identity_t<P>&... arguments) {

@@ -1,3 +1,4 @@
+// What a kernel may use on a device, and the two public functions that raise CUDA's limits.
 #pragma once
 #include "muda_like/memory/extent.cuh"
 
@@ -9,12 +10,13 @@ struct KernelProperties {
   const void* kernel;
   int device;
   int registers;
-  int most_threads;  ///< In a block.
-  int static_bytes;
-  int sms;
-  int resident_threads;  ///< On the whole device, for a light kernel.
-  int resident_blocks;   ///< On the whole device, with `most_threads` each.
-  /// Older PTX has no wait instruction, even where it is compiled for a newer GPU at run time.
+  int most_threads;      ///< The largest block that the kernel's registers allow.
+  int static_bytes;      ///< Its statically allocated shared memory.
+  int sms;               ///< The device's multiprocessors.
+  int resident_threads;  ///< The threads that the whole device holds at full occupancy.
+  int resident_blocks;   ///< The blocks of `most_threads` that the whole device holds.
+  /// True if the kernel was compiled for sm_90 or later. Older PTX lacks the wait for the previous
+  /// kernel and the cluster barrier, even when the driver compiles it for a newer GPU.
   bool has_sm90_code;
 };
 
@@ -33,7 +35,8 @@ inline int blocks_per_sm(const void* kernel, std::int64_t block, std::int64_t by
   return blocks;
 }
 
-/// Cached per thread, so that it needs neither a lock nor the heap. `device` is current.
+/// Returns the properties of `kernel` on `device`, which must be current. Each thread has a small
+/// set-associative cache of them, so that a launch needs neither a lock nor the heap.
 inline KernelProperties properties_of(const void* kernel, int device, Where where) {
   constexpr int ways = 4;
   static thread_local KernelProperties cache[64][ways];
@@ -63,6 +66,8 @@ KernelProperties properties_of(void (*kernel)(P...), int device, Where where) {
   return properties_of(reinterpret_cast<const void*>(kernel), device, where);
 }
 
+/// Lets a kernel use `bytes` of dynamic shared memory, which past 48 KiB needs an attribute. Throws
+/// if the device has less.
 inline void opt_into_shared_memory(const KernelProperties& properties, std::int64_t bytes,
                                    Where where) {
   if (bytes >= 0 && bytes <= 48 * 1024 - properties.static_bytes) return;
@@ -73,7 +78,7 @@ inline void opt_into_shared_memory(const KernelProperties& properties, std::int6
                         "%lld are available",
                         bytes, properties.static_bytes, available));
   }
-  // All threads share the setting and a reset clears it: ask each time, and only ever raise it.
+  // All threads share the attribute and a reset clears it, so ask each time and only ever raise it.
   const std::lock_guard guard{modules().lock};
   if (attributes_of(properties.kernel, where).maxDynamicSharedSizeBytes >= bytes) return;
   check(cudaFuncSetAttribute(properties.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

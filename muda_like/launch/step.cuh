@@ -7,6 +7,7 @@
 namespace muda_like {
 namespace detail {
 
+/// Stops the build with advice if `S` is a device lambda, which the host cannot call.
 template <class S>
 consteval bool is_not_a_device_lambda() {
 #ifdef __NVCC__
@@ -16,7 +17,7 @@ consteval bool is_not_a_device_lambda() {
   return true;
 }
 
-/// Specialized by the steps that a kernel can launch.
+/// True for the steps that a kernel can launch. Each of them specializes it in its own file.
 template <class S>
 inline constexpr bool runs_from_kernels = false;
 
@@ -25,7 +26,9 @@ concept FromKernels = (runs_from_kernels<std::remove_cvref_t<S>> && ...);
 
 }  // namespace detail
 
-/// Anything that the host can call with a `StreamView` to put work on it.
+/// A step is anything that the host can call with a `StreamView` to enqueue work on that stream.
+/// That is all that a stream and a `Graph` need. For `Fuse` it also needs `fused()`, which
+/// step/part.cuh describes.
 template <class S>
 concept Step = detail::is_not_a_device_lambda<std::remove_cvref_t<S>>() &&
                requires(S& step, StreamView stream) { step(stream); };
