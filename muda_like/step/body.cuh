@@ -1,3 +1,6 @@
+// A body is the device lambda or functor that a step calls. This file calls bodies, and finds the
+// integer type in which a body takes each index, so that a count that would wrap can be reported.
+// For a device lambda that type is visible only in device code.
 #pragma once
 #include <utility>
 
@@ -5,11 +8,11 @@
 
 namespace muda_like::detail {
 
-/// A device lambda or functor.
+/// A device lambda, or a functor with a `__device__` call operator.
 template <class F>
 concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
 
-/// Calls a body with indices of its own types. A mutable one is copied afresh.
+/// Calls a body. A mutable body is copied first, so that no call sees what another changed.
 template <class F, class... I>
 __device__ auto call_body(const F& f, I... indices) {
   if constexpr (std::is_invocable_v<const F&, I...>) {
@@ -20,6 +23,7 @@ __device__ auto call_body(const F& f, I... indices) {
   }
 }
 
+/// A body that does nothing.
 struct Nothing {
   __device__ void operator()() const {}
 };
@@ -36,8 +40,8 @@ struct Both {
   Second second;
 };
 
-/// The function that gets the index: `F`, or what a stateless adapter such as that of
-/// `cuda::proclaim_return_type` hands it on to.
+/// The function that really receives the index. That is `F`, unless `F` is a thin adapter such as
+/// the result of `cuda::proclaim_return_type`.
 template <class F>
 struct Callee {
   using Type = F;
@@ -51,8 +55,9 @@ struct Callee<Adapter<Result, F>> : Callee<F> {};
 template <std::int64_t... index>
 using Indices = std::integer_sequence<std::int64_t, index...>;
 
-/// The first of the candidates that an overload takes whole: braces refuse to narrow. They cannot
-/// be deduced either, so a generic parameter takes none of them, and gets 64 bits.
+/// Returns a value of the first candidate type that some overload of `F` takes without narrowing,
+/// which the braces around `i` forbid. A generic parameter cannot be deduced from braces, so it
+/// matches no candidate and gets 64 bits.
 template <class F, std::int64_t... before, std::int64_t... after, class I, class... Narrower>
 __host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...> right,
                                       Types<I, Narrower...> /*candidates*/) {
@@ -80,11 +85,12 @@ __host__ __device__ auto index_type() {
   }
 }
 
-/// The type of index `position` of the `rank` that a body is called with.
+/// The type of the index at `position`, for a body that is called with `rank` indices.
 template <class F, int position = 0, int rank = 1>
 using IndexOf = decltype(index_type<F, position, rank>());
 
-/// A loop counter that is as narrow as the index allows, and cannot wrap a stride past the end.
+/// The type of a loop counter for such an index. It is unsigned, so that stepping past the end
+/// cannot overflow, and has 32 bits where that is enough.
 template <class Index>
 using CounterFor = std::conditional_t<(largest<Index> <= INT32_MAX), std::uint32_t, std::uint64_t>;
 

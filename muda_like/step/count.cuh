@@ -1,3 +1,6 @@
+// The counts that steps take, and the checks on them. `range_of` turns each kind of argument into a
+// `HostCount` or a `DeviceCount`. Both have `most()`, an upper bound by which the launch is sized,
+// and `load()`, which gives the kernel the actual extent.
 #pragma once
 #include "muda_like/memory/append_list.cuh"
 #include "muda_like/step/kernel_step.cuh"
@@ -10,7 +13,8 @@ struct HostCount {
   static constexpr int rank = Rank;
   static constexpr bool on_device = false;
 
-  /// The most items that there can be; 0 after refusing a bad extent.
+  /// Returns the number of items. A bad extent throws on the host, and is reported and gives 0 on
+  /// the device.
   [[nodiscard]] __host__ __device__ std::int64_t most(Where where) const {
     if (const Message message = problem_with(extent); message.pattern) [[unlikely]] {
       refuse_launch(where, message);
@@ -23,7 +27,7 @@ struct HostCount {
   Extent<Rank> extent;
 };
 
-/// A count that only kernels can read.
+/// A count in device memory, which only kernels can read.
 template <std::integral T>
 struct DeviceCount {
   static constexpr int rank = 1;
@@ -59,7 +63,7 @@ __host__ __device__ DeviceCount<unsigned long long> range_of(AppendView<T> list)
   return {list.count(), list.capacity()};
 }
 
-/// A const list gives no view, since a view can push, but it can still be counted.
+/// A const list gives no view, because a view can push, but it can still serve as a count.
 template <class T>
 DeviceCount<unsigned long long> range_of(const AppendList<T>& list) {
   return range_of(const_cast<AppendList<T>&>(list).view());
@@ -72,15 +76,18 @@ using RangeOf = decltype(range_of(view_of(std::declval<N>())));
 template <class N>
 concept Count = requires { typename RangeOf<N>; };
 
+/// A count of one dimension.
 template <class N>
 concept LinearCount = Count<N> && RangeOf<N>::rank == 1;
 
+/// Returns true if `n` is not negative and an `Index` can hold every index below it.
 template <class Index>
 __device__ bool can_count(std::int64_t n) {
   constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
   return static_cast<std::uint64_t>(n) <= most;
 }
 
+/// Reports a count that `can_count` refused.
 template <class Index>
 __device__ void report_count(std::int64_t n, Where where) {
   constexpr auto negative = "the count %lld is negative";
@@ -89,14 +96,15 @@ __device__ void report_count(std::int64_t n, Where where) {
   report_bad_count(where, {n < 0 ? negative : large, n, largest<Index>});
 }
 
-/// Ends a kernel that cannot run. A path that never returns stays out of the way of the usual one.
+/// Ends the calling thread. Because it never returns, it costs the usual path no registers.
 [[noreturn]] __device__ inline void exit_kernel() {
-  static_cast<void>(wait_for_previous(false));  // The next kernel counts on it.
+  static_cast<void>(wait_for_previous(false));  // The next kernel's order depends on this wait.
   asm volatile("exit;");
   __builtin_unreachable();
 }
 
-/// Reports and ends the kernel unless `Index` can count to `n`, on which all threads agree.
+/// Reports `n` and ends the kernel unless `can_count` accepts it. All threads must pass the same
+/// `n`.
 template <class Index>
 __device__ void require_count(std::int64_t n, const Where& where) {
   if (can_count<Index>(n)) [[likely]] {

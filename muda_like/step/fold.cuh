@@ -1,9 +1,14 @@
+// The building blocks of a reduction, or fold: within a warp, within a block, and over a block's
+// share of the items.
+//
+// Values are always combined in an order that depends only on the count and the launch shape, so
+// the result has the same bits on every run. The operation need not have an identity element, so
+// nothing can be padded. Each level is told instead how many of its threads hold a valid value, and
+// the invariant is that those are always the first ones.
 #pragma once
 #include "muda_like/memory/device_var.cuh"
 #include "muda_like/step/body.cuh"
 
-// Folds in a fixed order. An operation need have no identity, so each level is told how many of
-// its values count; they are always the first ones.
 namespace muda_like::detail {
 
 template <class T>
@@ -11,6 +16,7 @@ struct Plus {
   __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
 };
 
+/// Does what `__shfl_down_sync` does, for a value of any size.
 template <class T>
 __device__ T shuffle_down(const T& value, int distance) {
   constexpr int count = (sizeof(T) + 3) / 4;
@@ -23,6 +29,7 @@ __device__ T shuffle_down(const T& value, int distance) {
   return moved;
 }
 
+/// Folds the values of a warp's first `valid` lanes into lane 0. The whole warp must call it.
 template <class T, class Op>
 __device__ T fold_warp(T value, int valid, const Op& op) {
   const int ahead = min(valid, 32) - static_cast<int>(threadIdx.x % 32);
@@ -34,8 +41,9 @@ __device__ T fold_warp(T value, int valid, const Op& op) {
   return value;
 }
 
-/// Folds the values of the first `valid` threads into thread 0, and is a barrier for the block.
-/// Two folds with no other barrier between them need different stages.
+/// Folds the values of a block's first `valid` threads into thread 0. The whole block must call it,
+/// and it is a barrier for the block. Each `stage` has its own shared memory, so two folds with no
+/// other barrier between them need different stages.
 template <int stage, class T, class Op>
 __device__ T fold_block(T value, int valid, const Op& op) {
   __shared__ BytesOf<T> of_warp[32];
@@ -49,14 +57,15 @@ __device__ T fold_block(T value, int valid, const Op& op) {
   return fold_warp(thread < warps ? of_warp[thread].get() : value, warps, op);
 }
 
-/// How many blocks get any of `n` items that are dealt out across the grid.
+/// Returns how many blocks get at least one of `n` items in a grid-stride loop.
 __device__ inline int blocks_with_items(std::int64_t n) {
   const unsigned threads = gridDim.x * blockDim.x;
   return static_cast<int>(n >= threads ? gridDim.x
                                        : (static_cast<unsigned>(n) + blockDim.x - 1) / blockDim.x);
 }
 
-/// Folds this block's share of `term(i)` into thread 0. `unused` stands in where there is none.
+/// Folds the terms that a grid-stride loop over `count` items gives to this block, into thread 0. A
+/// thread that gets no item holds `unused`, which never enters the result.
 template <bool batched, class T, class Term, class Op>
 __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, const T& unused) {
   using Index = IndexOf<Term>;
@@ -69,7 +78,7 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
   Counter i = first + threadIdx.x;
   T value = unused;
   bool started = false;
-  if constexpr (batched) {  // Four loads in flight a thread fill the memory bus.
+  if constexpr (batched) {  // Four loads in flight in each thread fill the memory bus.
 #pragma unroll 1
     for (; i + 3 * stride < n; i += 4 * stride, started = true) {
       const T four[] = {at(i), at(i + stride), at(i + 2 * stride), at(i + 3 * stride)};

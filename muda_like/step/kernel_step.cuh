@@ -1,14 +1,24 @@
+// What the steps that generate their own kernel have in common, above all programmatic dependent
+// launch, which the library calls overlap.
+//
+// On sm_90 and later such a kernel is launched with an attribute that lets it start while the
+// kernel before it is still running, which hides most of the launch latency. The invariant is that
+// every thread calls `wait_for_previous` before it reads or writes global memory, and before it
+// exits. The wait covers only the direct predecessor, so a kernel that skipped it would let its
+// successor overtake the kernel before both.
 #pragma once
 #include "muda_like/step/body.cuh"
 #include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
 
-/// Begins every kernel that the library generates: waits for the kernel before. With `early` the
-/// next one may take its place on the GPU meanwhile. False never, but the caller must branch on it.
+/// Waits until the previous kernel in the stream has finished and its writes are visible. With
+/// `early`, it first lets the next kernel start, which then waits in turn. It always returns true,
+/// but the caller must branch on the result so that no load is moved above the wait.
 [[nodiscard]] __device__ inline bool wait_for_previous([[maybe_unused]] bool early) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-#ifndef __CUDACC_RDC__  // A kernel that releases early and then tail-launches can hang the GPU.
+// A kernel that triggers its successor early and then makes a tail launch can hang the GPU.
+#ifndef __CUDACC_RDC__
   if (early) asm volatile("griddepcontrol.launch_dependents;");
 #endif
   // The assembler may move a non-coherent load (__ldg, const __restrict__) above the wait. It
@@ -21,23 +31,25 @@ namespace muda_like::detail {
 #endif
 }
 
-/// Early release hides the launch of the next kernel, but only helps while both fit on the GPU.
+/// Returns true if a kernel of this many threads should let the next one start early. That helps
+/// only while both fit on the GPU.
 inline bool releases_early(const KernelProperties& properties, std::int64_t threads) {
   return threads <= properties.resident_threads / 2;
 }
 
-/// What the steps that launch one kernel around a body have in common.
+/// The base of those steps. It holds their call site and their two common options.
 template <class Derived>
 class KernelStep {
  public:
-  /// Names the step in errors, profiles and `Graph::dot`. The text must outlive the step.
+  /// Returns a copy that has this name in errors, profiles and `Graph::dot`. The text must outlive
+  /// it.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ Derived named(const char* name) const {
     Derived step = static_cast<const Derived&>(*this);
     step.name_ = name;
     return step;
   }
-  /// Starts only once the kernel before has ended.
+  /// Returns a copy that starts only after the kernel before it has ended.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ Derived no_overlap() const {
     Derived step = static_cast<const Derived&>(*this);

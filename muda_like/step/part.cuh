@@ -78,6 +78,7 @@ std::bool_constant<!Step<Base> || std::same_as<decltype(call_operator_of<S>()),
                                                decltype(call_operator_of<Base>())>>
 describes(Member Base::*);
 
+// What `part_of` asks of a step.
 template <class S>
 concept HasFused = requires(const S& step) { step.fused(); };
 template <class S>
