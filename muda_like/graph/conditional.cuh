@@ -1,9 +1,17 @@
+// Conditional nodes, by which a graph loops and branches on the GPU. A kernel sets the node's
+// handle, and the node then runs one of its bodies, each of which is a graph.
+//
+// CUDA can capture straight into a body, but the driver crashes if that capture is invalidated. The
+// invariant is therefore that steps never run in such a capture until they have been recorded once
+// on their own. That first recording normally becomes a child graph of the body. A child graph
+// cannot hold conditional nodes, so steps that make some are captured a second time, into the body.
 #pragma once
 #include "muda_like/graph/graph.cuh"
 
 namespace muda_like::detail {
 
-/// The first node of `graph` that CUDA forbids in the body of a conditional node, or null.
+/// Describes the first node of `graph` that CUDA forbids in a body, or returns null if there is
+/// none.
 inline const char* forbidden_node(cudaGraph_t graph, Where where) {
   for (cudaGraphNode_t node : nodes_of(graph, where)) {
     switch (type_of(node, where)) {
@@ -35,7 +43,8 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
   return nullptr;
 }
 
-/// A conditional node at the end of what a stream is capturing, whose bodies are still to come.
+/// Builds one conditional node at the end of a stream capture. Enqueue a kernel that sets
+/// `handle()`, then call `add`, then `fill` for each body.
 class Conditional {
  public:
   Conditional(StreamView stream, Where where) : stream_{stream}, where_{where} {
@@ -48,6 +57,7 @@ class Conditional {
 
   [[nodiscard]] cudaGraphConditionalHandle handle() const { return handle_; }
 
+  /// Adds the node, with this many empty bodies.
   void add(cudaGraphConditionalNodeType type, unsigned bodies) {
     cudaGraphNodeParams parameters{};
     parameters.type = cudaGraphNodeTypeConditional;
@@ -56,9 +66,7 @@ class Conditional {
     bodies_ = parameters.conditional.phGraph_out;
   }
 
-  /// Records `steps` as body `index`. A capture into a body that gets ruined crashes the driver,
-  /// so they go into a graph of their own first, which then becomes the body's child. A child
-  /// cannot hold conditional nodes: steps that make some are recorded again, now known to be safe.
+  /// Records `steps` as body `index`. Throws, naming the cause, if they do what a body may not.
   template <class Steps>
   void fill(int index, const char* label, const Steps& steps) const {
     const Stream recorder = Stream::non_blocking({0}, where_);
@@ -77,11 +85,12 @@ class Conditional {
     if (recording != nullptr) recording->notes.push_back({node_, label, std::move(body)});
   }
 
-  /// What keeps a recording from being a body, or null.
+  /// Describes what keeps a recording from being a body, or returns null if nothing does.
   static const char* obstacle(const Recording& body, Where where) {
     if (const char* what = forbidden_node(body.graph, where)) return what;
     if (!body.rules.try_bodies) return nullptr;
-    // Only instantiation can tell that a kernel launches. The body's own inner ones were tried.
+    // Only instantiation reveals that a kernel launches kernels, so instantiate a trial graph. Any
+    // conditional nodes inside the body have had their own trials.
     const Stream recorder = Stream::non_blocking({0}, where);
     const auto trial = record(
         recorder, {},
@@ -100,6 +109,7 @@ class Conditional {
     return is_rejection(status) ? "a device-side launch" : nullptr;
   }
 
+  /// Returns the rules of the graph that this thread is recording.
   static Recording::Rules rules() {
     return recording != nullptr ? recording->rules : Recording::Rules{};
   }
@@ -112,6 +122,7 @@ class Conditional {
     return false;
   }
 
+  /// Adds a copy of `body` to `into`, as a child graph.
   static void adopt(cudaGraph_t into, const Recording& body, Where where) {
     if (node_count(body.graph, where) == 0) return;
     cudaGraphNode_t node = nullptr;
@@ -119,9 +130,10 @@ class Conditional {
           "cudaGraphAddChildGraphNode", where);
   }
 
+  /// Adds a copy of `node` to `into` if it is a kernel node.
   static void copy_kernel(cudaGraph_t into, cudaGraphNode_t node, Where where) {
     cudaKernelNodeParams parameters{};
-    // The runtime cannot describe another library's kernel, and those launch nothing.
+    // This also fails for the kernels of libraries such as cuBLAS, which launch nothing themselves.
     if (cudaGraphKernelNodeGetParams(node, &parameters) != cudaSuccess) return;
     check(cudaGraphAddKernelNode(&node, into, nullptr, 0, &parameters), "cudaGraphAddKernelNode",
           where);
@@ -146,7 +158,8 @@ struct SetCondition {
   Test test;
 };
 
-/// Runs a step that exists only in graphs: as part of a capture, or as a graph that is used once.
+/// Runs `steps` that work only under stream capture. If `stream` is not capturing, it records them
+/// as a graph of their own and launches that once.
 template <class Steps>
 void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where where) {
   const EnqueueScope on{stream, what, where};
@@ -157,8 +170,9 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
   build(executable, source, recorder, steps, where);
   check(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch", where);
   if (source->kept.empty()) return;
-  // Waiting here would block the host, so the stream drops the scratch memory when it is done. The
-  // graph stays: it shares state with its executable, and two threads may not destroy them.
+  // Waiting here would block the host, so a callback drops the scratch memory once the stream is
+  // done with it. The graph is not handed over: it shares state with its executable, and two
+  // threads may not destroy the two at once.
   auto held = std::make_unique<std::shared_ptr<void>>(
       std::make_shared<decltype(source->kept)>(std::move(source->kept)));
   const cudaError_t status = cudaLaunchHostFunc(stream, drop_in_callback, held.get());

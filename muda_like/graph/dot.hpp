@@ -3,7 +3,7 @@
 
 namespace muda_like::detail {
 
-/// Graphviz reads backslashes and HTML entities inside a quoted label.
+/// Quotes `text` for Graphviz, which would otherwise interpret backslashes and HTML entities in it.
 inline std::string dot_string(const std::string& text) {
   std::string out = "\"";
   for (const char c : text) {
@@ -13,6 +13,7 @@ inline std::string dot_string(const std::string& text) {
   return out + '"';
 }
 
+/// Returns the label of a node that has no name.
 inline const char* kind_of(cudaGraphNodeType type) {
   constexpr std::pair<cudaGraphNodeType, const char*> kinds[] = {
       {cudaGraphNodeTypeKernel, "kernel"},     {cudaGraphNodeTypeMemcpy, "copy"},
@@ -25,7 +26,7 @@ inline const char* kind_of(cudaGraphNodeType type) {
   return "node";
 }
 
-/// Draws the nodes and edges of a recording, and each loop or branch body as a cluster.
+/// Returns the DOT statements for a recording, with the body of each loop or branch as a cluster.
 inline std::string draw(const Recording& source, Where where) {
   const auto id = [](const void* address) {
     return format("n%lld", static_cast<long long>(reinterpret_cast<std::uintptr_t>(address)));

@@ -34,8 +34,9 @@ struct GraphSteps {
   AnyStep run;
 };
 
-/// Records and instantiates. CUDA rejects some loop bodies only now, and without saying which;
-/// a second recording that tries each alone names it, or lets a `Repeat` unroll.
+/// Instantiates `source`. CUDA rejects some loop bodies only at this point, and without saying
+/// which. In that case `steps` are recorded again with each body tried alone, which either names
+/// the culprit or lets a `Repeat` unroll instead of looping.
 template <class Steps>
 void build(Executable& executable, std::shared_ptr<Recording>& source, StreamView recorder,
            const Steps& steps, Where where) {
@@ -56,16 +57,19 @@ void build(Executable& executable, std::shared_ptr<Recording>& source, StreamVie
 
 }  // namespace detail
 
-/// Steps that are recorded once, on the current device, and replayed as one step. It keeps the
-/// steps, their scratch memory and their host calls, but not the memory behind their views. Throws
-/// if a step cannot be recorded. Use one `Graph` from one thread at a time.
+/// A step that replays other steps as a CUDA graph, which costs one launch on the host however many
+/// kernels it holds. It keeps the steps, their scratch memory and their host calls, but not the
+/// memory behind their views. Use one `Graph` from one thread at a time. After a move its members
+/// throw.
 class [[nodiscard]] Graph {
  public:
+  /// Records the steps on the current device, by running their host code. Throws if a step reads a
+  /// result, makes an owner, synchronizes or uses a stream other than the one that it is given.
   template <Step... S>
   [[nodiscard]] explicit Graph(const detail::GraphSteps& first, S&&... rest)
       : Graph{false, first.then(std::forward<S>(rest)...)} {}
 
-  /// Replays the result of `end_capture()`.
+  /// Takes over the result of `end_capture()`. Throws if that is empty or cannot be instantiated.
   [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
       : steps_{as_child(captured.get(), where), where} {
     if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
@@ -76,8 +80,8 @@ class [[nodiscard]] Graph {
     detail::check(detail::instantiate(executable_, *source_, where), "cudaGraphInstantiate", where);
   }
 
-  /// A graph that kernels can launch through its `handle()`. It can hold no `While`, `If`,
-  /// `HostCall` or kernel that launches kernels.
+  /// Records a graph that kernels can launch through its `handle()`. Throws if it is empty, or
+  /// holds a `While`, an `If`, a `HostCall` or a kernel that launches kernels.
   template <Step... S>
   static Graph for_device(const detail::GraphSteps& first, S&&... rest) {
     return {true, first.then(std::forward<S>(rest)...)};
@@ -94,10 +98,10 @@ class [[nodiscard]] Graph {
     std::swap(replaced_, old.replaced_);
     return *this;
   }
-  /// Waits for the device if a replay in flight could use what the graph keeps.
+  /// Waits for the device if a replay in flight could still use scratch memory or a host call.
   ~Graph() { retire(); }
 
-  /// Replays. On a stream that is being recorded, records the steps again instead.
+  /// Replays the graph. If `stream` is itself being captured, the steps are recorded again there.
   void operator()(StreamView stream) const {
     const detail::Where where = require_graph();
     const detail::DeviceScope on{executable_.origin().device, where};
@@ -112,8 +116,9 @@ class [[nodiscard]] Graph {
     replaced_.reset();
   }
 
-  /// Replaces the steps for later replays: in place if the shape is the same, else by rebuilding.
-  /// If it throws, the graph is unchanged.
+  /// Replaces the steps for later replays. It updates the executable graph in place if the topology
+  /// is the same, and builds a new one otherwise. It throws what the constructor does, and the
+  /// graph is then unchanged.
   template <Step... S>
   void update(const detail::GraphSteps& first, S&&... rest) {
     require_graph();
@@ -121,7 +126,8 @@ class [[nodiscard]] Graph {
     replace(source_->rules.for_device, first.then(std::forward<S>(rest)...));
   }
 
-  /// Valid until the graph is updated or dropped. Throws unless it was made by `for_device`.
+  /// Returns a handle that is valid until the graph is updated or dropped. Throws unless the graph
+  /// was made by `for_device`.
   [[nodiscard]] GraphHandle handle(detail::Where where = {}) const& {
     require_graph();
     if (!source_->rules.for_device) detail::raise(where, "handle() needs Graph::for_device");
@@ -129,7 +135,8 @@ class [[nodiscard]] Graph {
   }
   void handle() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
-  /// The graph in Graphviz's language, with the names given by `.named`.
+  /// Returns the graph in Graphviz's DOT language, with the names that `.named` gave to its
+  /// kernels.
   [[nodiscard]] std::string dot() const {
     const detail::Where where = require_graph();
     return "digraph {\nnode [shape=box]\n" + detail::draw(*source_, where) + "}\n";
@@ -171,6 +178,7 @@ class [[nodiscard]] Graph {
     steps_ = steps;
   }
 
+  /// Returns false if the executable graph cannot be updated to `source` and has to be rebuilt.
   [[nodiscard]] bool update_in_place(const detail::Recording& source, detail::Where where) const {
     if (executable_.get() == nullptr) return false;
     const detail::RelaxedCapture relaxed;
@@ -184,7 +192,7 @@ class [[nodiscard]] Graph {
     return true;
   }
 
-  /// Waits until no replay can use what the recording keeps.
+  /// Waits until no replay can still use what the current recording keeps.
   void retire() const noexcept {
     if (!source_ || (source_->kept.empty() && !source_->rules.for_device)) return;
     detail::drop_when_idle(executable_.origin(), source_);
@@ -199,7 +207,8 @@ class [[nodiscard]] Graph {
   detail::GraphSteps steps_;
   std::shared_ptr<detail::Recording> source_;
   detail::Executable executable_;
-  // Destroying the recording that `update` replaced can wait until the GPU has work.
+  // The recording that `update` replaced. Destroying it takes time, so that is put off until the
+  // next replay has given the GPU work to do.
   mutable std::shared_ptr<detail::Recording> replaced_;
 };
 

@@ -4,16 +4,16 @@
 
 namespace muda_like {
 
-/// What a kernel needs to launch a graph made by `Graph::for_device`. It owns nothing.
+/// The handle by which a kernel launches a graph that `Graph::for_device` made. It owns nothing.
 class GraphHandle {
  public:
-  /// The graph in which the calling kernel runs, so that a graph can relaunch itself.
+  /// Returns the graph in which the calling kernel runs, so that a graph can launch itself again.
   [[nodiscard]] __device__ static GraphHandle current() {
     return GraphHandle{cudaGetCurrentGraphExec()};
   }
 
-  /// Launches from one thread of a kernel that is itself in a graph. The host's next `synchronize`
-  /// throws if it failed.
+  /// Launches the graph. Call it from one thread of a kernel that is itself in a graph. If the
+  /// launch fails, the host's next `synchronize` throws.
   template <class Mode>
     requires std::same_as<Mode, Stream::GraphTailLaunch> ||
              std::same_as<Mode, Stream::GraphFireAndForget>

@@ -1,3 +1,4 @@
+// Recording steps into a CUDA graph by stream capture, and checked wrappers of CUDA's graph calls.
 #pragma once
 #include "muda_like/stream/recording.hpp"
 
@@ -5,7 +6,9 @@ namespace muda_like::detail {
 
 using Executable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
-/// Records what `steps` put on the idle stream `recorder`: as a new graph, or else `into` one.
+/// Captures what `steps` enqueue on the idle stream `recorder`, as a new graph or else `into` an
+/// existing one. Meanwhile the thread's `recording` points to the result. The capture is always
+/// ended, even if a step throws.
 template <class Steps>
 std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, Steps&& steps,
                                   Where where, cudaGraph_t into = nullptr) {
@@ -36,6 +39,7 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
   return result;
 }
 
+/// Makes the executable graph for `source`, and returns CUDA's status.
 inline cudaError_t instantiate(Executable& executable, const Recording& source, Where where) {
   executable = Executable{new_origin(where)};
   const RelaxedCapture relaxed;
@@ -44,7 +48,7 @@ inline cudaError_t instantiate(Executable& executable, const Recording& source, 
       source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0);
 }
 
-/// How CUDA says that a graph holds something that it may not.
+/// Returns true for the statuses by which CUDA says that a graph holds something that it may not.
 inline bool is_rejection(cudaError_t status) {
   return status == cudaErrorInvalidValue || status == cudaErrorNotSupported;
 }
@@ -74,7 +78,7 @@ inline cudaGraph_t child_of(cudaGraphNode_t node, Where where) {
   return child;
 }
 
-/// The nodes of a graph and of its children.
+/// Returns the number of nodes in a graph, with each child graph counted by its contents.
 inline std::size_t nested_node_count(cudaGraph_t graph, Where where) {
   std::size_t count = 0;
   for (cudaGraphNode_t node : nodes_of(graph, where)) {
@@ -84,7 +88,7 @@ inline std::size_t nested_node_count(cudaGraph_t graph, Where where) {
   return count;
 }
 
-/// Adds a node to what `stream` is capturing, as if it were launched there.
+/// Adds a node to the graph that `stream` is capturing, as if it had been enqueued on the stream.
 inline cudaGraphNode_t append(StreamView stream, cudaGraphNodeParams& parameters, Where where) {
   constexpr auto add = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphAddNode, _v2);
   constexpr auto follow = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies, _v2);
