@@ -5,6 +5,7 @@
 namespace muda_like {
 namespace detail {
 
+/// The fused kernel. `program` holds the parts of all the steps.
 template <class Program>
 __global__ void __launch_bounds__(fused_threads)
     fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
@@ -14,7 +15,9 @@ __global__ void __launch_bounds__(fused_threads)
 #endif
 }
 
-/// Picks the cheapest barrier that has a thread for each item, or else the whole GPU.
+/// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
+/// It takes one block or one cluster if that has a thread for each item, and else a cooperative
+/// grid.
 inline BarrierKind shape_team(Config& config, std::int64_t width,
                               const KernelProperties& properties) {
   constexpr int cluster = 8;
@@ -31,9 +34,10 @@ inline BarrierKind shape_team(Config& config, std::int64_t width,
     config.clustered = true;
     return BarrierKind::cluster;
   }
-  // One thread of the leading block listens to each block.
+  // One thread of block 0 waits for each block, so a block needs as many threads as there are
+  // blocks.
   const std::int64_t threads = clamp(warps_for(properties.sms), 256, fused_threads);
-  // A second block on each multiprocessor slows the barrier, so it has to have real work.
+  // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
   const std::int64_t resident =
       width <= 4 * threads * properties.sms ? properties.sms : properties.resident_blocks;
   config.grid = min_of(ceil_div(width, threads), min_of(resident, threads));
@@ -44,8 +48,10 @@ inline BarrierKind shape_team(Config& config, std::int64_t width,
 
 }  // namespace detail
 
-/// Runs steps, loops included, as one kernel with barriers between them. Data that any step writes
-/// must not be read through `__ldg` or `const __restrict__`, and no body may launch a kernel.
+/// A step that runs other steps, loops included, as one kernel with barriers between them. Each
+/// needs `fused()`, or the program does not compile. Data that any of them writes must not be read
+/// through `__ldg` or `const __restrict__`, and no body may launch a kernel. It throws what the
+/// steps would, but a bad count in device memory ends the whole kernel.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fuse {
@@ -69,6 +75,7 @@ class [[nodiscard]] Fuse {
     detail::launch(config, kernel, program_, kind, state.get<detail::GridBarrierState>());
   }
 
+  /// Returns the parts of all the steps, so that one `Fuse` can be nested in another.
   [[nodiscard]] auto fused() const { return detail::Synchronized{program_}; }
 
  private:

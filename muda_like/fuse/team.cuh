@@ -1,3 +1,16 @@
+// The team is all the threads of a fused kernel, and this file holds the barriers between its
+// steps.
+//
+// Two parallel steps in a row are separated by the plain barrier of a block, a cluster or a
+// cooperative grid. Work for one thread (the end of a reduction, a `Once`, a loop's test) uses a
+// barrier that is split in two. In the first half each block announces its arrival to block 0. The
+// leader, which is thread 0 of block 0, then does the work. In the second half it releases all the
+// blocks, and can send them the result of a test. Any amount of such work in a row costs one
+// barrier.
+//
+// The invariant is that all threads make the same calls in the same order. They therefore agree on
+// the phase, which says what the next barrier still has to do, and on the number of the round,
+// which tells a fresh flag from a stale one so that no flag ever needs clearing.
 #pragma once
 #include <cooperative_groups.h>
 
@@ -6,13 +19,14 @@
 
 namespace muda_like::detail {
 
+/// How much of the GPU a fused kernel spans, and so which barrier it needs.
 enum class BarrierKind : std::uint8_t { block, cluster, grid };
 
-/// A round number, and up to 8 bytes that travel with it in one access.
+/// A round number and a payload, which one 16-byte access reads or writes together.
 struct alignas(16) BarrierFlag {
   std::uint64_t payload, round;
 
-  /// Arrives after the block's earlier writes.
+  /// A release store: a reader that sees it also sees this block's earlier writes.
   __device__ void store_release(std::uint64_t value, std::uint64_t number) {
     asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.release.gpu.b128 [%0], v; }"
                  :
@@ -20,7 +34,7 @@ struct alignas(16) BarrierFlag {
                  : "memory");
   }
 
-  /// May overtake them.
+  /// A relaxed store: the reader may see it before this block's earlier writes.
   __device__ void store_relaxed(std::uint64_t value, std::uint64_t number) {
     asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
                  :
@@ -28,6 +42,7 @@ struct alignas(16) BarrierFlag {
                  : "memory");
   }
 
+  /// Spins with acquire loads until the flag has the round `number`, and returns its payload.
   [[nodiscard]] __device__ std::uint64_t wait_for(std::uint64_t number) const {
     std::uint64_t value = 0;
     std::uint64_t seen = 0;
@@ -41,20 +56,19 @@ struct alignas(16) BarrierFlag {
   }
 };
 
+/// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
 
-/// Where the blocks of a fused kernel signal. A thread of the leading block listens to each.
+/// The device memory through which the blocks of a fused kernel synchronize. Each block has its own
+/// flags, and each is watched by a different thread of block 0.
 struct GridBarrierState {
   BarrierFlag release;
   alignas(128) BarrierFlag arrived[fused_threads];
   BarrierFlag partials[fused_threads];  ///< Each block's partial result of a reduction.
 };
 
-/// The threads of a fused kernel, all of which make the same calls.
-///
-/// A barrier has two halves: the leader gathers the blocks, then releases them. Whatever one thread
-/// does (the end of a sum, a `Once`, a test) happens between the halves, and so needs no barrier
-/// of its own.
+/// What the parts of a fused kernel get as `team`. Users may call `rank`, `size`, `sync`,
+/// `for_each` and `once`. The other members are for the library's own parts.
 class Team {
  public:
   __device__ Team(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
@@ -64,20 +78,21 @@ class Team {
     barrier();
   }
 
-  /// This thread's number in the team, from 0.
+  /// Returns this thread's number in the team, from 0.
   [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
-  /// The number of threads, which may be more or fewer than the part's `width()`.
+  /// Returns the number of threads, which may be more or fewer than the part's `width()`.
   [[nodiscard]] __device__ static int size() { return int(gridDim.x * blockDim.x); }
   [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
-  /// Afterwards every thread sees all earlier writes, and may work.
+  /// A barrier, after which every thread sees all earlier writes.
   __device__ void sync() {
     if (phase_ == Phase::leader_only) release(false);
     if (phase_ == Phase::working) barrier();
     phase_ = Phase::working;
   }
 
-  /// Shares out `f(i)` for each `i < n` among the threads, and ends with a barrier.
+  /// Shares out `f(i)` for each `i < n` among the threads, and ends with a barrier. A count that is
+  /// negative or too large for `f`'s index ends the kernel, and the next `synchronize` throws.
   template <std::integral N, class F>
   __device__ void for_each(N n, F&& f, Where where = {}) {
     using Index = IndexOf<std::remove_cvref_t<F>>;
@@ -95,7 +110,8 @@ class Team {
     sync();
   }
 
-  /// Afterwards the leader sees all earlier writes, and only it may work.
+  /// The first half of a barrier. Afterwards the leader sees all earlier writes, and only it may
+  /// work until the next `sync` or `evaluate`.
   __device__ void sync_for_leader() {
     if (phase_ == Phase::leader_only) return;
     __syncthreads();
@@ -103,8 +119,10 @@ class Team {
     if (in_leading_block()) __syncthreads();
   }
 
-  /// As `gather`, and folds thread 0's `value` from the first `blocks` blocks into the leader's.
-  /// Each block has just passed a barrier of its own. Values too large for a signal go by `spill`.
+  /// Does what `sync_for_leader` does, and returns to the leader the fold of thread 0's `value`
+  /// from each of the first `blocks` blocks. Each block must just have passed a barrier of its own.
+  /// Small values travel in flags, ahead of the block's other writes, so that folding overlaps the
+  /// barrier. Larger ones go through the array `spill`.
   template <class T, class Op>
   __device__ T fold_for_leader(T value, int blocks, const Op& op, T* spill) {
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
@@ -118,7 +136,7 @@ class Team {
     return in_leading_block() ? fold_block<1>(value, blocks, op) : value;
   }
 
-  /// The leader's verdict on all earlier writes, for every thread.
+  /// Has the leader call `test` once all earlier writes are visible, and returns the result to all.
   template <class Test>
   __device__ bool evaluate(const Test& test) {
     static_assert(std::same_as<decltype(call_body(test)), bool>, "a test must return bool");
@@ -127,12 +145,15 @@ class Team {
   }
 
  private:
+  /// Who may have written since the last barrier: nobody, any thread, or the leader alone.
   enum class Phase : std::uint8_t { released, working, leader_only };
 
+  /// Returns true in the block that waits for the others, if there are others.
   [[nodiscard]] __device__ bool in_leading_block() const {
     return blockIdx.x == 0 && kind_ != BarrierKind::block;
   }
 
+  /// The plain barrier of the whole team.
   __device__ void barrier() const {
     if (kind_ == BarrierKind::block) return __syncthreads();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -144,7 +165,7 @@ class Team {
     cooperative_groups::this_grid().sync();
   }
 
-  /// Gives thread `b` of the leading block the value of block `b`'s thread 0.
+  /// Returns to thread `b` of block 0 the `value` of block `b`'s thread 0.
   template <class T>
   __device__ T collect(T value) {
     std::uint64_t payload = 0;
@@ -158,7 +179,8 @@ class Team {
     return value;
   }
 
-  /// The first half of a barrier. A block's last threads do it, while its first may be folding.
+  /// Announces this block's arrival or, in block 0, waits for the others. The last threads of a
+  /// block do this, because its first threads may be busy with a reduction.
   __device__ void arrive() {
     phase_ = Phase::leader_only;
     ++round_;
@@ -170,6 +192,7 @@ class Team {
     }
   }
 
+  /// The second half of a barrier. It returns the leader's `verdict` to every thread.
   __device__ bool release(bool verdict) {
     phase_ = Phase::released;
     if (threadIdx.x == 0 && kind_ != BarrierKind::block) {
