@@ -1,4 +1,4 @@
-// The steps that CUB runs, with everything in muda_like.cuh.
+// This header gives the steps that CUB runs, and everything in muda_like.cuh.
 #pragma once
 #include "muda_like/algorithms/scan.cuh"
 #include "muda_like/algorithms/select.cuh"

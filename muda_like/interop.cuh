@@ -1,4 +1,5 @@
-// Conversions to and from libcu++, and a Thrust policy, with everything in muda_like.cuh.
+// This header gives conversions to and from libcu++, a Thrust policy, and everything in
+// muda_like.cuh.
 #pragma once
 #include <thrust/system/cuda/execution_policy.h>
 
@@ -11,7 +12,7 @@
 namespace muda_like {
 namespace detail {
 
-/// Thrust's temporaries: in stream order or, under capture, kept with the graph.
+/// Gives Thrust its temporary storage as scratch memory.
 class ThrustAllocator {
  public:
   using value_type = char;
@@ -35,29 +36,36 @@ class ThrustAllocator {
 
 }  // namespace detail
 
-/// Runs a Thrust algorithm on `stream`, with stream-ordered temporaries and no wait at its end.
+/// Returns an execution policy that runs a Thrust algorithm on `stream`, with scratch memory in
+/// stream order and no wait at its end. Throws on a sentinel, and on a stream that a recording
+/// would miss.
 [[nodiscard]] inline auto thrust_policy(StreamView stream, detail::Where where = {}) {
   const detail::EnqueueScope on{stream, "a Thrust call", where};
   return thrust::cuda::par_nosync(detail::ThrustAllocator{stream, where}).on(stream);
 }
 
+/// Returns the same stream as a `cuda::stream_ref`.
 [[nodiscard]] inline cuda::stream_ref to_stream_ref(StreamView stream) { return {stream.get()}; }
 
+/// Returns the same stream as a `StreamView`.
 [[nodiscard]] inline StreamView to_view(cuda::stream_ref stream, detail::Where where = {}) {
   return {stream.get(), where};
 }
 
+/// Returns the same elements as a `cuda::std::span`.
 template <class T>
 [[nodiscard]] __host__ __device__ cuda::std::span<T> to_span(View<T> view) {
   return {view.data(), static_cast<std::size_t>(view.size())};
 }
 
+/// Returns the same elements as a `View`.
 template <class T, std::size_t n>
 [[nodiscard]] __host__ __device__ View<T> to_view(cuda::std::span<T, n> span) {
   return {span.data(), span.size()};
 }
 
-/// An `mdspan` that is indexed as the view is. That makes it `layout_left`.
+/// Returns the same elements as an `mdspan` that takes the same indices, which makes it
+/// `layout_left`.
 template <class T, int Rank>
 [[nodiscard]] __host__ __device__ auto to_mdspan(View<T, Rank> view) {
   using Extents = cuda::std::dextents<std::int64_t, Rank>;
@@ -67,7 +75,8 @@ template <class T, int Rank>
   return cuda::std::mdspan<T, Extents, cuda::std::layout_left>{view.data(), Extents{sizes}};
 }
 
-/// A view of an `mdspan`. The axes of a `layout_right` one are reversed: `m(y, x)` is `v(x, y)`.
+/// Returns the same elements as a `View`. The axes of a `layout_right` mdspan are reversed, so that
+/// `m(y, x)` is `v(x, y)`.
 template <class T, class Extents, class Layout>
   requires std::same_as<Layout, cuda::std::layout_left> ||
            std::same_as<Layout, cuda::std::layout_right>

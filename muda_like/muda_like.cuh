@@ -1,4 +1,5 @@
-// Streams, memory, launches, steps and graphs. Pulls in no CUB or Thrust.
+// This header gives streams, memory, launches, steps and graphs. It includes neither CUB nor
+// Thrust.
 #pragma once
 #include "muda_like/graph/graph.cuh"
 #include "muda_like/launch/fixed.cuh"

@@ -4,8 +4,9 @@
 
 namespace muda_like {
 
-/// Any two-phase CUB call, as `call(void* scratch, size_t& bytes, cudaStream_t)` returning CUB's
-/// status. The step finds the scratch memory, which no other call shares.
+/// A step that runs any two-phase CUB call. `call(void* scratch, size_t& bytes, cudaStream_t)` must
+/// return CUB's status. It is called once for the size of its scratch memory, and once with memory
+/// that no other call shares. Running the step throws if that memory cannot be had or if CUB fails.
 template <class Call>
   requires std::is_invocable_r_v<cudaError_t, Call&, void*, std::size_t&, cudaStream_t>
 class [[nodiscard]] Cub {
@@ -34,7 +35,7 @@ namespace detail {
 template <class T>
 using ValueOf = std::remove_const_t<ElementOf<T>>;
 
-/// Gives CUB's host code the return type that a device lambda hides from it.
+/// Wraps a body so that CUB's host code can see its result type, which a device lambda hides.
 template <class Result, class F>
 struct WithResultType {
   template <class... A>
@@ -49,15 +50,16 @@ struct WithResultType {
   F f;
 };
 
-/// Gives `call` a count in 32 bits where it fits, for which CUB has faster kernels.
+/// Calls `call(n)` with `n` in 32 bits where it fits, because CUB then picks faster kernels.
 template <class Call>
 cudaError_t with_narrow_count(std::int64_t n, Call call) {
   return n <= INT32_MAX ? call(static_cast<int>(n)) : call(n);
 }
 
+/// Whether an algorithm allows its output to be its input.
 enum class InPlace : bool { no, yes };
 
-/// The input and output of an algorithm, checked against each other.
+/// The input and the output of an algorithm. Throws unless they have one size and do not overlap.
 template <class In, class Out>
 struct InputOutput {
   template <class From, class To>

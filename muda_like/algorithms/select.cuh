@@ -6,6 +6,7 @@
 namespace muda_like {
 namespace detail {
 
+/// The CUB call behind `SelectIf`.
 template <class T, class N, class Test>
 struct SelectCall {
   SelectCall(View<const T> from, View<T> to, View<N, 0> counter, Test keeps, Where where)
@@ -31,8 +32,9 @@ struct SelectCall {
 
 }  // namespace detail
 
-/// Copies the elements that pass `test` to the front of `out`, in order, and writes how many to
-/// `count`, a `DeviceVar` or rank-0 view. Throws if `out` is smaller than `in`, or overlaps it.
+/// A step that copies the elements of `in` that pass `test` to the front of `out`, in order, and
+/// writes their number to `count`, a `DeviceVar` or a view of rank 0. Making it throws if `out`
+/// overlaps `in`, or if `out` or `count` could not hold a selection of all the elements.
 template <class T, std::integral N, detail::Body Test>
 struct [[nodiscard]] SelectIf : Cub<detail::SelectCall<T, N, Test>> {
   template <detail::Viewable From, detail::Viewable To>

@@ -44,7 +44,8 @@ struct SortPairsCall {
 
 }  // namespace detail
 
-/// Sorts numbers, ascending. Throws if `out` differs in size from `in`, or overlaps it.
+/// A step that sorts the numbers of `in` into `out`, in ascending order. Both are views or owners.
+/// Making it throws if their sizes differ or they overlap.
 template <class Key>
 struct [[nodiscard]] SortKeys : Cub<detail::SortKeysCall<Key>> {
   template <detail::Viewable From, detail::Viewable To>
@@ -53,7 +54,9 @@ struct [[nodiscard]] SortKeys : Cub<detail::SortKeysCall<Key>> {
                       where} {}
 };
 
-/// Sorts values by their keys, ascending and stable. Throws as `SortKeys` does.
+/// A step that sorts keys in ascending order and moves each value with its key. Equal keys keep
+/// their order. Making it throws if the four sizes differ or an output overlaps any other of the
+/// arrays.
 template <class Key, class Value>
 struct [[nodiscard]] SortPairs : Cub<detail::SortPairsCall<Key, Value>> {
   template <detail::Viewable A, detail::Viewable B, detail::Viewable C, detail::Viewable D>

@@ -6,7 +6,7 @@
 namespace muda_like {
 namespace detail {
 
-/// A parameter that takes a view or owner of any rank.
+/// A parameter that takes a view or owner of any rank, as its elements in a row.
 template <class T>
 struct Flat {
   template <Viewable From>
@@ -29,7 +29,8 @@ struct TransformCall {
 
 }  // namespace detail
 
-/// `out(i) = f(in(i)...)`. `out` may be one of the inputs. Throws if the sizes differ.
+/// A step that sets `out(i) = f(in(i)...)` for each element. `out` may be one of the inputs. Making
+/// it throws if the sizes differ or `out` overlaps an input in any other way.
 template <detail::Body F, class Out, class... In>
 struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
   [[nodiscard]] Transform(F f, detail::Flat<Out> out, detail::Flat<const In>... in,

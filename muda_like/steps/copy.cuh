@@ -5,18 +5,20 @@
 namespace muda_like {
 namespace detail {
 
+/// A view, an owner or a contiguous host range.
 template <class T>
 concept Memory = Viewable<T> || requires(T& range) {
   std::begin(range);
   View{std::data(range), std::size(range)};
 };
 
+/// Returns all the elements of `memory` as a view of rank 1.
 template <Memory T>
 auto elements_of(T&& memory) {
   if constexpr (Viewable<T>) {
     return detail::flat(std::forward<T>(memory));
   } else {
-    // A span has `element_type`; containers do not.
+    // A temporary span is safe and a temporary container is not. Only a span has `element_type`.
     static_assert(
         std::is_lvalue_reference_v<T> || requires { typename T::element_type; },
         "a temporary owner dies before its view or handle is used");
@@ -26,8 +28,9 @@ auto elements_of(T&& memory) {
 
 }  // namespace detail
 
-/// Copies between views, owners and contiguous host ranges, which must outlive the copy. Throws if
-/// the sizes differ or the two overlap. With pageable host memory CUDA may block the host.
+/// A step that copies all elements between views, owners and contiguous host ranges, which must
+/// outlive the copy. Making it throws if the sizes differ or the two overlap. With pageable host
+/// memory, running it may block the host.
 class [[nodiscard]] Copy {
  public:
   template <detail::Memory From, detail::Memory To>

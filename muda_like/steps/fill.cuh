@@ -4,6 +4,7 @@
 namespace muda_like {
 namespace detail {
 
+/// The body of a `Fill`.
 template <class T>
 struct Assign {
   __device__ void operator()(std::int64_t i) const { to[i] = value; }
@@ -14,7 +15,7 @@ struct Assign {
 
 }  // namespace detail
 
-/// Sets every element of a view or owner to `value`.
+/// A step that sets every element of a view or owner to `value`. It throws on a sentinel.
 template <detail::Element T>
 class [[nodiscard]] Fill {
  public:
@@ -28,6 +29,7 @@ class [[nodiscard]] Fill {
     loop_.named("Fill")(stream);
   }
 
+  /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const { return loop_.fused(); }
 
  private:

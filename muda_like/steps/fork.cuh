@@ -4,8 +4,12 @@
 
 namespace muda_like {
 
-/// Steps that may run side by side. Each starts after the work before the fork, and later work
-/// waits for all. On a stream each run makes a stream per step; in a `Graph` a fork is free.
+/// A step that lets other steps run side by side: `Fork{a, b}`, or `Fork{range}` for a range of
+/// steps whose length is known only at run time. Each starts after the work before the fork, and
+/// later work waits for them all. If one throws, those that have started are still waited for.
+///
+/// On a stream each run creates a stream for each step. In a `Graph` the steps become parallel
+/// branches, which cost nothing at replay.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fork {
@@ -26,13 +30,14 @@ class [[nodiscard]] Fork {
     for (Each& step : range.steps) branch(step, start, trunk);
   }
 
+  /// Enqueues `step` on a new stream that begins at `start`, and makes `trunk` wait for its end.
   void branch(auto& step, const Event& start, StreamView trunk) const {
     const Stream side = Stream::non_blocking({0}, where_);
     const Event end{where_};
     side.wait(start, 0, where_);
     try {
       step(side.view());
-    } catch (...) {  // What was launched is still joined, so that the trunk stays usable.
+    } catch (...) {  // Join what was launched, or a capture of the trunk could never end.
       if (cudaEventRecord(end, side) == cudaSuccess) cudaStreamWaitEvent(trunk, end);
       cudaGetLastError();
       throw;

@@ -5,9 +5,9 @@
 
 namespace muda_like {
 
-/// Runs `f()` on one of CUDA's host threads, in stream order. `f` must not call CUDA. Copies of the
-/// step share one `f`, which lives until its last call. The next `synchronize` rethrows the first
-/// exception from it.
+/// A step that calls `f()` on one of CUDA's host threads, in stream order. `f` must not call CUDA.
+/// Copies of the step share one `f`, which lives until its last call has returned. If it throws,
+/// the next `synchronize` rethrows the first such exception.
 template <std::invocable F>
 class [[nodiscard]] HostCall {
   static_assert(detail::is_not_a_device_lambda<F>());
@@ -33,9 +33,10 @@ class [[nodiscard]] HostCall {
   struct Call {
     std::shared_ptr<F> f;
     int device;
-    std::shared_ptr<Call> self;  // Set for a call that runs once; a graph owns the others.
+    std::shared_ptr<Call> self;  // A call that runs once owns itself. A graph owns the others.
   };
 
+  /// The callback that CUDA calls.
   static void run(void* pointer) noexcept {
     Call& call = *static_cast<Call*>(pointer);
     detail::in_callback = true;

@@ -6,6 +6,7 @@
 namespace muda_like {
 namespace detail {
 
+/// A branch in a fused kernel. `Branches` holds the parts of its two sides.
 template <class Test, class Branches>
 struct IfPart : Branches {
   __device__ __forceinline__ void run(auto& team) const {
@@ -17,8 +18,8 @@ struct IfPart : Branches {
 
 }  // namespace detail
 
-/// Runs `step` if the device lambda `test` returns true, and else `otherwise`, with no host round
-/// trip. The rules of `While` hold.
+/// A step that runs `step` if the device lambda `test` returns true, and `otherwise` if it does
+/// not, with no round trip to the host. It needs and throws the same as `While`.
 template <detail::Body Test, Step Then, Step Otherwise = Sequence<>>
 class [[nodiscard]] If {
   static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
@@ -44,6 +45,7 @@ class [[nodiscard]] If {
     detail::in_a_graph(stream, "If", add, where_);
   }
 
+  /// Returns the step's part for `Fuse`. Both branches need `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::IfPart{detail::parts_of(then_, otherwise_), test_}};
   }

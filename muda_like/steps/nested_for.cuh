@@ -1,3 +1,9 @@
+// `NestedFor` balances uneven nested loops by treating all the inner lists as one long list.
+//
+// Three kernels do that. The first measures each list and sums the lengths for each block. The
+// second turns the lengths into starting positions by a prefix sum. The third gives each block an
+// equal run of positions, and each thread finds the list that a position belongs to by a search of
+// the starts.
 #pragma once
 #include "muda_like/step/count.cuh"
 #include "muda_like/step/fold.cuh"
@@ -7,7 +13,7 @@ namespace detail {
 
 inline constexpr int nest_threads = 256;
 
-/// All lists laid end to end. Three kernels measure them, place them and walk them.
+/// The argument of all three kernels.
 template <class Range, class Length, class F>
 struct NestedLoop {
   Range range;
@@ -19,7 +25,7 @@ struct NestedLoop {
   std::int64_t* starts = nullptr;  ///< Where each list begins, and then the total length.
   std::int64_t* sums = nullptr;    ///< The total length of each block's lists.
 
-  /// Ends the kernel on a bad count, which only the first of the three reports.
+  /// Returns the number of lists. A bad count ends the kernel, and is reported if `reports` is set.
   [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
     using Index = std::conditional_t<(largest<IndexOf<Length>> < largest<IndexOf<F, 0, 2>>),
                                      IndexOf<Length>, IndexOf<F, 0, 2>>;
@@ -62,7 +68,7 @@ __global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Le
   const unsigned lane = threadIdx.x % 32;
   const unsigned warp = threadIdx.x / 32;
   std::int64_t base = 0;
-  // Gives the sum of the values before this thread's, and moves `base` past all of them.
+  // An exclusive prefix sum over the block that starts at `base`, and then advances `base`.
   const auto scan = [&](std::int64_t value) {
     std::int64_t through = value;
     for (unsigned distance = 1; distance < 32; distance *= 2) {
@@ -92,8 +98,8 @@ __global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Le
 #endif
 }
 
-/// Each block takes an equal run of items. A thread finds its first list by bisection, and later
-/// ones by galloping, so that neither short nor empty lists cost a full search.
+/// A thread finds its first list by binary search. It finds later ones by an exponential search
+/// from there, so that neither short nor empty lists cost a full search.
 template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
@@ -129,20 +135,22 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
 
 }  // namespace detail
 
-/// Calls `f(i, j)` for each `i < n` and `j < count(i)`, spread evenly over the GPU however uneven
-/// the counts. `count` is called once per list, before any `f`. A bad count runs nothing of its
-/// list, and the next `synchronize` throws. Takes 8 bytes of scratch memory a list.
+/// A step that calls `f(i, j)` for each `i < n` and `j < count(i)`, spread evenly over the GPU
+/// however uneven the counts are. `count` is called once for each list, before any call of `f`. If
+/// a count is negative or too large for the body's index, nothing of that list runs, and the next
+/// `synchronize` throws. It takes 8 bytes of scratch memory for each list, and throws if it cannot.
 template <class Range, detail::Body Length, detail::Body F>
 class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Length, F>> {
  public:
-  /// For an integer or an `AppendList`.
+  /// Here `n` is an integer or an `AppendList`.
   template <detail::LinearCount N>
   [[nodiscard]] NestedFor(N&& n, Length count, F f, detail::Where where = {})
       : NestedFor{n, detail::range_of(detail::view_of(n)).most(where), count, f, where} {
     static_assert(!detail::Viewable<N>,
                   "a count in device memory needs an upper bound: NestedFor{n, most, count, f}");
   }
-  /// For any count that is at most `most`.
+  /// Here `n` may also be a count in device memory. One over `most` makes the next `synchronize`
+  /// throw.
   template <detail::LinearCount N>
   [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
                           detail::Where where = {})

@@ -9,6 +9,7 @@ __global__ void once(F f) {
   if (wait_for_previous(true)) f();
 }
 
+/// A `Once` in a fused kernel. The team's leader calls `f` between the two halves of a barrier.
 template <class F>
 struct OncePart {
   [[nodiscard]] static std::int64_t width() { return 1; }
@@ -20,12 +21,14 @@ struct OncePart {
   F f;
 };
 
+/// True for a `Once`, whose body a `While` can move into the kernel before it.
 template <class S>
 inline constexpr bool is_once = false;
 
 }  // namespace detail
 
-/// Calls `f()` in one GPU thread.
+/// A step that calls `f()` in one GPU thread. A kernel can launch it too. It fails as a `Kernel`
+/// does.
 template <detail::Body F>
 class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
  public:
@@ -37,12 +40,15 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
     detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
   }
 
+  /// Launches the kernel, whose thread goes on to call `after()`. This is for the library's own
+  /// use.
   template <class After>
   void launch_with(After after, StreamView stream) const {
     using Both = detail::Both<F, After>;
     detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{f_, after});
   }
 
+  /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const { return detail::Synchronized{detail::OncePart<F>{f_}}; }
 
  private:

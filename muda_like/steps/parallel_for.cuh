@@ -4,7 +4,8 @@
 namespace muda_like {
 namespace detail {
 
-/// A range's extent. Ends the kernel if the body cannot index it.
+/// Returns the extent of `range`, or reports it and ends the kernel if the body's indices cannot
+/// hold it.
 template <class F, class Range>
 __device__ Extent<Range::rank> indexable(const Range& range, const Where& where) {
   const Extent<Range::rank> extent = range.load();
@@ -23,7 +24,7 @@ __device__ void invoke_at(const F& f, std::index_sequence<axis...> /*axes*/, std
                                                                           : z)...);
 }
 
-/// One argument costs the driver less to record and update than five.
+/// The kernel's one argument. The driver records and updates one argument faster than five.
 template <class Range, class F>
 struct LoopArguments {
   Range range;
@@ -33,13 +34,14 @@ struct LoopArguments {
   bool early;
 };
 
-/// Each block takes `span` consecutive values of x, or an equal share of a count in device memory.
+/// Each block takes `span` consecutive values of x or, for a count in device memory, an equal share
+/// of them. Along y and z it is a grid-stride loop.
 template <class Range, class F>
 __global__ void parallel_for(LoopArguments<Range, F> sweep) {
 #ifdef __CUDA_ARCH__
   const Range& range = sweep.range;
   std::int64_t span = sweep.span;
-  // What needs no memory comes before the wait, and so overlaps the previous kernel.
+  // The arithmetic below can overlap the previous kernel, unless it has to read the count first.
   if (Range::on_device && !wait_for_previous(sweep.early)) return;
   using Counter = CounterFor<IndexOf<F, 0, Range::rank>>;
   const auto extent = indexable<F>(range, sweep.where);
@@ -110,8 +112,10 @@ struct LaunchShape {
   std::int64_t span;
 };
 
-/// Light bodies get up to four items a thread once the GPU is full: fewer, longer blocks keep more
-/// loads in flight than the block size of highest occupancy does.
+/// Chooses the launch shape for `n` items. `threads` is the user's block size or 0, and `resident`
+/// is how many threads the GPU holds. Once the GPU is full, a body with few registers gets up to
+/// four items for each thread, which keeps more loads in flight than the block size of highest
+/// occupancy.
 template <class Range>
 __host__ __device__ LaunchShape shape_loop(const Range& range, std::int64_t n, std::int64_t threads,
                                            std::int64_t resident, int registers) {
@@ -135,9 +139,12 @@ __host__ __device__ LaunchShape shape_loop(const Range& range, std::int64_t n, s
 
 }  // namespace detail
 
-/// Calls `f(i)` for each `i < n`, in no order; for an `Extent`, `f(x, y[, z])`. `n` may be a count
-/// in device memory. A negative count throws; one that the body's index type cannot hold runs
-/// nothing, and the next `synchronize` throws.
+/// A step that calls `f(i)` for each `i < n`, in no particular order. For an `Extent` it calls
+/// `f(x, y)` or `f(x, y, z)`. `n` may also be a count in device memory, and a kernel can launch the
+/// step too.
+///
+/// Running it throws if the host can see that the count is negative. If only the kernel can, or if
+/// the body's index type cannot hold the count, nothing runs and the next `synchronize` throws.
 template <class Range, detail::Body F>
 class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F>> {
  public:
@@ -148,7 +155,8 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
         range_{detail::range_of(detail::view_of(static_cast<N&&>(n)))},
         f_{f} {}
 
-  /// Sets the threads in a block, 1 to 1024, in place of the automatic choice.
+  /// Returns a copy that has this many threads in a block instead of the automatic choice. Running
+  /// it throws unless that is 1 to 1,024.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ ParallelFor block(std::integral auto threads) const {
     ParallelFor step = *this;
@@ -178,6 +186,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
                    detail::LoopArguments<Range, F>{range_, f_, shape.span, where, early});
   }
 
+  /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_}};
   }

@@ -1,3 +1,9 @@
+// `Sum` and `Reduce`, each of which is one kernel that allocates nothing.
+//
+// Each block folds its share of the terms and stores that partial result beside the `DeviceVar`'s
+// value. It then takes a ticket from a counter, and the block that gets the last ticket folds the
+// partial results. The invariant is that it folds them in block order, so the bits of the result do
+// not depend on which block finished last. The counter wraps to zero, ready for the next reduction.
 #pragma once
 #include "muda_like/step/count.cuh"
 #include "muda_like/step/fold.cuh"
@@ -5,6 +11,7 @@
 namespace muda_like {
 namespace detail {
 
+/// Everything that a reduction needs. It is the kernel's argument, and also the part for `Fuse`.
 template <class Range, class Term, class Op, class T>
 struct Fold {
   static_assert(Range::rank == 1, "Sum and Reduce take a count, not an Extent: pass its size()");
@@ -18,6 +25,7 @@ struct Fold {
   ReductionCell<T>* cell;
   Where where;
 
+  /// Stores the result, given the fold of `n` terms.
   __device__ void finish(std::int64_t n, const T& total) const {
     cell->value = n == 0 ? init : T(call_body(op, init, total));
   }
@@ -35,13 +43,13 @@ struct Fold {
 
 inline constexpr int fold_threads = 512;
 
-/// The last block to arrive folds the partial results, in block order, and then runs `after`.
+/// The reduction's kernel. The thread that stores the result goes on to call `after()`.
 template <class Range, class Term, class Op, class T, class After>
 __global__ void __launch_bounds__(fold_threads)
     reduce(Fold<Range, Term, Op, T> fold, After after, bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
-  // A bad count folds nothing, but the kernel goes on: `after` may be what ends a loop.
+  // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
   std::int64_t n = fold.range.load()[0];
   if (!can_count<IndexOf<Term>>(n)) [[unlikely]] {
     if (is_first_thread()) report_count<IndexOf<Term>>(n, fold.where);
@@ -73,22 +81,26 @@ __global__ void __launch_bounds__(fold_threads)
 #endif
 }
 
-/// The work of `Sum` and `Reduce`.
+/// The base of `Sum` and `Reduce`.
 template <class Derived, class Range, class Term, class Op, class T>
 class Folding : public KernelStep<Derived> {
  public:
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
+  /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const { return detail::Synchronized{fold_}; }
 
+  /// Launches the kernel, whose last thread goes on to call `after()`. This is for the library's
+  /// own use.
   template <class After>
   void launch_with(After after, StreamView stream) const {
     const auto kernel = reduce<Range, Term, Op, T, After>;
     const std::int64_t n = fold_.range.most(fold_.where);
     const EnqueueScope on{stream, "a launch", fold_.where};
     const KernelProperties properties = properties_of(kernel, on.device(), fold_.where);
-    // Blocks arrive one at a time, so past two a multiprocessor they get four items a thread. There
-    // is one wave of them: a second would make the first wait for it.
+    // Blocks take their tickets one at a time, so beyond two blocks for each multiprocessor a
+    // thread gets four items instead. All blocks are resident at once, since a second wave would be
+    // slower.
     const std::int64_t rounds = ceil_div(n, fold_threads);
     const std::int64_t wanted =
         clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
@@ -110,9 +122,11 @@ class Folding : public KernelStep<Derived> {
 
 }  // namespace detail
 
-/// Folds `init` and `term(i)`, for each `i < n`, into `result` by an associative and commutative
-/// `op`. The bits are the same on every run. `term` is called once per index, and sees the old
-/// `result`. Two folds into one `result` must not run side by side.
+/// A step that combines `init` and `term(i)`, for each `i < n`, into `result`. `op` must be
+/// associative and commutative, but `init` need not be its identity. The result has the same bits
+/// on every run. `term` is called once for each index, and sees the old value of `result`. Two
+/// reductions into one `result` must not run side by side. A bad count is reported as by
+/// `ParallelFor`.
 template <class Range, detail::Body Term, detail::Body Op, detail::Element T>
 class [[nodiscard]] Reduce
     : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
@@ -124,7 +138,8 @@ class [[nodiscard]] Reduce
             detail::range_of(detail::view_of(std::forward<N>(n))), term, op, init, result, where} {}
 };
 
-/// `Reduce` by `+` from zero, in the type of `result`.
+/// A step that adds `term(i)`, for each `i < n`, in the type of `result`. It is `Reduce` with `+`
+/// and an initial value of zero.
 template <class Range, detail::Body Term, detail::Element T>
 class [[nodiscard]] Sum
     : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {

@@ -5,12 +5,14 @@
 namespace muda_like {
 namespace detail {
 
+/// The test of the loop that a long `Repeat` becomes in a graph.
 struct CountDown {
   __device__ bool operator()() const { return (*left)-- > 0; }
 
   std::int64_t* left;
 };
 
+/// A `Repeat` in a fused kernel. `Pass` holds the parts of its steps.
 template <class Pass>
 struct RepeatPart : Pass {
   __device__ __forceinline__ void run(auto& team) const {
@@ -23,9 +25,11 @@ struct RepeatPart : Pass {
 
 }  // namespace detail
 
-/// Runs `steps` `n` times. In a graph more than 1,024 nodes become a loop on the GPU, so the steps'
-/// host code must not count on how often it runs. Steps that CUDA forbids in a loop are unrolled
-/// instead, up to 65,536 nodes. A negative `n` throws.
+/// A step that runs `steps` `n` times. Making it throws if `n` is negative.
+///
+/// In a graph, more than 1,024 nodes become a loop on the GPU, so the steps' host code must not
+/// depend on how often it runs. Steps that CUDA forbids in a loop are unrolled instead, and
+/// recording throws if that takes more than 65,536 nodes.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Repeat {
@@ -39,6 +43,7 @@ class [[nodiscard]] Repeat {
   void operator()(StreamView stream) const {
     const detail::EnqueueScope on{stream, "Repeat", where_};
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
+    // Record one pass to learn how large a pass is.
     const std::int64_t before = nodes_so_far(stream);
     steps_.run(stream);
     const std::int64_t per_pass = detail::clamp(nodes_so_far(stream) - before, 1, INT64_MAX);
@@ -51,7 +56,7 @@ class [[nodiscard]] Repeat {
                                           "of %lld nodes are over the limit of %lld nodes",
                                           n_, per_pass, most_forced));
     }
-    // A trip round a graph's loop costs as much as a few kernels, so it makes several passes.
+    // One trip round a conditional node costs as much as a few kernels, so it makes several passes.
     const std::int64_t per_trip = detail::clamp(nodes_per_trip / per_pass, 1, rest);
     const detail::Scratch counter{sizeof(std::int64_t), stream, where_};
     auto* const left = counter.get<std::int64_t>();
@@ -62,12 +67,13 @@ class [[nodiscard]] Repeat {
                      detail::Steps<decltype(trip)>{{trip}}, where_);
   }
 
+  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::RepeatPart{detail::parts_of(steps_), n_}};
   }
 
  private:
-  // In graph nodes.
+  // These limits count graph nodes.
   static constexpr std::int64_t most_unrolled = 1024;
   static constexpr std::int64_t most_forced = 65536;
   static constexpr std::int64_t nodes_per_trip = 128;
@@ -82,6 +88,7 @@ class [[nodiscard]] Repeat {
     return static_cast<std::int64_t>(listed + detail::unlisted_nodes);
   }
 
+  /// Describes what keeps the steps from being the body of a loop, or returns null if nothing does.
   [[nodiscard]] const char* obstacle() const {
     const auto rules = detail::Conditional::rules();
     if (rules.for_device) return "a graph for the device";

@@ -3,7 +3,10 @@
 
 namespace muda_like {
 
-/// Steps that run in order, as one step.
+/// A step that runs other steps in order: `Sequence{a, b}`, or `Sequence{range}` for a range of
+/// steps whose length is known only at run time. It copies the steps, but only refers to a `Graph`
+/// that is given as an lvalue. It throws what they throw, and a kernel can launch it if it can
+/// launch them all.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Sequence {
@@ -29,6 +32,8 @@ class [[nodiscard]] Sequence {
     steps_.run(stream);
   }
 
+  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`, so a range cannot be
+  /// fused.
   [[nodiscard]] auto fused() const { return detail::Synchronized{detail::parts_of(steps_)}; }
 
  private:

@@ -44,6 +44,7 @@ void add_loop(StreamView stream, const char* label, const Test& test,
   });
 }
 
+/// A loop in a fused kernel. `Pass` holds the parts of its steps.
 template <class Test, class Pass>
 struct WhilePart : Pass {
   __device__ __forceinline__ void run(auto& team) const {
@@ -55,11 +56,13 @@ struct WhilePart : Pass {
 
 }  // namespace detail
 
-/// Runs `steps` for as long as the device lambda `test` returns true, with no host round trip.
-/// `test` comes before each pass and has no side effects. It, and a `Once` that ends the pass, must
-/// not read what the pass writes through `__ldg` or `const __restrict__`. Throws for what CUDA
-/// forbids in a loop body: allocations, host calls, pageable copies and device-side launches.
-/// Outside a `Graph` it records on every run.
+/// A step that runs `steps` for as long as the device lambda `test` returns true, with no round
+/// trip to the host. Outside a `Graph` or `Fuse` it records a graph on every run.
+///
+/// `test` is evaluated before each pass, and must have no side effects. Neither it nor a `Once`
+/// that ends the pass may read what the pass writes through `__ldg` or `const __restrict__`.
+/// Running or recording the loop throws for what CUDA forbids in its body: allocations, host calls,
+/// copies of pageable memory and device-side launches.
 template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {
@@ -75,6 +78,7 @@ class [[nodiscard]] While {
     detail::in_a_graph(stream, "While", add, where_);
   }
 
+  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::WhilePart{detail::parts_of(steps_), test_}};
   }
