@@ -46,6 +46,20 @@ inline BarrierKind shape_team(Config& config, std::int64_t width,
   return BarrierKind::grid;
 }
 
+template <class Program>
+void launch_fused(const Program& program, StreamView stream, Where where) {
+  const EnqueueScope on{stream, "Fuse", where};
+  Config config{1, 1, stream, where, "Fuse"};
+  const BarrierKind kind =
+      shape_team(config, program.width(), properties_of(fused<Program>, on.device(), where));
+  if (kind == BarrierKind::block) {
+    detail::launch(config, fused<Program>, program, kind, nullptr);
+    return;
+  }
+  const Scratch state{sizeof(GridBarrierState), stream, where};
+  detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());
+}
+
 }  // namespace detail
 
 /// A step that runs other steps, loops included, as one kernel with barriers between them. Each
@@ -55,31 +69,17 @@ inline BarrierKind shape_team(Config& config, std::int64_t width,
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fuse {
-  using Program = decltype(detail::parts_of(std::declval<const S&>()...));
-
  public:
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
       : program_{detail::parts_of(steps...)}, where_{where} {}
 
-  void operator()(StreamView stream) const {
-    const auto kernel = detail::fused<Program>;
-    const detail::EnqueueScope on{stream, "Fuse", where_};
-    detail::Config config{1, 1, stream, where_, "Fuse"};
-    const detail::BarrierKind kind = detail::shape_team(
-        config, program_.width(), detail::properties_of(kernel, on.device(), where_));
-    if (kind == detail::BarrierKind::block) {
-      detail::launch(config, kernel, program_, kind, nullptr);
-      return;
-    }
-    const detail::Scratch state{sizeof(detail::GridBarrierState), stream, where_};
-    detail::launch(config, kernel, program_, kind, state.get<detail::GridBarrierState>());
-  }
+  void operator()(StreamView stream) const { detail::launch_fused(program_, stream, where_); }
 
   /// Returns the parts of all the steps, so that one `Fuse` can be nested in another.
   [[nodiscard]] auto fused() const { return detail::Synchronized{program_}; }
 
  private:
-  Program program_;
+  decltype(detail::parts_of(std::declval<const S&>()...)) program_;
   detail::Where where_;
 };
 
