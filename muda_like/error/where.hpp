@@ -3,9 +3,9 @@
 
 namespace muda_like::detail {
 
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-/// Whether this translation unit is built with the per-thread default stream. It is deliberately
+/// True if this translation unit is built with the per-thread default stream. It is deliberately
 /// not `inline`, because each unit needs its own answer.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 constexpr bool per_thread_unit = true;
 #else
 constexpr bool per_thread_unit = false;

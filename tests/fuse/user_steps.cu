@@ -47,7 +47,7 @@ struct HandWritten {
 
 /// Runs its `Once` twice, which shows whether its own `operator()` was called.
 struct Twice : Once<Add> {
-  using Once::Once;
+  explicit Twice(Add add) : Once{add} {}
   void operator()(StreamView stream) const {
     Once::operator()(stream);
     Once::operator()(stream);
