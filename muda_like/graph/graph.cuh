@@ -12,6 +12,13 @@ namespace detail {
 template <>
 inline constexpr bool is_borrowed<Graph> = true;
 
+/// Makes any step copyable, as `AnyStep` requires, by letting the copies share it.
+template <class S>
+struct SharedStep {
+  void operator()(StreamView stream) const { (*step)(stream); }
+  std::shared_ptr<S> step;
+};
+
 /// The steps of a graph, and the call site that gave them. A constructor that takes a pack cannot
 /// have a default argument for the call site, but the conversion of its first argument can.
 struct GraphSteps {
@@ -19,15 +26,12 @@ struct GraphSteps {
     requires(!std::same_as<std::remove_cvref_t<S>, GraphSteps>)
   GraphSteps(S&& step, Where site = {})
       : where{site},
-        run{[held = std::make_shared<Stored<S>>(std::forward<S>(step))](StreamView stream) {
-          (*held)(stream);
-        }} {}
+        run{SharedStep<Stored<S>>{std::make_shared<Stored<S>>(std::forward<S>(step))}} {}
 
   /// These steps followed by `rest`.
   template <class... S>
   [[nodiscard]] GraphSteps then(S&&... rest) const {
-    Steps<AnyStep, Stored<S>...> steps{{run}, {std::forward<S>(rest)}...};
-    return {[all = std::move(steps)](StreamView stream) { all.run(stream); }, where};
+    return {Steps<AnyStep, Stored<S>...>{{run}, {std::forward<S>(rest)}...}, where};
   }
 
   Where where;

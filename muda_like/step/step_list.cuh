@@ -108,7 +108,7 @@ struct StepTuple<std::index_sequence<position...>, S...> : Slot<position, S>... 
   /// Enqueues the first `n` steps in order.
 #pragma nv_exec_check_disable
   template <std::size_t n = sizeof...(S)>
-  __host__ __device__ void run([[maybe_unused]] StreamView stream) const {
+  __host__ __device__ void operator()([[maybe_unused]] StreamView stream) const {
     (detail::run_step<(position < n)>(Slot<position, S>::value, stream), ...);
   }
 };

@@ -45,7 +45,7 @@ class [[nodiscard]] Repeat {
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
     // Record one pass to learn how large a pass is.
     const std::int64_t before = nodes_so_far(stream);
-    steps_.run(stream);
+    steps_(stream);
     const std::int64_t per_pass = detail::clamp(nodes_so_far(stream) - before, 1, INT64_MAX);
     const std::int64_t rest = n_ - 1;
     if (n_ <= most_unrolled / per_pass) return unroll(stream, rest);
@@ -79,7 +79,7 @@ class [[nodiscard]] Repeat {
   static constexpr std::int64_t nodes_per_trip = 128;
 
   void unroll(StreamView stream, std::int64_t passes) const {
-    for (std::int64_t pass = 0; pass < passes; ++pass) steps_.run(stream);
+    for (std::int64_t pass = 0; pass < passes; ++pass) steps_(stream);
   }
 
   [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {
@@ -93,8 +93,7 @@ class [[nodiscard]] Repeat {
     const auto rules = detail::Conditional::rules();
     if (rules.for_device) return "a graph for the device";
     const Stream recorder = Stream::non_blocking({0}, where_);
-    const auto pass = [this](StreamView stream) { steps_.run(stream); };
-    return detail::Conditional::obstacle(*detail::record(recorder, rules, pass, where_), where_);
+    return detail::Conditional::obstacle(*detail::record(recorder, rules, steps_, where_), where_);
   }
 
   std::int64_t n_;

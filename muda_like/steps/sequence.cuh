@@ -23,13 +23,13 @@ class [[nodiscard]] Sequence {
   __host__ __device__ void operator()(StreamView stream) const
     requires from_kernels
   {
-    steps_.run(stream);
+    steps_(stream);
   }
   void operator()(StreamView stream) const
     requires(!from_kernels)
   {
     detail::require_host_stream(stream, {});
-    steps_.run(stream);
+    steps_(stream);
   }
 
   /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`, so a range cannot be

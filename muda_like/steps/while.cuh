@@ -22,10 +22,10 @@ void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamVi
     detail::run_and_call<n - 1>(steps, Both{element_at<n - 1>(steps).fused().f, after}, stream,
                                 where);
   } else if constexpr (EndsInOneThread<Last>) {
-    steps.template run<n - 1>(stream);
+    steps.template operator()<n - 1>(stream);
     element_at<n - 1>(steps).launch_with(after, stream);
   } else {
-    steps.template run<n>(stream);
+    steps.template operator()<n>(stream);
     Once{after, where}(stream);
   }
 }
