@@ -20,7 +20,7 @@ class ThrustAllocator {
   ThrustAllocator(StreamView stream, Where where) : stream_{stream}, where_{where} {}
 
   char* allocate(std::size_t bytes) {
-    const EnqueueScope on{stream_, "a Thrust call", where_};
+    const EnqueueScope scope{stream_, "a Thrust call", where_};
     return static_cast<char*>(Scratch{bytes, stream_, where_}.release());
   }
   void deallocate(char* address, std::size_t /*bytes*/) noexcept {
@@ -40,7 +40,7 @@ class ThrustAllocator {
 /// stream order and no wait at its end. Throws on a sentinel, and on a stream that a recording
 /// would miss.
 [[nodiscard]] inline auto thrust_policy(StreamView stream, detail::Where where = {}) {
-  const detail::EnqueueScope on{stream, "a Thrust call", where};
+  const detail::EnqueueScope scope{stream, "a Thrust call", where};
   return thrust::cuda::par_nosync(detail::ThrustAllocator{stream, where}).on(stream);
 }
 

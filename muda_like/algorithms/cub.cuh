@@ -15,7 +15,7 @@ class [[nodiscard]] Cub {
       : call_{std::move(call)}, where_{where} {}
 
   void operator()(StreamView stream) const {
-    const detail::EnqueueScope on{stream, "a CUB step", where_};
+    const detail::EnqueueScope scope{stream, "a CUB step", where_};
     cudaGetLastError();  // CUB would return an older error as its own.
     std::size_t bytes = 0;
     detail::check(call_(nullptr, bytes, stream.get()), "CUB", where_);

@@ -21,22 +21,21 @@ __global__ void __launch_bounds__(fused_threads)
 inline BarrierKind shape_team(Config& config, std::int64_t width,
                               const KernelProperties& properties) {
   constexpr int cluster = 8;
-  const auto warps_for = [&](std::int64_t blocks) {
+  const auto threads_for = [&](std::int64_t blocks) {
     return 32 * min_of(ceil_div(width, 32 * blocks), fused_threads / 32);
   };
   if (width <= fused_threads) {
-    config.block = warps_for(1);
+    config.block = threads_for(1);
     return BarrierKind::block;
   }
   if (width <= std::int64_t{cluster} * fused_threads && properties.has_sm90_code) {
     config.grid = config.cluster = cluster;
-    config.block = warps_for(cluster);
+    config.block = threads_for(cluster);
     config.clustered = true;
     return BarrierKind::cluster;
   }
-  // One thread of block 0 waits for each block, so a block needs as many threads as there are
-  // blocks.
-  const std::int64_t threads = clamp(warps_for(properties.sms), 256, fused_threads);
+  // Each block is watched by its own thread of block 0, so there can be no more blocks than that.
+  const std::int64_t threads = clamp(threads_for(properties.sms), 256, fused_threads);
   // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
   const std::int64_t resident =
       width <= 4 * threads * properties.sms ? properties.sms : properties.resident_blocks;
@@ -48,13 +47,12 @@ inline BarrierKind shape_team(Config& config, std::int64_t width,
 
 template <class Program>
 void launch_fused(const Program& program, StreamView stream, Where where) {
-  const EnqueueScope on{stream, "Fuse", where};
+  const EnqueueScope scope{stream, "Fuse", where};
   Config config{1, 1, stream, where, "Fuse"};
   const BarrierKind kind =
-      shape_team(config, program.width(), properties_of(fused<Program>, on.device(), where));
+      shape_team(config, program.width(), properties_of(fused<Program>, scope.device(), where));
   if (kind == BarrierKind::block) {
-    detail::launch(config, fused<Program>, program, kind, nullptr);
-    return;
+    return void(detail::launch(config, fused<Program>, program, kind, nullptr));
   }
   const Scratch state{sizeof(GridBarrierState), stream, where};
   detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());

@@ -84,7 +84,8 @@ class Team {
   [[nodiscard]] __device__ static int size() { return int(gridDim.x * blockDim.x); }
   [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
-  /// A barrier, after which every thread sees all earlier writes.
+  /// Makes all earlier writes visible to every thread. It does as much of a barrier as the phase
+  /// leaves to do, which in a user's part is always a whole one.
   __device__ void sync() {
     if (phase_ == Phase::leader_only) release(false);
     if (phase_ == Phase::working) barrier();
@@ -120,9 +121,9 @@ class Team {
   }
 
   /// Does what `sync_for_leader` does, and returns to the leader the fold of thread 0's `value`
-  /// from each of the first `blocks` blocks. Each block must just have passed a barrier of its own.
-  /// Small values travel in flags, ahead of the block's other writes, so that folding overlaps the
-  /// barrier. Larger ones go through the array `spill`.
+  /// from each of the first `blocks` blocks. Each block must just have passed `__syncthreads`. A
+  /// value of up to 8 bytes is sent by a relaxed store, so block 0 can fold it while it still waits
+  /// for the blocks' other writes. Larger values go through the array `spill`.
   template <class T, class Op>
   __device__ T fold_for_leader(T value, int blocks, const Op& op, T* spill) {
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {

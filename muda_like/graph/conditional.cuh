@@ -78,8 +78,9 @@ class Conditional {
     if (has_conditional(body->graph, where_)) {
       body = record(recorder, rules(), steps, where_, bodies_[index]);
     } else {
-      adopt(bodies_[index], *body, where_);
+      copy_into(bodies_[index], *body, where_);
     }
+    // The graph around the body takes over its size, its scratch memory and its label.
     unlisted_nodes += node_count(body->graph, where_);
     for (auto& thing : std::exchange(body->kept, {})) keep(stream_, std::move(thing), where_);
     if (recording != nullptr) recording->notes.push_back({node_, label, std::move(body)});
@@ -98,7 +99,7 @@ class Conditional {
           Conditional alone{stream, where};
           alone.add(cudaGraphCondTypeIf, 1);
           cudaGraph_t into = alone.bodies_[0];
-          if (!has_conditional(body.graph, where)) return adopt(into, body, where);
+          if (!has_conditional(body.graph, where)) return copy_into(into, body, where);
           for (cudaGraphNode_t node : nodes_of(body.graph, where)) copy_kernel(into, node, where);
         },
         where);
@@ -123,7 +124,7 @@ class Conditional {
   }
 
   /// Adds a copy of `body` to `into`, as a child graph.
-  static void adopt(cudaGraph_t into, const Recording& body, Where where) {
+  static void copy_into(cudaGraph_t into, const Recording& body, Where where) {
     if (node_count(body.graph, where) == 0) return;
     cudaGraphNode_t node = nullptr;
     check(cudaGraphAddChildGraphNode(&node, into, nullptr, 0, body.graph),
@@ -133,7 +134,7 @@ class Conditional {
   /// Adds a copy of `node` to `into` if it is a kernel node.
   static void copy_kernel(cudaGraph_t into, cudaGraphNode_t node, Where where) {
     cudaKernelNodeParams parameters{};
-    // This also fails for the kernels of libraries such as cuBLAS, which launch nothing themselves.
+    // This fails for other kinds of node, and for the kernels of libraries such as cuBLAS.
     if (cudaGraphKernelNodeGetParams(node, &parameters) != cudaSuccess) return;
     check(cudaGraphAddKernelNode(&node, into, nullptr, 0, &parameters), "cudaGraphAddKernelNode",
           where);
@@ -162,10 +163,10 @@ struct SetCondition {
 /// as a graph of their own and launches that once.
 template <class Steps>
 void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where where) {
-  const EnqueueScope on{stream, what, where};
+  const EnqueueScope scope{stream, what, where};
   if (stream.is_capturing(where)) return steps(stream);
   const Stream recorder = Stream::non_blocking({0}, where);
-  auto source = record(recorder, {false, false}, steps, where);
+  auto source = record(recorder, {.try_bodies = false}, steps, where);
   Executable executable;
   build(executable, source, recorder, steps, where);
   check(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch", where);

@@ -77,7 +77,7 @@ class [[nodiscard]] Graph {
   [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
       : steps_{as_child(captured.get(), where), where} {
     if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
-    const detail::DeviceScope on{captured.graph_.origin().device, where};
+    const detail::DeviceScope scope{captured.graph_.origin().device, where};
     source_ = std::make_shared<detail::Recording>();
     source_->graph = captured.get();
     source_->owned = std::move(captured.graph_);
@@ -108,7 +108,7 @@ class [[nodiscard]] Graph {
   /// Replays the graph. If `stream` is itself being captured, the steps are recorded again there.
   void operator()(StreamView stream) const {
     const detail::Where where = require_graph();
-    const detail::DeviceScope on{executable_.origin().device, where};
+    const detail::DeviceScope scope{executable_.origin().device, where};
     if (stream.is_capturing(where)) {
       if (recorder_ && recorder_->is_capturing(where)) {
         detail::raise(where, "a Graph cannot be among the steps that update it");
@@ -126,7 +126,7 @@ class [[nodiscard]] Graph {
   template <Step... S>
   void update(const detail::GraphSteps& first, S&&... rest) {
     require_graph();
-    const detail::DeviceScope on{executable_.origin().device, first.where};
+    const detail::DeviceScope scope{executable_.origin().device, first.where};
     replace(source_->rules.for_device, first.then(std::forward<S>(rest)...));
   }
 

@@ -37,7 +37,7 @@ class Chain {
   template <Step... S>
     requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
-    const detail::DeviceScope on{detail::StreamAccess::device(stream_), where_};
+    const detail::DeviceScope scope{detail::StreamAccess::device(stream_), where_};
     detail::require_host_stream(stream_, where_);
     (static_cast<void>(steps(StreamView{stream_})), ...);
     return *this;

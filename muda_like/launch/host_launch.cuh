@@ -55,8 +55,8 @@ inline void check_cluster(const Config& config) {
 /// memory, unless the kernel needs more than 48 KiB of shared memory or is being recorded.
 inline void launch_on_host(const Config& config, const void* kernel, void** arguments) {
   const Where where = config.where;
-  const EnqueueScope on{config.stream, "a launch", where};
-  const int device = on.device();
+  const EnqueueScope scope{config.stream, "a launch", where};
+  const int device = scope.device();
   if (contexts[device].installed != modules().version) [[unlikely]] {
     context(device, where);
   }

@@ -98,7 +98,7 @@ class Storage {
   /// order.
   [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
                              Where where) const {
-    const DeviceScope on = enter(stream, "an allocation", where);
+    const DeviceScope scope = enter(stream, "an allocation", where);
     refuse_capture(stream, "an allocation", where);
     Storage other{0, nullptr, 0, where};
     if (bytes == 0) return other;
@@ -111,7 +111,7 @@ class Storage {
 
   /// Frees the memory in stream order, without waiting.
   void free(StreamView stream, Where where) {
-    const DeviceScope on = enter(stream, "free", where);
+    const DeviceScope scope = enter(stream, "free", where);
     refuse_capture(stream, "free", where);
     const RelaxedCapture relaxed;
     if (data() != nullptr) check(cudaFreeAsync(data(), stream), "cudaFreeAsync", where);
@@ -120,7 +120,7 @@ class Storage {
 
   /// Sets the bytes in `[from, to)` to zero, in stream order.
   void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
-    const DeviceScope on = enter(stream, "a write", where);
+    const DeviceScope scope = enter(stream, "a write", where);
     if (from >= to) return;
     check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);
   }
@@ -128,7 +128,7 @@ class Storage {
   /// Writes host bytes in stream order. It has read them when it returns, and does not wait for the
   /// stream.
   void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
-    const DeviceScope on = enter(stream, "a write", where);
+    const DeviceScope scope = enter(stream, "a write", where);
     if (bytes == 0) return;
     // CUDA stages a small copy of pageable memory itself. It would read pinned memory only later,
     // and block the host for a large copy, so those go through scratch memory.
@@ -149,7 +149,7 @@ class Storage {
   /// Copies the first `bytes` to the host and waits for the stream. `call` names the caller in
   /// errors.
   void read(void* to, std::size_t bytes, StreamView stream, const char* call, Where where) const {
-    const DeviceScope on = enter(stream, call, where);
+    const DeviceScope scope = enter(stream, call, where);
     refuse_capture(stream, call, where);
     const RelaxedCapture relaxed;
     if (bytes > 0) copy(to, data(), bytes, stream, where);

@@ -76,7 +76,7 @@ T& never_destroyed() {
 
 /// The first exception that a `HostCall` threw on each device and nobody has taken yet.
 struct Mailbox {
-  std::mutex lock;  ///< Also held while a fault is taken from a record.
+  std::mutex lock;  ///< It also guards taking faults, view names and deferred releases.
   std::exception_ptr thrown[max_devices];
 };
 

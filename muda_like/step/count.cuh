@@ -1,4 +1,4 @@
-// The counts that steps take, and the checks on them. `range_of` turns each kind of argument into a
+// The counts that steps take, and the checks on them. `count_of` turns each kind of argument into a
 // `HostCount` or a `DeviceCount`. Both have `most()`, an upper bound by which the launch is sized,
 // and `load()`, which gives the kernel the actual extent.
 #pragma once
@@ -42,43 +42,43 @@ struct DeviceCount {
 
 template <class N>
   requires std::is_arithmetic_v<N>
-__host__ __device__ HostCount<1> range_of(N n) {
+__host__ __device__ HostCount<1> count_of(N n) {
   static_assert(std::integral<N>, "a count must be an integer");
   return {Extent{static_cast<std::int64_t>(n)}};
 }
 
 template <int Rank>
   requires(Rank > 0)
-__host__ __device__ HostCount<Rank> range_of(Extent<Rank> extent) {
+__host__ __device__ HostCount<Rank> count_of(Extent<Rank> extent) {
   return {extent};
 }
 
 template <std::integral T>
-__host__ __device__ DeviceCount<std::remove_const_t<T>> range_of(View<T, 0> count) {
+__host__ __device__ DeviceCount<std::remove_const_t<T>> count_of(View<T, 0> count) {
   return {count};
 }
 
 template <class T>
-__host__ __device__ DeviceCount<unsigned long long> range_of(AppendView<T> list) {
+__host__ __device__ DeviceCount<unsigned long long> count_of(AppendView<T> list) {
   return {list.count(), list.capacity()};
 }
 
 /// A const list gives no view, because a view can push, but it can still serve as a count.
 template <class T>
-DeviceCount<unsigned long long> range_of(const AppendList<T>& list) {
-  return range_of(const_cast<AppendList<T>&>(list).view());
+DeviceCount<unsigned long long> count_of(const AppendList<T>& list) {
+  return count_of(const_cast<AppendList<T>&>(list).view());
 }
 
 template <class N>
-using RangeOf = decltype(range_of(view_of(std::declval<N>())));
+using CountOf = decltype(count_of(view_of(std::declval<N>())));
 
 /// An integer, an `Extent`, or a count in device memory.
 template <class N>
-concept Count = requires { typename RangeOf<N>; };
+concept Count = requires { typename CountOf<N>; };
 
 /// A count of one dimension.
 template <class N>
-concept LinearCount = Count<N> && RangeOf<N>::rank == 1;
+concept LinearCount = Count<N> && CountOf<N>::rank == 1;
 
 /// Returns true if `n` is not negative and an `Index` can hold every index below it.
 template <class Index>
@@ -90,13 +90,12 @@ __device__ bool can_count(std::int64_t n) {
 /// Reports a count that `can_count` refused.
 template <class Index>
 __device__ void report_count(std::int64_t n, Where where) {
-  constexpr auto negative = "the count %lld is negative";
   constexpr auto large =
       "the count %lld is too large for the body's index type, whose limit is %lld";
-  report_bad_count(where, {n < 0 ? negative : large, n, largest<Index>});
+  report_bad_count(where, {n < 0 ? "the count %lld is negative" : large, n, largest<Index>});
 }
 
-/// Ends the calling thread. Because it never returns, it costs the usual path no registers.
+/// Ends the calling thread.
 [[noreturn]] __device__ inline void exit_kernel() {
   static_cast<void>(wait_for_previous(false));  // The next kernel's order depends on this wait.
   asm volatile("exit;");

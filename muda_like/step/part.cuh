@@ -71,14 +71,15 @@ auto call_operator_of() {
   if constexpr (requires { &S::operator(); }) return &S::operator();
 }
 
-/// False if `S` inherits a member from a step and replaces that step's `operator()`. The member
-/// then describes other work than `S` does.
+/// Tells whether a member such as `fused()` still does the same work as `S::operator()`. It does
+/// not if `S` inherits the member from a step `Base` but replaces `operator()`. Deducing `Base`
+/// from the pointer to the member finds the class that declares it.
 template <class S, class Member, class Base>
 std::bool_constant<!Step<Base> || std::same_as<decltype(call_operator_of<S>()),
                                                decltype(call_operator_of<Base>())>>
 describes(Member Base::*);
 
-// What `part_of` asks of a step.
+// `part_of` gives a different message for each of these three.
 template <class S>
 concept HasFused = requires(const S& step) { step.fused(); };
 template <class S>
@@ -90,11 +91,13 @@ concept HasWidth = std::integral<
 /// The part of `step`. If it has none, stops the build with one message that says what it lacks.
 template <class S>
 auto part_of(const S& step) {
-  static_assert(HasFused<S>, "this step cannot be fused: it has no fused() const");
+  static_assert(HasFused<S>,
+                "this step cannot be fused: it has no fused() const, as no AnyStep or range has");
   static_assert(!InheritsOtherPart<S>,
                 "this step cannot be fused: it replaces operator() but inherits fused()");
-  static_assert(!HasFused<S> || HasWidth<S>,
-                "this step cannot be fused: its part has no width() const that gives an integer");
+  static_assert(
+      !HasFused<S> || HasWidth<S>,
+      "this step cannot be fused: its part has no width() const; is fused() giving a step?");
   if constexpr (HasWidth<S>) {
     return detail::adapt(step.fused());
   } else {

@@ -63,7 +63,8 @@ __host__ __device__ S& element_at(const Slot<position, S>& slot) {
   return slot.value;
 }
 
-/// Enqueues `step` if it is `wanted`, and advances `stream` to where the next step goes.
+/// Enqueues `step` if it is `wanted`. In a kernel, what follows a fire-and-forget launch must be a
+/// tail launch, so this also updates `stream`.
 #pragma nv_exec_check_disable
 template <bool wanted, class S>
 __host__ __device__ void run_step([[maybe_unused]] S& step, StreamView& stream) {

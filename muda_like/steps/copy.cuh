@@ -51,7 +51,7 @@ class [[nodiscard]] Copy {
   }
 
   void operator()(StreamView stream) const {
-    const detail::EnqueueScope on{stream, "Copy", where_};
+    const detail::EnqueueScope scope{stream, "Copy", where_};
     if (bytes_ == 0) return;
     detail::check(cudaMemcpyAsync(to_, from_, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
   }

@@ -18,7 +18,7 @@ class [[nodiscard]] Fork {
       : steps_{{std::move(steps.step)}...}, where_{where} {}
 
   void operator()(StreamView stream) const {
-    const detail::EnqueueScope on{stream, "Fork", where_};
+    const detail::EnqueueScope scope{stream, "Fork", where_};
     const Event start{where_};
     stream.record(start, where_);
     steps_.apply([&](auto&... steps) { (branch(steps, start, stream), ...); });

@@ -17,9 +17,9 @@ class [[nodiscard]] HostCall {
       : f_{std::make_shared<F>(std::move(f))}, where_{where} {}
 
   void operator()(StreamView stream) const {
-    const detail::EnqueueScope on{stream, "HostCall", where_};
+    const detail::EnqueueScope scope{stream, "HostCall", where_};
     const bool recorded = stream.is_capturing(where_);
-    auto call = std::make_shared<Call>(Call{f_, on.device(), nullptr});
+    auto call = std::make_shared<Call>(Call{f_, scope.device(), nullptr});
     if (recorded) detail::keep(stream, call, where_);
     if (!recorded) call->self = call;
     Call* const raw = call.get();

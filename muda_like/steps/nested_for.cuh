@@ -145,7 +145,7 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
   /// Here `n` is an integer or an `AppendList`.
   template <detail::LinearCount N>
   [[nodiscard]] NestedFor(N&& n, Length count, F f, detail::Where where = {})
-      : NestedFor{n, detail::range_of(detail::view_of(n)).most(where), count, f, where} {
+      : NestedFor{n, detail::count_of(detail::view_of(n)).most(where), count, f, where} {
     static_assert(!detail::Viewable<N>,
                   "a count in device memory needs an upper bound: NestedFor{n, most, count, f}");
   }
@@ -155,14 +155,14 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
   [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
                           detail::Where where = {})
       : detail::KernelStep<NestedFor>{where},
-        nest_{detail::range_of(detail::view_of(std::forward<N>(n))), count, f,
+        nest_{detail::count_of(detail::view_of(std::forward<N>(n))), count, f,
               static_cast<std::int64_t>(most), where} {}
 
   void operator()(StreamView stream) const {
     using detail::nest_threads;
     constexpr int most_blocks = 1024;
     auto nest = nest_;
-    const detail::EnqueueScope on{stream, "NestedFor", nest.where};
+    const detail::EnqueueScope scope{stream, "NestedFor", nest.where};
     const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
     const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,
                                   nest.where};
@@ -172,7 +172,7 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
     const auto scan =
         this->config(detail::ceil_div(nest.most + 1, nest.share), nest_threads, stream);
     const auto walk = detail::walk_lists<Range, Length, F>;
-    const int resident = detail::properties_of(walk, on.device(), nest.where).resident_threads;
+    const int resident = detail::properties_of(walk, scope.device(), nest.where).resident_threads;
     detail::launch(scan, detail::measure_lists<Range, Length, F>, nest);
     detail::launch(scan, detail::place_lists<Range, Length, F>, nest);
     detail::launch(this->config(2 * resident / nest_threads, nest_threads, stream), walk, nest);
@@ -183,8 +183,8 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
 };
 
 template <detail::LinearCount N, detail::Body Length, detail::Body F>
-NestedFor(N&&, Length, F) -> NestedFor<detail::RangeOf<N>, Length, F>;
+NestedFor(N&&, Length, F) -> NestedFor<detail::CountOf<N>, Length, F>;
 template <detail::LinearCount N, std::integral Most, detail::Body Length, detail::Body F>
-NestedFor(N&&, Most, Length, F) -> NestedFor<detail::RangeOf<N>, Length, F>;
+NestedFor(N&&, Most, Length, F) -> NestedFor<detail::CountOf<N>, Length, F>;
 
 }  // namespace muda_like

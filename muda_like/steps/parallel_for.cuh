@@ -152,7 +152,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   template <detail::Count N>
   [[nodiscard]] __host__ __device__ ParallelFor(N&& n, F f, detail::Where where = {})
       : detail::KernelStep<ParallelFor>{where},
-        range_{detail::range_of(detail::view_of(static_cast<N&&>(n)))},
+        range_{detail::count_of(detail::view_of(static_cast<N&&>(n)))},
         f_{f} {}
 
   /// Returns a copy that has this many threads in a block instead of the automatic choice. Running
@@ -176,8 +176,9 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
     const detail::LaunchShape shape = detail::shape_loop(range_, n, threads_, 1 << 18, 32);
     const bool early = false;
 #else
-    const detail::DeviceScope on{detail::StreamAccess::device(stream), where};
-    const detail::KernelProperties properties = detail::properties_of(kernel, on.device(), where);
+    const detail::DeviceScope scope{detail::StreamAccess::device(stream), where};
+    const detail::KernelProperties properties =
+        detail::properties_of(kernel, scope.device(), where);
     const detail::LaunchShape shape =
         detail::shape_loop(range_, n, threads_, properties.resident_threads, properties.registers);
     const bool early = detail::releases_early(properties, n);
@@ -199,7 +200,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
 };
 
 template <detail::Count N, detail::Body F>
-ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::RangeOf<N>, F>;
+ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::CountOf<N>, F>;
 
 template <class Range, class F>
 inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F>> = true;

@@ -96,8 +96,8 @@ class Folding : public KernelStep<Derived> {
   void launch_with(After after, StreamView stream) const {
     const auto kernel = reduce<Range, Term, Op, T, After>;
     const std::int64_t n = fold_.range.most(fold_.where);
-    const EnqueueScope on{stream, "a launch", fold_.where};
-    const KernelProperties properties = properties_of(kernel, on.device(), fold_.where);
+    const EnqueueScope scope{stream, "a launch", fold_.where};
+    const KernelProperties properties = properties_of(kernel, scope.device(), fold_.where);
     // Blocks take their tickets one at a time, so beyond two blocks for each multiprocessor a
     // thread gets four items instead. All blocks are resident at once, since a second wave would be
     // slower.
@@ -135,7 +135,7 @@ class [[nodiscard]] Reduce
   [[nodiscard]] Reduce(N&& n, Term term, Op op, const std::type_identity_t<T>& init,
                        DeviceVar<T>& result, detail::Where where = {})
       : Reduce::Folding{
-            detail::range_of(detail::view_of(std::forward<N>(n))), term, op, init, result, where} {}
+            detail::count_of(detail::view_of(std::forward<N>(n))), term, op, init, result, where} {}
 };
 
 /// A step that adds `term(i)`, for each `i < n`, in the type of `result`. It is `Reduce` with `+`
@@ -146,7 +146,7 @@ class [[nodiscard]] Sum
  public:
   template <detail::Count N>
   [[nodiscard]] Sum(N&& n, Term term, DeviceVar<T>& result, detail::Where where = {})
-      : Sum::Folding{detail::range_of(detail::view_of(std::forward<N>(n))),
+      : Sum::Folding{detail::count_of(detail::view_of(std::forward<N>(n))),
                      term,
                      detail::Plus<T>{},
                      detail::BytesOf<T>{}.get(),
@@ -156,8 +156,8 @@ class [[nodiscard]] Sum
 
 template <detail::Count N, class Term, class Op, class T>
 Reduce(N&&, Term, Op, std::type_identity_t<T>, DeviceVar<T>&, detail::Where = {})
-    -> Reduce<detail::RangeOf<N>, Term, Op, T>;
+    -> Reduce<detail::CountOf<N>, Term, Op, T>;
 template <detail::Count N, class Term, class T>
-Sum(N&&, Term, DeviceVar<T>&, detail::Where = {}) -> Sum<detail::RangeOf<N>, Term, T>;
+Sum(N&&, Term, DeviceVar<T>&, detail::Where = {}) -> Sum<detail::CountOf<N>, Term, T>;
 
 }  // namespace muda_like

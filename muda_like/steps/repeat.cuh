@@ -41,7 +41,7 @@ class [[nodiscard]] Repeat {
   }
 
   void operator()(StreamView stream) const {
-    const detail::EnqueueScope on{stream, "Repeat", where_};
+    const detail::EnqueueScope scope{stream, "Repeat", where_};
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
     // Record one pass to learn how large a pass is.
     const std::int64_t before = nodes_so_far(stream);

@@ -6,7 +6,8 @@ namespace muda_like {
 namespace detail {
 
 /// A step whose kernel ends in one thread, which can go on to do more work. Its member
-/// `launch_with(after, stream)` launches the kernel, and that thread then calls `after()`.
+/// `launch_with(after, stream)` launches the kernel, and that thread then calls `after()`. A
+/// derived type that replaces `operator()` does not qualify, because its own work would be skipped.
 template <class S>
 concept EndsInOneThread = decltype(describes<S>(&S::template launch_with<Nothing>))::value;
 
@@ -16,9 +17,11 @@ concept EndsInOneThread = decltype(describes<S>(&S::template launch_with<Nothing
 template <std::size_t n, class Positions, class... S, class After>
 void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamView stream,
                   Where where) {
+  // The padding makes these void where there are too few steps.
   using Last = typename Types<void, S...>::template At<n>;
   using Previous = typename Types<void, void, S...>::template At<n>;
   if constexpr (is_once<Last> && !is_once<Previous> && EndsInOneThread<Previous>) {
+    // A Once's part is the public way to its body.
     detail::run_and_call<n - 1>(steps, Both{element_at<n - 1>(steps).fused().f, after}, stream,
                                 where);
   } else if constexpr (EndsInOneThread<Last>) {
@@ -30,8 +33,8 @@ void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamVi
   }
 }
 
-/// Adds a conditional node of the while type to what `stream` is capturing. One kernel evaluates
-/// `test` before the node, and another at the end of each pass.
+/// Adds a conditional node of the while type to what `stream` is capturing. `test` is evaluated
+/// once before the node, and again at the end of each pass.
 template <class Test, class Positions, class... S>
 void add_loop(StreamView stream, const char* label, const Test& test,
               const StepTuple<Positions, S...>& steps, Where where) {
@@ -59,10 +62,11 @@ struct WhilePart : Pass {
 /// A step that runs `steps` for as long as the device lambda `test` returns true, with no round
 /// trip to the host. Outside a `Graph` or `Fuse` it records a graph on every run.
 ///
-/// `test` is evaluated before each pass, and must have no side effects. Neither it nor a `Once`
-/// that ends the pass may read what the pass writes through `__ldg` or `const __restrict__`.
-/// Running or recording the loop throws for what CUDA forbids in its body: allocations, host calls,
-/// copies of pageable memory and device-side launches.
+/// `test` is evaluated before each pass, and must have no side effects. It can share a kernel with
+/// a `Once` that ends the pass and with a reduction just before them, so none of the three may read
+/// the others' writes through `__ldg` or `const __restrict__`. Running or recording the loop throws
+/// for what CUDA forbids in its body: allocations, host calls, pageable copies and device-side
+/// launches.
 template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {

@@ -77,7 +77,7 @@ class StreamView {
   /// Blocks until the stream is idle. Then throws any failure on its device that nothing has thrown
   /// yet, whether it came from a kernel or from a `HostCall`. Throws during stream capture.
   void synchronize(detail::Where where = {}) const {
-    const detail::DeviceScope on{device_, where};
+    const detail::DeviceScope scope{device_, where};
     detail::refuse_capture(handle_, "synchronize", where);
     detail::check(cudaStreamSynchronize(handle_), "synchronize", where);
     int device = device_;
@@ -117,8 +117,8 @@ class StreamView {
   /// Begins stream capture: until `end_capture`, work on the stream is recorded and does not run.
   void begin_capture(cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal,
                      detail::Where where = {}) const {
-    const detail::DeviceScope on{device_, where};
-    detail::context(on.device(), where);
+    const detail::DeviceScope scope{device_, where};
+    detail::context(scope.device(), where);
     detail::check(cudaStreamBeginCapture(on_host(where), mode), "begin_capture", where);
   }
 
@@ -128,7 +128,7 @@ class StreamView {
     cudaGraph_t graph = nullptr;
     detail::check(cudaStreamEndCapture(on_host(where), &graph), "end_capture", where);
     std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)> homeless{graph, cudaGraphDestroy};
-    const detail::DeviceScope on{device_, where};
+    const detail::DeviceScope scope{device_, where};
     const detail::Origin origin = detail::new_origin(where);
     CapturedGraph captured;
     captured.graph_ = decltype(captured.graph_){origin, homeless.release()};
