@@ -48,7 +48,7 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
 class Conditional {
  public:
   Conditional(StreamView stream, Where where) : stream_{stream}, where_{where} {
-    if (recording != nullptr && recording->rules.for_device) {
+    if (recording() != nullptr && recording()->rules.for_device) {
       raise(where, "a graph for the device cannot hold a While or If", cudaErrorNotSupported);
     }
     check(cudaGraphConditionalHandleCreate(&handle_, CaptureInfo{stream, where}.graph, 0, 0),
@@ -81,9 +81,9 @@ class Conditional {
       copy_into(bodies_[index], *body, where_);
     }
     // The graph around the body takes over its size, its scratch memory and its label.
-    unlisted_nodes += node_count(body->graph, where_);
+    UnlistedNodes::add(node_count(body->graph, where_));
     for (auto& thing : std::exchange(body->kept, {})) keep(stream_, std::move(thing), where_);
-    if (recording != nullptr) recording->notes.push_back({node_, label, std::move(body)});
+    if (recording() != nullptr) recording()->notes.push_back({node_, label, std::move(body)});
   }
 
   /// Describes what keeps a recording from being a body, or returns null if nothing does.
@@ -112,7 +112,7 @@ class Conditional {
 
   /// Returns the rules of the graph that this thread is recording.
   static Recording::Rules rules() {
-    return recording != nullptr ? recording->rules : Recording::Rules{};
+    return recording() != nullptr ? recording()->rules : Recording::Rules{};
   }
 
  private:

@@ -154,7 +154,7 @@ class [[nodiscard]] Graph {
       parameters.type = cudaGraphNodeTypeGraph;
       parameters.graph.graph = graph;
       detail::append(stream, parameters, where);
-      detail::unlisted_nodes += detail::nested_node_count(graph, where);
+      detail::UnlistedNodes::add(detail::nested_node_count(graph, where));
     };
   }
 

@@ -22,9 +22,9 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
                                         cudaStreamCaptureModeThreadLocal),
           "cudaStreamBeginCaptureToGraph", where);
   }
-  Recording* const outer = std::exchange(recording, result.get());
+  Recording* const outer = CurrentRecording::exchange(result.get());
   const auto end = [&] {
-    recording = outer;
+    CurrentRecording::exchange(outer);
     const cudaError_t status = cudaStreamEndCapture(recorder, &result->graph);
     if (into == nullptr && status == cudaSuccess) *result->owned.out() = result->graph;
     return status;

@@ -65,7 +65,7 @@ inline void launch_on_host(const Config& config, const void* kernel, void** argu
   unsigned count = 0;
   if (config.bytes > 0)
     opt_into_shared_memory(properties_of(kernel, device, where), config.bytes, where);
-  if (config.overlap && (recording == nullptr || !recording->rules.for_device) &&
+  if (config.overlap && (recording() == nullptr || !recording()->rules.for_device) &&
       properties_of(kernel, device, where).has_sm90_code) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
@@ -93,8 +93,9 @@ inline void launch_on_host(const Config& config, const void* kernel, void** argu
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);
   }
-  if (recording != nullptr && config.name != nullptr) {
-    recording->notes.push_back({CaptureInfo{config.stream, where}.nodes[0], config.name, nullptr});
+  if (recording() != nullptr && config.name != nullptr) {
+    recording()->notes.push_back(
+        {CaptureInfo{config.stream, where}.nodes[0], config.name, nullptr});
   }
 }
 

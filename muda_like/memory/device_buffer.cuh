@@ -20,14 +20,15 @@ class DeviceBuffer {
   /// Makes `n` zeroed elements, ready for use on any stream. `name` appears in out-of-bounds
   /// errors.
   explicit DeviceBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
-      : DeviceBuffer{{bytes(n, where), nullptr, 0, where}, bytes(n, where), detail::intern(name)} {}
+      : DeviceBuffer{
+            {bytes(n, where), nullptr, 0, where}, bytes(n, where), detail::ViewName::of(name)} {}
   /// Makes a copy of host values, ready for use on any stream.
   explicit DeviceBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
                         detail::Where where = {})
       : DeviceBuffer{{bytes(std::size(values), where), std::data(values),
                       bytes(std::size(values), where), where},
                      bytes(std::size(values), where),
-                     detail::intern(name)} {}
+                     detail::ViewName::of(name)} {}
 
   /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? count(used_) : 0; }
@@ -117,7 +118,7 @@ class DeviceBuffer {
 
   /// Returns a copy with the same name. Its contents are ready in the order of `stream`.
   [[nodiscard]] DeviceBuffer clone(StreamView stream, detail::Where where = {}) const {
-    return {storage_.copy(used(), used(), stream, where), used(), name_.on_host};
+    return {storage_.copy(used(), used(), stream, where), used(), name_};
   }
 
   /// Frees the memory in stream order, without waiting, and leaves the buffer empty. No other
@@ -125,7 +126,7 @@ class DeviceBuffer {
   void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
 
  private:
-  DeviceBuffer(detail::Storage storage, std::size_t used, const char* name)
+  DeviceBuffer(detail::Storage storage, std::size_t used, detail::ViewName name)
       : storage_{std::move(storage)}, used_{used}, dirty_{used}, name_{name} {}
 
   static std::size_t bytes(std::integral auto n, detail::Where where) {

@@ -18,7 +18,7 @@ class PinnedBuffer {
   explicit PinnedBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
       : memory_{detail::new_origin(where)},
         size_{static_cast<std::int64_t>(n)},
-        name_{detail::intern(name)} {
+        name_{detail::ViewName::of(name)} {
     detail::refuse_new_owner_while_recording(where);
     const std::size_t bytes = detail::bytes_of<T>(size_, where);
     if (bytes == 0) return;

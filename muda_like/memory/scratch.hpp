@@ -61,7 +61,7 @@ class Scratch {
     }
     check(cudaStreamSynchronize(origin.service), "cudaStreamSynchronize", where);
     if (capturing) {
-      unlisted_nodes += bytes >> 16;
+      UnlistedNodes::add(bytes >> 16);
       const Origin owner = new_origin(where);
       keep(stream, std::make_shared<Owned<void*, free_idle>>(owner, memory_.release()), where);
     } else {

@@ -1,6 +1,4 @@
 #pragma once
-#include <string_view>
-#include <unordered_map>
 
 #include "muda_like/memory/scratch.hpp"
 
@@ -43,19 +41,10 @@ std::size_t bytes_of(std::int64_t count, Where where) {
   return static_cast<std::size_t>(count) * sizeof(T);
 }
 
-/// Returns a label for `name` that lasts until the process ends, because a fault may be reported
-/// after its buffer is gone.
-inline const char* intern(std::string_view name) {
-  if (name.empty()) return nullptr;
-  auto& labels = never_destroyed<std::unordered_map<std::string, std::string>>();
-  const std::lock_guard guard{mailbox().lock};
-  return labels.emplace(name, "view \"" + std::string{name} + '"').first->second.c_str();
-}
-
 /// Throws while the library is recording. An owner that a step made would be gone before the first
 /// replay.
 inline void refuse_new_owner_while_recording(Where where) {
-  if (recording == nullptr) return;
+  if (recording() == nullptr) return;
   raise(where, "an allocation is not allowed while recording a graph; make the buffer beforehand",
         cudaErrorStreamCaptureUnsupported);
 }

@@ -11,6 +11,10 @@ concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
 
 /// What error messages call a view. It is null or a host string that lasts until the process ends.
 struct ViewName {
+  static ViewName of(std::string_view name) {
+    return {name.empty() ? nullptr : label_of("view", name)};
+  }
+
   const char* on_host = nullptr;
 
   [[nodiscard]] __host__ __device__ Text text() const {

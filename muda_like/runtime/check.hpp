@@ -12,8 +12,8 @@ namespace muda_like::detail {
           status);
   }
   if (is_sticky(status)) {
-    for (FaultRecord& record : fault_records) {
-      Fault& fault = record.of[Fault::fatal];
+    for (int device = 0; device < max_devices; ++device) {
+      Fault& fault = fault_records[device].of[Fault::fatal];
       if (acquire(fault.published) != 0) throw Error{status, fault.message()};
     }
   }

@@ -5,7 +5,6 @@
 // notices because a reset unpins the fault record. Loading a shared library adds translation units,
 // so `context` also installs the record again whenever the list of units has changed.
 #pragma once
-#include <cstdlib>
 #include <vector>
 
 #include "muda_like/runtime/device.hpp"
@@ -22,24 +21,7 @@ struct Modules {
   std::atomic<unsigned> version = 1;
 };
 
-inline Modules& modules() { return never_destroyed<Modules>(); }
-
-/// Keeps an installer in the list for as long as its program or shared library is loaded.
-class Module : NotCopyable {
- public:
-  explicit Module(Installer installer) noexcept : installer_{installer} {
-    const std::lock_guard guard{modules().lock};
-    modules().installers.push_back(installer);
-    ++modules().version;
-  }
-  ~Module() {
-    const std::lock_guard guard{modules().lock};
-    std::erase(modules().installers, installer_);
-  }
-
- private:
-  Installer installer_;
-};
+inline Modules& modules() { return process_wide<Shared::modules, Modules>(); }
 
 /// What the library keeps for one device.
 struct Context {
@@ -49,7 +31,7 @@ struct Context {
   cudaMemPool_t scratch;
 };
 
-inline Context contexts[max_devices];
+inline constexpr PerDevice<Shared::contexts, Context> contexts;
 
 /// Sets `pinned` unless `address` is pageable host memory. Device memory counts as pinned.
 inline cudaError_t is_pinned(const void* address, bool& pinned) noexcept {
@@ -89,9 +71,7 @@ inline bool install_everywhere(FaultRecord* record, cudaStream_t stream, Where w
   for (const Installer install : modules().installers) {
     const cudaError_t status = install(record, stream);
     // A unit built for other GPUs cannot run here, so it has nothing to report.
-    if (status == cudaErrorInvalidSymbol || status == cudaErrorNoKernelImageForDevice) {
-      cudaGetLastError();
-    } else {
+    if (status != cudaErrorInvalidSymbol && status != cudaErrorNoKernelImageForDevice) {
       check(status, "cudaMemcpyToSymbol", where);
     }
     complete = complete && status != cudaErrorInvalidSymbol;
@@ -105,7 +85,6 @@ inline Context& context(int device, Where where) {
   FaultRecord& record = fault_records[device];
   if (is_pinned(&record, where) && it.installed == modules().version) return it;
 
-  [[maybe_unused]] static const int at_exit = std::atexit(print_unreported);
   const std::lock_guard guard{modules().lock};
   const RelaxedCapture relaxed;
   if (!is_pinned(&record, where)) {

@@ -5,7 +5,7 @@
 // unit therefore has its own pointer to the record, and registers a function through which the
 // library sets that pointer (see context.hpp).
 #pragma once
-#include "muda_like/runtime/context.hpp"
+#include "muda_like/runtime/owned.hpp"
 
 /// Set this to 1 to check every index of a view, or to 0 not to. By default it follows `NDEBUG`.
 #ifndef MUDA_LIKE_CHECKS
@@ -21,9 +21,33 @@ namespace muda_like::detail {
 static __device__ FaultRecord* unit_record;
 
 static cudaError_t install_in_unit(FaultRecord* record, cudaStream_t stream) {
-  return cudaMemcpyToSymbolAsync(static_cast<const void*>(&unit_record), &record, sizeof(void*), 0,
-                                 cudaMemcpyHostToDevice, stream);
+  const cudaError_t status =
+      cudaMemcpyToSymbolAsync(static_cast<const void*>(&unit_record), &record, sizeof(void*), 0,
+                              cudaMemcpyHostToDevice, stream);
+  if (status != cudaSuccess) cudaGetLastError();  // The caller may have another binary's runtime.
+  return status;
 }
+
+/// Keeps an installer in the list for as long as its program or shared library is loaded.
+class Module : NotCopyable {
+ public:
+  explicit Module(Installer installer) noexcept : installer_{installer} {
+    const std::lock_guard guard{modules().lock};
+    modules().installers.push_back(installer);
+    ++modules().version;
+  }
+  /// Leaves no shared state that points into this binary. The last one prints unreported faults.
+  ~Module() {
+    run_deferred_releases();
+    detach_faults();
+    const std::lock_guard guard{modules().lock};
+    std::erase(modules().installers, installer_);
+    if (modules().installers.empty()) print_unreported();
+  }
+
+ private:
+  Installer installer_;
+};
 
 static const Module unit_module{install_in_unit};
 

@@ -9,12 +9,9 @@
 // The host copies them out and sets `taken` to that value, which lets the device write new ones.
 #pragma once
 #include <atomic>
-#include <cstdint>
 #include <exception>
-#include <mutex>
-#include <utility>
 
-#include "muda_like/error/error.hpp"
+#include "muda_like/runtime/intern.hpp"
 
 namespace muda_like::detail {
 
@@ -58,7 +55,16 @@ struct alignas(4096) FaultRecord {
   Fault of[Fault::kinds];
 };
 
-inline FaultRecord fault_records[max_devices];
+/// The process's one `T` for each device, as if it were an array.
+template <Shared which, class T>
+struct PerDevice {
+  struct All {
+    T of[max_devices];
+  };
+  T& operator[](int device) const { return process_wide<which, All>().of[device]; }
+};
+
+inline constexpr PerDevice<Shared::fault_records, FaultRecord> fault_records;
 
 /// Loads a word that the device writes, and makes what the device wrote before it visible.
 template <class T>
@@ -66,21 +72,13 @@ T acquire(T& word) {
   return std::atomic_ref<T>{word}.load(std::memory_order_acquire);
 }
 
-/// The one object of type `T`. It is never destroyed, because owners and CUDA's callbacks may use
-/// it after `main` has returned.
-template <class T>
-T& never_destroyed() {
-  static T* const object = new T;
-  return *object;
-}
-
 /// The first exception that a `HostCall` threw on each device and nobody has taken yet.
 struct Mailbox {
-  std::mutex lock;  ///< It also guards taking faults, view names and deferred releases.
+  std::mutex lock;  ///< It is also held to take a fault, and to change the lists in owned.hpp.
   std::exception_ptr thrown[max_devices];
 };
 
-inline Mailbox& mailbox() { return never_destroyed<Mailbox>(); }
+inline Mailbox& mailbox() { return process_wide<Shared::mailbox, Mailbox>(); }
 
 /// Throws the next failure on `device` that nothing has thrown yet: an exception from a `HostCall`,
 /// or a fault that is not fatal. A fatal fault also fails the CUDA call, so `fail` throws that one.
@@ -101,6 +99,17 @@ inline void throw_pending(int device) {
              : format("; faults of this kind: %lld", fresh));
     std::atomic_ref{fault.taken}.store(published, std::memory_order_release);
     throw Error{code, message};
+  }
+}
+
+/// Copies the host strings to which unreported faults point, before a binary takes them away.
+inline void detach_faults() {
+  const std::lock_guard guard{mailbox().lock};
+  for (int device = 0; device < max_devices; ++device) {
+    for (Fault& fault : fault_records[device].of) {
+      if (acquire(fault.published) == fault.taken) continue;
+      if (fault.file.on_host != nullptr) fault.file.on_host = intern(fault.file.on_host);
+    }
   }
 }
 

@@ -44,25 +44,29 @@ struct Release {
 };
 
 /// True on a thread that runs a CUDA callback, which may not call CUDA.
-inline thread_local bool in_callback = false;
+using InCallback = PerThread<Shared::in_callback, bool>;
 
 /// The releases of owners that were dropped in a callback. The mailbox's lock guards them.
-inline auto& deferred_releases() { return never_destroyed<std::vector<Release>>(); }
+inline auto& deferred_releases() { return process_wide<Shared::deferred, std::vector<Release>>(); }
 
-/// Returns the origin of an owner that is being made on the current device, and first runs the
-/// deferred releases.
-inline Origin new_origin(Where where) {
+inline void run_deferred_releases() {
   std::unique_lock guard{mailbox().lock};
   const auto due = std::exchange(deferred_releases(), {});
   guard.unlock();
   for (const Release& release : due) release();
+}
+
+/// Returns the origin of an owner that is being made on the current device, and first runs the
+/// deferred releases.
+inline Origin new_origin(Where where) {
+  run_deferred_releases();
   const int device = current_device(where);
   return {device, context(device, where).generation};
 }
 
 /// Runs `release` now or, inside a CUDA callback, defers it.
 inline void release_when_allowed(Release release) noexcept {
-  if (!in_callback) return release();
+  if (!InCallback::get()) return release();
   const std::lock_guard guard{mailbox().lock};
   deferred_releases().push_back(std::move(release));
 }

@@ -39,7 +39,7 @@ class [[nodiscard]] HostCall {
   /// The callback that CUDA calls.
   static void run(void* pointer) noexcept {
     Call& call = *static_cast<Call*>(pointer);
-    detail::in_callback = true;
+    detail::InCallback::exchange(true);
     try {
       (*call.f)();
     } catch (...) {
@@ -48,7 +48,7 @@ class [[nodiscard]] HostCall {
       if (!first) first = std::current_exception();
     }
     std::shared_ptr<Call>{}.swap(call.self);
-    detail::in_callback = false;
+    detail::InCallback::exchange(false);
   }
 
   std::shared_ptr<F> f_;

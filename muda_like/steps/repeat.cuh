@@ -85,7 +85,7 @@ class [[nodiscard]] Repeat {
   [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {
     const std::size_t listed =
         detail::node_count(detail::CaptureInfo{stream, where_}.graph, where_);
-    return static_cast<std::int64_t>(listed + detail::unlisted_nodes);
+    return static_cast<std::int64_t>(listed + detail::UnlistedNodes::get());
   }
 
   /// Describes what keeps the steps from being the body of a loop, or returns null if nothing does.

@@ -58,17 +58,18 @@ struct Recording {
 };
 
 /// The innermost graph or body that the library is recording on this thread, or null.
-inline thread_local Recording* recording = nullptr;
+using CurrentRecording = PerThread<Shared::recording, Recording*>;
+inline Recording* recording() { return CurrentRecording::get(); }
 
 /// A running count of what this thread has recorded that `cudaGraphGetNodes` does not list: the
 /// nodes inside bodies, and scratch memory at one node for each 64 KiB. `Repeat` uses it to judge
 /// how large one pass is.
-inline thread_local std::size_t unlisted_nodes = 0;
+using UnlistedNodes = PerThread<Shared::unlisted_nodes, std::size_t>;
 
 /// Throws if the library is recording and `stream` is not part of the capture. Work on such a
 /// stream would run at once and be missing from every replay.
 inline void require_recorded(StreamView stream, const char* what, Where where) {
-  if (recording == nullptr || stream.is_capturing(where)) return;
+  if (recording() == nullptr || stream.is_capturing(where)) return;
   raise(where,
         std::string{what} + " on the default stream, or on another that is not being recorded, " +
             "would be left out of the graph; use the stream that the step is given",
@@ -88,9 +89,9 @@ class EnqueueScope : public DeviceScope {
 
 /// A CUDA callback that deletes a `std::shared_ptr<void>`.
 inline void drop_in_callback(void* held) {
-  const bool was_in_callback = std::exchange(in_callback, true);
+  const bool was_in_callback = InCallback::exchange(true);
   delete static_cast<std::shared_ptr<void>*>(held);
-  in_callback = was_in_callback;
+  InCallback::exchange(was_in_callback);
 }
 
 /// Keeps `thing` alive until `graph`, its executable graphs and their launches are all gone.
@@ -108,7 +109,7 @@ inline void keep_with(cudaGraph_t graph, std::shared_ptr<void> thing, Where wher
 
 /// Keeps `thing` alive as long as the graph that `stream` is capturing, whoever began the capture.
 inline void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
-  if (recording != nullptr) return recording->kept.push_back(std::move(thing));
+  if (recording() != nullptr) return recording()->kept.push_back(std::move(thing));
   keep_with(CaptureInfo{stream, where}.graph, std::move(thing), where);
 }
 

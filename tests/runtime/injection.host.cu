@@ -155,7 +155,7 @@ TEST_CASE("a failing CUDA call throws and leaks nothing and leaves objects usabl
       // A new thread has cached nothing, so it makes every call.
       on_threads(1, [&](int) {
         error = error_of([&] { entry.second(world); });
-        CHECK(detail::recording == nullptr);
+        CHECK(detail::recording() == nullptr);
       });
       state().fail_in = -1;
       CHECK_FALSE(world.stream.is_capturing());

@@ -1,0 +1,116 @@
+// State that the executable and all shared libraries of a process have in common.
+//
+// An inline variable is not enough. Hidden visibility, or a library loaded with `dlopen`, gives
+// each binary its own copy, and a copy disappears when its library is unloaded. So the first binary
+// to load maps an anonymous file with a fixed name, and later ones find that mapping in
+// /proc/self/maps. It holds one pointer for each shared object. The invariant is that the objects
+// are never destroyed and keep no pointer into a binary that has been unloaded.
+#pragma once
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "muda_like/error/error.hpp"
+
+namespace muda_like::detail {
+
+/// The objects that binaries share.
+enum class Shared : std::uint8_t {
+  texts,
+  fault_records,
+  mailbox,
+  modules,
+  contexts,
+  deferred,
+  in_callback,
+  recording,
+  unlisted_nodes,
+  owner_swaps,
+  replayed_swaps,
+  new_owners,
+  kept_owners,
+  awaited_events,
+  count
+};
+
+struct SharedObjects {
+  std::mutex lock;
+  void* objects[static_cast<int>(Shared::count)];
+};
+
+/// Finds the process's table, or makes it. Change the number in the name whenever the layout of a
+/// shared object changes, so that binaries built with different layouts stay apart.
+inline SharedObjects* find_shared_objects() {
+  const std::string name = format("muda_like.2.%lld.state", sizeof(std::string));
+  void* address = nullptr;
+  FILE* const maps = std::fopen("/proc/self/maps", "re");
+  if (maps == nullptr) raise({}, "cannot read /proc/self/maps", cudaErrorOperatingSystem);
+  for (char line[512]; address == nullptr && std::fgets(line, sizeof line, maps) != nullptr;) {
+    if (std::strstr(line, name.c_str()) != nullptr) std::sscanf(line, "%p", &address);
+  }
+  std::fclose(maps);
+  if (address != nullptr) return static_cast<SharedObjects*>(address);
+  const int file = memfd_create(name.c_str(), MFD_CLOEXEC);
+  address =
+      ftruncate(file, sizeof(SharedObjects)) != 0
+          ? MAP_FAILED
+          : mmap(nullptr, sizeof(SharedObjects), PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+  close(file);
+  if (address == MAP_FAILED)
+    raise({}, "cannot map a file made by memfd_create", cudaErrorOperatingSystem);
+  return new (address) SharedObjects{};
+}
+
+inline SharedObjects& shared_objects() {
+  static SharedObjects* const table = find_shared_objects();
+  return *table;
+}
+
+/// Runs the search as the binary is loaded. Loading is serial, so no two binaries make a table.
+inline const bool found_at_load = (shared_objects(), true);
+
+/// Returns the process's one object called `which`, which is made on first use.
+template <Shared which, class T>
+T& process_wide() {
+  static T* const object = [] {
+    const std::lock_guard guard{shared_objects().lock};
+    void*& slot = shared_objects().objects[static_cast<int>(which)];
+    return static_cast<T*>(slot != nullptr ? slot : slot = new T{});
+  }();
+  return *object;
+}
+
+/// A pointer or integer with one value for each thread, at first zero, that all binaries share.
+template <Shared which, class T>
+struct PerThread {
+  struct Key {
+    Key() {
+      if (pthread_key_create(&value, nullptr) != 0)
+        raise({}, "no thread-specific key is left", cudaErrorOperatingSystem);
+    }
+    pthread_key_t value{};
+  };
+
+  // NOLINTBEGIN(performance-no-int-to-ptr,google-readability-casting)
+  [[nodiscard]] static T get() { return (T)pthread_getspecific(process_wide<which, Key>().value); }
+  /// Sets the value and returns the old one.
+  static T exchange(T value) {
+    const T old = get();
+    pthread_setspecific(process_wide<which, Key>().value, (const void*)value);
+    return old;
+  }
+  // NOLINTEND(performance-no-int-to-ptr,google-readability-casting)
+  static void add(T amount) { exchange(get() + amount); }
+};
+
+}  // namespace muda_like::detail
+
+/// Marks a function through which a kernel's address passes on its way to the CUDA runtime. A
+/// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
+/// such a function with another binary's copy.
+#define MUDA_LIKE_DETAIL_LOCAL __attribute__((visibility("hidden")))
