@@ -43,9 +43,9 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
 inline cudaError_t instantiate(Executable& executable, const Recording& source, Where where) {
   executable = Executable{new_origin(where)};
   const RelaxedCapture relaxed;
-  return cudaGraphInstantiateWithFlags(
+  return executable.created(cudaGraphInstantiateWithFlags(
       executable.out(), source.graph,
-      source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0);
+      source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0));
 }
 
 /// Returns true for the statuses by which CUDA says that a graph holds something that it may not.

@@ -96,8 +96,9 @@ __global__ void call(Where where, F f, A... arguments) {
 /// Launches a `__global__` function, and returns the stream for the next link of a chain.
 #pragma nv_exec_check_disable
 template <class... P, class... A>
-__host__ __device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P...),
-                                                  A&&... arguments) {
+MUDA_LIKE_DETAIL_LOCAL __host__
+__device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P...),
+                                         A&&... arguments) {
   if constexpr (arguments_fit(Types<P...>{}, Types<A...>{})) {
     Message why{};
     if ((value_fits<P>(arguments, why) && ...)) {

@@ -9,8 +9,10 @@ namespace muda_like::detail {
 
 /// Throws for a launch that CUDA refused. CUDA does not say which limit was exceeded, so this finds
 /// it.
-[[noreturn]] inline void explain_failed_launch(cudaError_t status, const Config& config,
-                                               const void* kernel, int device) {
+[[noreturn]] MUDA_LIKE_DETAIL_LOCAL inline void explain_failed_launch(cudaError_t status,
+                                                                      const Config& config,
+                                                                      const void* kernel,
+                                                                      int device) {
   const Where where = config.where;
   const std::string launch =
       config.name != nullptr ? "launching \"" + std::string{config.name} + '"' : "launching";
@@ -53,7 +55,8 @@ inline void check_cluster(const Config& config) {
 
 /// Makes a launch from the host. All such launches pass through here. It takes no lock and no heap
 /// memory, unless the kernel needs more than 48 KiB of shared memory or is being recorded.
-inline void launch_on_host(const Config& config, const void* kernel, void** arguments) {
+MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const void* kernel,
+                                                  void** arguments) {
   const Where where = config.where;
   const EnqueueScope scope{config.stream, "a launch", where};
   const int device = scope.device();

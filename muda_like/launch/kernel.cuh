@@ -76,7 +76,7 @@ class [[nodiscard]] Kernel {
   /// launches. An integer that does not fit its parameter is a bad launch. Returns a chain on the
   /// same stream.
   template <class... A>
-  __host__ __device__ Chain operator()(A&&... arguments) && {
+  MUDA_LIKE_DETAIL_LOCAL __host__ __device__ Chain operator()(A&&... arguments) && {
     return on(detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...),
               config_.where);
   }

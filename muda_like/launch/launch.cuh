@@ -10,8 +10,8 @@ namespace muda_like::detail {
 
 /// Launches from the host or from device code. Returns the stream for the next link of a chain.
 template <class... P>
-__host__ __device__ StreamView launch(Config config, void (*kernel)(P...),
-                                      const std::type_identity_t<P>&... arguments) {
+MUDA_LIKE_DETAIL_LOCAL __host__ __device__ StreamView
+launch(Config config, void (*kernel)(P...), const std::type_identity_t<P>&... arguments) {
 #ifdef __CUDA_ARCH__
   if (has_work(config)) launch_on_device<P...>(config, kernel, arguments...);
   return StreamAccess::after(config.stream);

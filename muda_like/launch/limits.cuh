@@ -20,14 +20,15 @@ struct KernelProperties {
   bool has_sm90_code;
 };
 
-inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
   const RelaxedCapture relaxed;  // The first query loads the kernel.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
   return attributes;
 }
 
-inline int blocks_per_sm(const void* kernel, std::int64_t block, std::int64_t bytes, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline int blocks_per_sm(const void* kernel, std::int64_t block,
+                                                std::int64_t bytes, Where where) {
   int blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block),
                                                       static_cast<std::size_t>(bytes)),
@@ -37,7 +38,8 @@ inline int blocks_per_sm(const void* kernel, std::int64_t block, std::int64_t by
 
 /// Returns the properties of `kernel` on `device`, which must be current. Each thread has a small
 /// set-associative cache of them, so that a launch needs neither a lock nor the heap.
-inline KernelProperties properties_of(const void* kernel, int device, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel, int device,
+                                                             Where where) {
   constexpr int ways = 4;
   static thread_local KernelProperties cache[64][ways];
   KernelProperties* const set =
@@ -62,14 +64,15 @@ inline KernelProperties properties_of(const void* kernel, int device, Where wher
 }
 
 template <class... P>
-KernelProperties properties_of(void (*kernel)(P...), int device, Where where) {
+MUDA_LIKE_DETAIL_LOCAL KernelProperties properties_of(void (*kernel)(P...), int device,
+                                                      Where where) {
   return properties_of(reinterpret_cast<const void*>(kernel), device, where);
 }
 
 /// Lets a kernel use `bytes` of dynamic shared memory, which past 48 KiB needs an attribute. Throws
 /// if the device has less.
-inline void opt_into_shared_memory(const KernelProperties& properties, std::int64_t bytes,
-                                   Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline void opt_into_shared_memory(const KernelProperties& properties,
+                                                          std::int64_t bytes, Where where) {
   if (bytes >= 0 && bytes <= 48 * 1024 - properties.static_bytes) return;
   const int available =
       device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, properties.device, where);
@@ -91,7 +94,8 @@ inline void opt_into_shared_memory(const KernelProperties& properties, std::int6
 /// Lets kernels on the current device launch `kernel` with `bytes` of dynamic shared memory.
 /// Launches from the host need no such call. Throws if the device has less.
 template <std::integral Bytes, class... P>
-void allow_shared_memory(void (*kernel)(P...), Bytes bytes, detail::Where where = {}) {
+MUDA_LIKE_DETAIL_LOCAL void allow_shared_memory(void (*kernel)(P...), Bytes bytes,
+                                                detail::Where where = {}) {
   detail::opt_into_shared_memory(
       detail::properties_of(kernel, detail::current_device(where), where),
       static_cast<std::int64_t>(bytes), where);

@@ -23,7 +23,8 @@ class PinnedBuffer {
     const std::size_t bytes = detail::bytes_of<T>(size_, where);
     if (bytes == 0) return;
     const detail::RelaxedCapture relaxed;
-    if (const cudaError_t status = cudaMallocHost(memory_.out(), bytes); status != cudaSuccess) {
+    if (const cudaError_t status = memory_.created(cudaMallocHost(memory_.out(), bytes));
+        status != cudaSuccess) {
       detail::fail(status, detail::format("pinning %lld bytes", static_cast<long long>(bytes)),
                    where);
     }

@@ -1,41 +1,9 @@
 // Scratch memory, which a step needs only while its work runs. It comes from the library's own
 // memory pool, and no two calls ever share a block at the same time.
 #pragma once
-#include "muda_like/stream/recording.hpp"
+#include "muda_like/memory/pool.hpp"
 
 namespace muda_like::detail {
-
-/// Throws for a failed allocation. If memory ran out, the message says how much is free.
-inline void check_allocation(cudaError_t status, std::size_t bytes, Where where) {
-  if (status != cudaErrorMemoryAllocation) return check(status, "allocating", where);
-  std::size_t free = 0;
-  std::size_t total = 0;
-  cudaMemGetInfo(&free, &total);
-  fail(status,
-       format("%lld bytes of device memory were asked for, and %lld of %lld are free",
-              static_cast<long long>(bytes), static_cast<long long>(free),
-              static_cast<long long>(total)),
-       where);
-}
-
-/// Frees pool memory in stream order. Destructors call it, so if that fails it waits and frees the
-/// memory directly.
-inline void free_in_order(void* address, cudaStream_t stream) {
-  const RelaxedCapture relaxed;
-  if (cudaFreeAsync(address, stream) == cudaSuccess) return;
-  wait_for_device();
-  cudaFree(address);
-  cudaGetLastError();
-}
-
-/// Frees pool memory that no stream is using. The synchronize lets the pool return it to the
-/// system.
-inline cudaError_t free_idle(void* address) {
-  int device = 0;
-  cudaGetDevice(&device);
-  free_in_order(address, contexts[device].service);
-  return cudaStreamSynchronize(contexts[device].service);
-}
 
 /// Device memory for work that is about to go on `stream`, whose device must be current. The
 /// destructor frees it in stream order. During stream capture it is allocated at once and lives as
@@ -50,9 +18,8 @@ class Scratch {
     const Context& origin = context(device, where);
     const bool at_once = capturing || contents != nullptr;
     const RelaxedCapture relaxed;
-    check_allocation(cudaMallocFromPoolAsync(&address_, bytes == 0 ? 1 : bytes, origin.scratch,
-                                             at_once ? origin.service : stream.get()),
-                     bytes, where);
+    address_ = allocate(bytes == 0 ? 1 : bytes, scratch_pool(device, where),
+                        at_once ? origin.service : stream.get(), where);
     memory_ = {address_, Free{at_once ? origin.service : stream.get()}};
     if (!at_once) return;
     if (contents != nullptr) {

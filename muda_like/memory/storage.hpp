@@ -61,7 +61,7 @@ class Storage {
     if (bytes == 0) return;
     const RelaxedCapture relaxed;
     cudaStream_t service = contexts[device()].service;
-    check_allocation(cudaMallocAsync(memory_.out(), bytes, service), bytes, where);
+    *memory_.out() = allocate(bytes, nullptr, service, where);
     if (count < bytes) check(cudaMemsetAsync(data(), 0, bytes, service), "cudaMemsetAsync", where);
     if (count > 0) copy(data(), contents, count, service, where);
     check(cudaStreamSynchronize(service), "cudaStreamSynchronize", where);
@@ -92,7 +92,7 @@ class Storage {
     Storage other{0, nullptr, 0, where};
     if (bytes == 0) return other;
     const RelaxedCapture relaxed;
-    check_allocation(cudaMallocAsync(other.memory_.out(), bytes, stream), bytes, where);
+    *other.memory_.out() = allocate(bytes, nullptr, stream, where);
     other.capacity_ = bytes;
     if (kept > 0) copy(other.data(), data(), kept, stream, where);
     return other;

@@ -5,7 +5,8 @@ namespace muda_like::detail {
 
 /// Throws for a CUDA call that failed while doing `what`. If the cause is a kernel that trapped,
 /// the message that the kernel left in the fault record replaces CUDA's.
-[[noreturn]] inline void fail(cudaError_t status, const std::string& what, Where where) {
+[[noreturn]] MUDA_LIKE_DETAIL_LOCAL inline void fail(cudaError_t status, const std::string& what,
+                                                     Where where) {
   cudaGetLastError();  // Otherwise the user's next check would report the same error again.
   if (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver) {
     raise(where, "no usable GPU: there is no CUDA device, or its driver is missing or too old",
@@ -21,7 +22,7 @@ namespace muda_like::detail {
 }
 
 /// Throws unless `status` is `cudaSuccess`.
-inline void check(cudaError_t status, const char* call, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline void check(cudaError_t status, const char* call, Where where) {
   if (status != cudaSuccess) [[unlikely]] {
     fail(status, call, where);
   }
@@ -29,7 +30,7 @@ inline void check(cudaError_t status, const char* call, Where where) {
 
 /// Turns the status of `cudaStreamQuery` or `cudaEventQuery` into an answer, and throws for an
 /// error.
-inline bool is_ready(cudaError_t status, const char* call, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline bool is_ready(cudaError_t status, const char* call, Where where) {
   if (status == cudaErrorNotReady) return false;
   check(status, call, where);
   return true;

@@ -28,7 +28,7 @@ struct Context {
   std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
   std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
   cudaStream_t service;              ///< It takes work that belongs to none of the user's streams.
-  cudaMemPool_t scratch;
+  std::atomic<cudaMemPool_t> scratch;  ///< It is null until a step needs scratch memory.
 };
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
@@ -45,22 +45,6 @@ inline bool is_pinned(const void* address, Where where) {
   bool pinned = false;
   check(is_pinned(address, pinned), "cudaPointerGetAttributes", where);
   return pinned;
-}
-
-/// Creates `pool` if it does not exist yet, and tunes it for scratch memory.
-inline void make_scratch_pool(cudaMemPool_t& pool, int device, Where where) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  if (pool == nullptr) check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate", where);
-  // By default a pool returns its memory to the system at each synchronize, and may make one stream
-  // wait for another in order to reuse a block. Scratch memory wants neither.
-  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
-  int off = 0;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
-        "cudaMemPoolSetAttribute", where);
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &off),
-        "cudaMemPoolSetAttribute", where);
 }
 
 /// Gives every translation unit the address of `record`. Returns false if that must be done again:
@@ -97,9 +81,10 @@ inline Context& context(int device, Where where) {
           where);
   }
   if (it.service == nullptr) {
-    check(cudaStreamCreateWithFlags(&it.service, cudaStreamNonBlocking), "cudaStreamCreate", where);
+    cudaStream_t service = nullptr;  // A call that fails may still write a handle.
+    check(cudaStreamCreateWithFlags(&service, cudaStreamNonBlocking), "cudaStreamCreate", where);
+    it.service = service;
   }
-  make_scratch_pool(it.scratch, device, where);
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
   const bool complete = install_everywhere(static_cast<FaultRecord*>(mapped), it.service, where);

@@ -105,6 +105,11 @@ class Owned {
   [[nodiscard]] Origin origin() const { return origin_; }
   /// The address to give to the CUDA call that creates the handle.
   Handle* out() { return &handle_; }
+  /// Passes on the status of that call. A call that fails may still have written a handle.
+  cudaError_t created(cudaError_t status) {
+    if (status != cudaSuccess) handle_ = nullptr;
+    return status;
+  }
   Handle release() { return std::exchange(handle_, nullptr); }
 
  private:

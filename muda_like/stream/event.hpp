@@ -48,7 +48,8 @@ class Event {
 
  private:
   Event(unsigned flags, detail::Where where) : event_{detail::new_origin(where)} {
-    detail::check(cudaEventCreateWithFlags(event_.out(), flags), "cudaEventCreate", where);
+    detail::check(event_.created(cudaEventCreateWithFlags(event_.out(), flags)), "cudaEventCreate",
+                  where);
   }
 
   detail::Owned<cudaEvent_t, cudaEventDestroy> event_;

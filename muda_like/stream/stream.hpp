@@ -86,8 +86,9 @@ class Stream {
 
   Stream(unsigned flags, Priority priority, detail::Where where)
       : stream_{detail::new_origin(where)} {
-    detail::check(cudaStreamCreateWithPriority(stream_.out(), flags, priority.value),
-                  "cudaStreamCreate", where);
+    detail::check(
+        stream_.created(cudaStreamCreateWithPriority(stream_.out(), flags, priority.value)),
+        "cudaStreamCreate", where);
   }
 
   Handle stream_;

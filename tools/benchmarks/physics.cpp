@@ -3,6 +3,7 @@
 #include "kernels/cloth/cloth.hpp"
 #include "kernels/dam_break/dam_break.hpp"
 #include "kernels/nbody/scenes.hpp"
+#include "muda_like/memory/pool.hpp"
 #include "tools/benchmarks/bench.hpp"
 
 namespace bench {
@@ -15,7 +16,7 @@ double megabytes_in_use() {
   cudaMemPool_t owners = nullptr;
   check(cudaDeviceGetDefaultMemPool(&owners, 0));
   double sum = 0;
-  for (cudaMemPool_t pool : {owners, muda_like::detail::context(0, {}).scratch}) {
+  for (cudaMemPool_t pool : {owners, muda_like::detail::scratch_pool(0, {})}) {
     std::uint64_t bytes = 0;
     check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
     sum += static_cast<double>(bytes) / 1e6;
