@@ -114,3 +114,7 @@ struct PerThread {
 /// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
 /// such a function with another binary's copy.
 #define MUDA_LIKE_DETAIL_LOCAL __attribute__((visibility("hidden")))
+#ifdef __NVCC__
+// nvcc warns that the mark is needless where a template's arguments are already local to a file.
+#pragma nv_diag_suppress 1407
+#endif
