@@ -38,10 +38,11 @@ struct SelectCall {
 template <class T, std::integral N, detail::Body Test>
 struct [[nodiscard]] SelectIf : Cub<detail::SelectCall<T, N, Test>> {
   template <detail::Viewable From, detail::Viewable To>
-  [[nodiscard]] SelectIf(From&& in, To&& out, View<N, 0> count, Test test, detail::Where where = {})
+  [[nodiscard]] SelectIf(From&& in, To&& out, View<N, 0> count, detail::BodyArgument<Test> test,
+                         detail::Where where = {})
       : SelectIf::Cub{{detail::flat(std::forward<From>(in)), detail::flat(std::forward<To>(out)),
-                       count, test, where},
-                      where} {}
+                       count, detail::body_of(test), where.of_step("SelectIf")},
+                      where.of_step("SelectIf")} {}
 };
 
 template <class From, class To, class N, class Test>

@@ -33,14 +33,15 @@ struct TransformCall {
 /// it throws if the sizes differ or `out` overlaps an input in any other way.
 template <detail::Body F, class Out, class... In>
 struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
-  [[nodiscard]] Transform(F f, detail::Flat<Out> out, detail::Flat<const In>... in,
-                          detail::Where where = {})
+  [[nodiscard]] Transform(detail::BodyArgument<F> f, detail::Flat<Out> out,
+                          detail::Flat<const In>... in, detail::Where where = {})
       : Transform::Cub{
-            {{f},
+            {{detail::body_of(f)},
              out.elements,
-             {detail::InputOutput<In, Out>{in.elements, out.elements, detail::InPlace::yes, where}
+             {detail::InputOutput<In, Out>{in.elements, out.elements, detail::InPlace::yes,
+                                           where.of_step("Transform")}
                   .in.data()...}},
-            where} {}
+            where.of_step("Transform")} {}
 };
 
 template <class F, detail::Viewable To, detail::Viewable... From>

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "muda_like/error/where.hpp"
 
@@ -46,18 +47,39 @@ inline std::string format(const char* pattern, long long a = 0, long long b = 0,
   return text;
 }
 
-/// The start of a message: "file:line: ", or the name of the kernel in a `__PRETTY_FUNCTION__`.
-inline std::string prefix(const std::string& file, int line) {
-  if (line != 0) return file + format(":%lld: ", line);
-  const auto name = file.rfind("= ");
-  if (name == std::string::npos) return file;
-  return "kernel " + file.substr(name + 2, file.size() - name - 3) + ": ";
+/// Returns true for a header of the library, whose lines would tell a user nothing.
+inline bool is_library_file(std::string_view file) {
+  constexpr std::string_view here = __FILE__;
+  return file.starts_with(here.substr(0, here.rfind("error/error.hpp")));
 }
 
-/// Throws an `Error` that blames the call site `where`.
+/// Puts the call site before `what`, and the step, if it is known, after it.
+inline std::string locate(Where where, const std::string& what) {
+  const std::string file = where.file;
+  const auto kernel = file.rfind("= ");
+  std::string start;
+  if (where.function == nullptr && where.line == 0 && kernel != std::string::npos) {
+    start = "kernel " + file.substr(kernel + 2, file.size() - kernel - 3) + ": ";
+  } else if (!file.empty() && !is_library_file(file)) {
+    start = file + (where.line != 0 ? format(":%lld: ", where.line) : ": ");
+  }
+  std::string step = where.step != nullptr ? where.step : "";
+  const char* const made_in = where.made_in != nullptr ? where.made_in
+                              : where.line == 0        ? where.file
+                                                       : "";
+  if (where.function != nullptr && *where.function != '\0' && *made_in != '\0' &&
+      !is_library_file(made_in)) {
+    step += std::string{step.empty() ? "in " : ", made in "} + where.function + " of " + made_in;
+  }
+  return start + what + (step.empty() ? "" : " (" + step + ')');
+}
+
+/// Throws an `Error` that blames the call site `where`, or else the chain that is running.
 [[noreturn]] inline void raise(Where where, const std::string& what,
                                cudaError_t code = cudaErrorInvalidValue) {
-  throw Error{code, prefix(where.on_device ? "device code" : where.file, where.line) + what};
+  if (where.on_device) where.file = "device code";
+  if (is_library_file(where.file)) where.line = 0;
+  throw Error{code, locate(where.as_run(), what)};
 }
 
 /// Returns CUDA's name for a status, with advice where CUDA's own description gives none.

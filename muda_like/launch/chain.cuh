@@ -1,4 +1,5 @@
 #pragma once
+#include "muda_like/launch/body_argument.cuh"
 #include "muda_like/launch/config.cuh"
 #include "muda_like/launch/step.cuh"
 
@@ -23,13 +24,13 @@ class Chain {
   template <detail::KernelBody F>
   [[nodiscard]] __host__ __device__ Kernel<F> kernel(detail::Dims grid, detail::Dims block, F f,
                                                      detail::Where where = {}) const {
-    return {grid, block, stream_, f, where};
+    return {grid, block, stream_, static_cast<const F&>(f), where};
   }
   template <detail::KernelBody F>
   [[nodiscard]] __host__ __device__ Kernel<F> kernel(detail::Dims grid, detail::Dims block,
                                                      std::integral auto bytes, F f,
                                                      detail::Where where = {}) const {
-    return {grid, block, bytes, stream_, f, where};
+    return {grid, block, bytes, stream_, static_cast<const F&>(f), where};
   }
 
   /// Enqueues `steps` in order, and throws what they throw. This overload is for the host, and
@@ -37,6 +38,7 @@ class Chain {
   template <Step... S>
     requires(!detail::FromKernels<S...>)
   Chain then(S&&... steps) const {
+    const detail::Statement running{where_};
     const detail::DeviceScope scope{detail::StreamAccess::device(stream_), where_};
     detail::require_host_stream(stream_, where_);
     (static_cast<void>(steps(StreamView{stream_})), ...);
@@ -47,6 +49,7 @@ class Chain {
   template <Step... S>
     requires detail::FromKernels<S...>
   __host__ __device__ Chain then(S&&... steps) const {
+    const detail::Statement running{where_};
     Chain next = *this;
 #ifndef __CUDA_ARCH__
     next.stream_ = detail::StreamAccess::resolve(stream_, where_);
@@ -73,7 +76,7 @@ class Chain {
   [[nodiscard]] __host__ __device__ StreamView stream() const { return stream_; }
 
  private:
-  friend __host__ __device__ Chain on(StreamView stream, detail::Where where);
+  friend __host__ __device__ Chain on(StreamView, detail::Where, const detail::Statement&);
 
   __host__ __device__ Chain(StreamView stream, detail::Where where)
       : stream_{stream}, where_{where} {}
@@ -83,7 +86,8 @@ class Chain {
 };
 
 /// Starts a chain on `stream`: `on(stream).then(steps...)`.
-__host__ __device__ inline Chain on(StreamView stream, detail::Where where = {}) {
+__host__ __device__ inline Chain on(StreamView stream, detail::Where where = {},
+                                    const detail::Statement& /*mark*/ = {}) {
   return {stream, where};
 }
 

@@ -4,14 +4,23 @@
 
 namespace muda_like::detail {
 
+/// An integer, or a constant of an unscoped enumeration.
+template <class N>
+concept Integer = std::integral<N> || (std::is_enum_v<N> && std::is_convertible_v<N, int>);
+
 /// The shape of a grid, block or cluster. It has 64 bits until it is checked, because `dim3` would
 /// turn 2^32 into 0.
 struct Dims {
   template <class N>
-    requires std::is_arithmetic_v<N>
+    requires Integer<N> || std::floating_point<N>
   __host__ __device__ constexpr Dims(N n) : x{static_cast<std::int64_t>(n)} {
-    static_assert(std::integral<N>, "a grid or block must be an integer, an Extent or a dim3");
+    static_assert(Integer<N>, "a grid or block must be an integer, an Extent or a dim3");
   }
+  template <Integer X, Integer Y, Integer Z = int>
+  __host__ __device__ constexpr Dims(X nx, Y ny, Z nz = 1)
+      : x{static_cast<std::int64_t>(nx)},
+        y{static_cast<std::int64_t>(ny)},
+        z{static_cast<std::int64_t>(nz)} {}
   template <int Rank>
   __host__ __device__ constexpr Dims(Extent<Rank> e) : x{e[0]}, y{e[1]}, z{e[2]} {}
   __host__ __device__ constexpr Dims(dim3 d) : x{d.x}, y{d.y}, z{d.z} {}

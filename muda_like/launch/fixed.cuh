@@ -16,7 +16,7 @@ template <auto grid, auto block, auto f, bool per_thread, class S, class... A>
 __host__ __device__ Chain launch_fixed(const S& stream, A&&... arguments) {
   static_assert(Dims{block}.is_block(), "a block has 1 to 1024 threads, and at most 64 along z");
   static_assert(Dims{grid}.is_grid(), "a grid is 0 to 2147483647 x 65535 x 65535 blocks");
-  const Where where{{}, signature_naming<f>(), 0, per_thread};
+  const Where where{{}, signature_naming<f>(), 0, per_thread, nullptr};
   return Kernel{grid, block, StreamView{stream, where}, f, where}(static_cast<A&&>(arguments)...);
 }
 

@@ -18,26 +18,27 @@ template <detail::KernelBody F>
 class [[nodiscard]] Kernel {
   using Dims = detail::Dims;
   using Where = detail::Where;
+  using Body = detail::BodyArgument<F>;
 
  public:
-  [[nodiscard]] __host__ __device__ explicit Kernel(F f, Where where = {})
+  [[nodiscard]] __host__ __device__ explicit Kernel(Body f, Where where = {})
       : Kernel{1, 1, f, where} {}
-  [[nodiscard]] __host__ __device__ Kernel(StreamView stream, F f, Where where = {})
+  [[nodiscard]] __host__ __device__ Kernel(StreamView stream, Body f, Where where = {})
       : Kernel{1, 1, stream, f, where} {}
-  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, F f, Where where = {})
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Body f, Where where = {})
       : Kernel{grid, block, 0, f, where} {}
-  template <std::integral Bytes>
-  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Bytes bytes, F f,
+  template <detail::Integer Bytes>
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, Bytes bytes, Body f,
                                            Where where = {})
       : Kernel{grid, block, bytes, StreamView{nullptr, where}, f, where} {}
-  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, StreamView stream, F f,
+  [[nodiscard]] __host__ __device__ Kernel(Dims grid, Dims block, StreamView stream, Body f,
                                            Where where = {})
       : Kernel{grid, block, 0, stream, f, where} {}
 #pragma nv_exec_check_disable
-  template <std::integral Bytes>
+  template <detail::Integer Bytes>
   [[nodiscard]] __host__
-  __device__ Kernel(Dims grid, Dims block, Bytes bytes, StreamView stream, F f, Where where = {})
-      : config_{grid, block, stream, where}, f_{f} {
+  __device__ Kernel(Dims grid, Dims block, Bytes bytes, StreamView stream, Body f, Where where = {})
+      : config_{grid, block, stream, where.of_step(nullptr)}, f_{detail::body_of(f)} {
     config_.bytes = static_cast<std::int64_t>(bytes);
   }
 
@@ -77,8 +78,9 @@ class [[nodiscard]] Kernel {
   /// same stream.
   template <class... A>
   MUDA_LIKE_DETAIL_LOCAL __host__ __device__ Chain operator()(A&&... arguments) && {
-    return on(detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...),
-              config_.where);
+    config_.where = config_.where.as_run();
+    const StreamView next = detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...);
+    return on(next, config_.where);
   }
   template <class... A>
   __host__ __device__ Chain operator()(A&&... /*arguments*/) const& {
@@ -90,5 +92,18 @@ class [[nodiscard]] Kernel {
   detail::Config config_;
   F f_;
 };
+
+template <class F>
+Kernel(F, detail::Where = {}) -> Kernel<F>;
+template <detail::KernelBody F>
+Kernel(StreamView, F, detail::Where = {}) -> Kernel<F>;
+template <detail::KernelBody F>
+Kernel(detail::Dims, detail::Dims, F, detail::Where = {}) -> Kernel<F>;
+template <detail::Integer Bytes, detail::KernelBody F>
+Kernel(detail::Dims, detail::Dims, Bytes, F, detail::Where = {}) -> Kernel<F>;
+template <detail::KernelBody F>
+Kernel(detail::Dims, detail::Dims, StreamView, F, detail::Where = {}) -> Kernel<F>;
+template <detail::Integer Bytes, detail::KernelBody F>
+Kernel(detail::Dims, detail::Dims, Bytes, StreamView, F, detail::Where = {}) -> Kernel<F>;
 
 }  // namespace muda_like

@@ -60,8 +60,8 @@ class AppendList {
       : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
 
   /// Returns the view for kernels. It dangles once the list grows or is dropped.
-  [[nodiscard]] AppendView<T> view() & {
-    require_list({});
+  [[nodiscard]] AppendView<T> view(detail::Where where = {}) & {
+    require_list(where);
     return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
   }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

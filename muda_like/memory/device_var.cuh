@@ -51,8 +51,12 @@ class DeviceVar {
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
   /// Returns a view for kernels, which reach the value as `*view`.
-  [[nodiscard]] View<T, 0> view() & { return View<T, 0>{require_value({})}; }
-  [[nodiscard]] View<const T, 0> view() const& { return View<const T, 0>{require_value({})}; }
+  [[nodiscard]] View<T, 0> view(detail::Where where = {}) & {
+    return View<T, 0>{require_value(where)};
+  }
+  [[nodiscard]] View<const T, 0> view(detail::Where where = {}) const& {
+    return View<const T, 0>{require_value(where)};
+  }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 

@@ -100,7 +100,7 @@ __device__ __noinline__ inline void report(const Report& details) {
   const unsigned taken = shared.taken;
   if (shared.claimed == taken && atomicCAS(&fault.claimed, taken, taken + 1) == taken) {
     fault.code = code;
-    fault.line = where.line;
+    fault.where = where;
     fault.values[0] = message.a;
     fault.values[1] = message.b;
     fault.values[2] = message.c;

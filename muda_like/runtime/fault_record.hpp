@@ -36,16 +36,18 @@ struct Fault {
   unsigned long long reported;  ///< The host notes how many of them it has thrown.
 
   cudaError_t code;
-  int line;
+  Where where{{}, "", 0};  ///< If it is in device code, `file` has a copy of its file's name.
   long long values[3];
   uint3 block, thread;
   FaultText file, subject, pattern;
 
   [[nodiscard]] std::string message() const {
-    return prefix(file.get(), line) + subject.get() +
-           format(pattern.copy, values[0], values[1], values[2]) +
-           format(" in block (%lld, %lld, %lld)", block.x, block.y, block.z) +
-           format(", thread (%lld, %lld, %lld)", thread.x, thread.y, thread.z);
+    Where site = where;
+    if (site.on_device) site.file = file.copy;
+    const std::string what = subject.get() + format(pattern.copy, values[0], values[1], values[2]) +
+                             format(" in block (%lld, %lld, %lld)", block.x, block.y, block.z) +
+                             format(", thread (%lld, %lld, %lld)", thread.x, thread.y, thread.z);
+    return locate(site, what);
   }
 };
 
@@ -80,6 +82,9 @@ struct Mailbox {
 
 inline Mailbox& mailbox() { return process_wide<Shared::mailbox, Mailbox>(); }
 
+inline constexpr const char* on_any_stream =
+    "; the kernel may have been on any stream of this device";
+
 /// Throws the next failure on `device` that nothing has thrown yet: an exception from a `HostCall`,
 /// or a fault that is not fatal. A fatal fault also fails the CUDA call, so `fail` throws that one.
 inline void throw_pending(int device) {
@@ -98,7 +103,7 @@ inline void throw_pending(int device) {
              ? format("; device-side launches lost: %lld; ", fresh) + explain(code)
              : format("; faults of this kind: %lld", fresh));
     std::atomic_ref{fault.taken}.store(published, std::memory_order_release);
-    throw Error{code, message};
+    throw Error{code, message + on_any_stream};
   }
 }
 
@@ -108,7 +113,10 @@ inline void detach_faults() {
   for (int device = 0; device < max_devices; ++device) {
     for (Fault& fault : fault_records[device].of) {
       if (acquire(fault.published) == fault.taken) continue;
-      if (fault.file.on_host != nullptr) fault.file.on_host = intern(fault.file.on_host);
+      Where& site = fault.where;
+      for (const char** text : {&site.file, &site.function, &site.step, &site.made_in}) {
+        if (*text != nullptr && !site.on_device) *text = intern(*text);
+      }
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "muda_like/launch/arguments.cuh"
+#include "muda_like/launch/body_argument.cuh"
 
 namespace muda_like::detail {
 

@@ -47,6 +47,9 @@ class KernelStep {
   [[nodiscard]] __host__ __device__ Derived named(const char* name) const {
     Derived step = static_cast<const Derived&>(*this);
     step.name_ = name;
+#ifndef __CUDA_ARCH__
+    if (name != nullptr && name != kind_) step.where_.step = label_of(kind_, name);
+#endif
     return step;
   }
   /// Returns a copy that starts only after the kernel before it has ended.
@@ -58,15 +61,19 @@ class KernelStep {
   }
 
  protected:
-  __host__ __device__ explicit KernelStep(Where where) : where_{where} {}
+  __host__ __device__ KernelStep(const char* kind, Where where)
+      : where_{where.of_step(kind)}, kind_{where_.step} {}
 
   [[nodiscard]] __host__ __device__ Config config(Dims grid, Dims block, StreamView stream) const {
-    return {grid, block, stream, where_, name_, overlap_};
+    return {grid, block, stream, where_.as_run(), name_, overlap_};
   }
 
   Where where_;
 
  private:
+  friend const char* name_of(const KernelStep& step) { return step.name_; }
+
+  const char* kind_;
   const char* name_ = nullptr;
   bool overlap_ = true;
 };

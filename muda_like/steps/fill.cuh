@@ -21,7 +21,9 @@ class [[nodiscard]] Fill {
  public:
   template <detail::Viewable To>
   [[nodiscard]] Fill(To&& to, const std::type_identity_t<T>& value, detail::Where where = {})
-      : loop_{detail::flat(to).size(), {detail::flat(std::forward<To>(to)).data(), value}, where},
+      : loop_{detail::flat(to).size(),
+              {detail::flat(std::forward<To>(to)).data(), value},
+              where.of_step("Fill")},
         where_{where} {}
 
   void operator()(StreamView stream) const {

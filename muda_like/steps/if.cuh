@@ -25,14 +25,15 @@ class [[nodiscard]] If {
   static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
 
  public:
-  [[nodiscard]] If(Test test, detail::StepArgument<Then> step, detail::Where where = {})
+  [[nodiscard]] If(detail::BodyArgument<Test> test, detail::StepArgument<Then> step,
+                   detail::Where where = {})
       : If{test, std::move(step), Otherwise{}, where} {}
-  [[nodiscard]] If(Test test, detail::StepArgument<Then> step,
+  [[nodiscard]] If(detail::BodyArgument<Test> test, detail::StepArgument<Then> step,
                    detail::StepArgument<Otherwise> otherwise, detail::Where where = {})
-      : test_{test},
+      : test_{detail::body_of(test)},
         then_{std::move(step.step)},
         otherwise_{std::move(otherwise.step)},
-        where_{where} {}
+        where_{where.of_step("If")} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {

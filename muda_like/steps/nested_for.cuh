@@ -144,24 +144,27 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
  public:
   /// Here `n` is an integer or an `AppendList`.
   template <detail::LinearCount N>
-  [[nodiscard]] NestedFor(N&& n, Length count, F f, detail::Where where = {})
-      : NestedFor{n, detail::count_of(detail::view_of(n)).most(where), count, f, where} {
+  [[nodiscard]] NestedFor(N&& n, detail::BodyArgument<Length> count, detail::BodyArgument<F> f,
+                          detail::Where where = {})
+      : NestedFor{n, detail::count_of(detail::view_of(n)).most(where.of_step("NestedFor")), count,
+                  f, where} {
     static_assert(!detail::Viewable<N>,
                   "a count in device memory needs an upper bound: NestedFor{n, most, count, f}");
   }
   /// Here `n` may also be a count in device memory. One over `most` makes the next `synchronize`
   /// throw.
   template <detail::LinearCount N>
-  [[nodiscard]] NestedFor(N&& n, std::integral auto most, Length count, F f,
-                          detail::Where where = {})
-      : detail::KernelStep<NestedFor>{where},
-        nest_{detail::count_of(detail::view_of(std::forward<N>(n))), count, f,
-              static_cast<std::int64_t>(most), where} {}
+  [[nodiscard]] NestedFor(N&& n, std::integral auto most, detail::BodyArgument<Length> count,
+                          detail::BodyArgument<F> f, detail::Where where = {})
+      : detail::KernelStep<NestedFor>{"NestedFor", where},
+        nest_{detail::count_of(detail::view_of(std::forward<N>(n))), detail::body_of(count),
+              detail::body_of(f), static_cast<std::int64_t>(most), where} {}
 
   void operator()(StreamView stream) const {
     using detail::nest_threads;
     constexpr int most_blocks = 1024;
     auto nest = nest_;
+    nest.where = this->where_.as_run();
     const detail::EnqueueScope scope{stream, "NestedFor", nest.where};
     const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
     const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,

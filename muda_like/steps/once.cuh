@@ -33,8 +33,9 @@ template <detail::Body F>
 class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
  public:
 #pragma nv_exec_check_disable
-  [[nodiscard]] __host__ __device__ explicit Once(F f, detail::Where where = {})
-      : detail::KernelStep<Once>{where}, f_{f} {}
+  [[nodiscard]] __host__
+  __device__ explicit Once(detail::BodyArgument<F> f, detail::Where where = {})
+      : detail::KernelStep<Once>{"Once", where}, f_{detail::body_of(f)} {}
 
   __host__ __device__ void operator()(StreamView stream) const {
     detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
@@ -54,6 +55,11 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
  private:
   F f_;
 };
+
+template <detail::Body F>
+Once(F, detail::Where = {}) -> Once<F>;
+template <class F>
+Once(Once<F>) -> Once<F>;
 
 template <class F>
 inline constexpr bool detail::runs_from_kernels<Once<F>> = true;

@@ -150,13 +150,15 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
  public:
 #pragma nv_exec_check_disable
   template <detail::Count N>
-  [[nodiscard]] __host__ __device__ ParallelFor(N&& n, F f, detail::Where where = {})
-      : detail::KernelStep<ParallelFor>{where},
+  [[nodiscard]] __host__
+  __device__ ParallelFor(N&& n, detail::BodyArgument<F> f, detail::Where where = {})
+      : detail::KernelStep<ParallelFor>{"ParallelFor", where},
         range_{detail::count_of(detail::view_of(static_cast<N&&>(n)))},
-        f_{f} {}
+        f_{detail::body_of(f)} {}
 
-  /// Returns a copy that has this many threads in a block instead of the automatic choice. Running
-  /// it throws unless that is 1 to 1,024.
+  /// Returns a copy that has this many threads in a block instead of the automatic choice. `Fuse`
+  /// has one block size for all its steps, so there it is only a hint. Running or fusing the copy
+  /// throws unless the number is 1 to 1,024.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ ParallelFor block(std::integral auto threads) const {
     ParallelFor step = *this;
@@ -167,7 +169,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
 
   __host__ __device__ void operator()(StreamView stream) const {
     const auto kernel = detail::parallel_for<Range, F>;
-    const detail::Where where = this->where_;
+    const detail::Where where = this->where_.as_run();
     const std::int64_t n = range_.most(where);
     if (!automatic_ && !detail::has_work(this->config(1, threads_, stream))) return;
     if (n == 0) return;
@@ -189,6 +191,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
 
   /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const {
+    if (!automatic_) detail::has_work(this->config(1, threads_, {}));
     return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_}};
   }
 

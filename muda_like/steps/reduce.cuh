@@ -88,16 +88,17 @@ class Folding : public KernelStep<Derived> {
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
   /// Returns the step's part for `Fuse`.
-  [[nodiscard]] auto fused() const { return detail::Synchronized{fold_}; }
+  [[nodiscard]] auto fused() const { return detail::Synchronized{located()}; }
 
   /// Launches the kernel, whose last thread goes on to call `after()`. This is for the library's
   /// own use.
   template <class After>
   void launch_with(After after, StreamView stream) const {
     const auto kernel = reduce<Range, Term, Op, T, After>;
-    const std::int64_t n = fold_.range.most(fold_.where);
-    const EnqueueScope scope{stream, "a launch", fold_.where};
-    const KernelProperties properties = properties_of(kernel, scope.device(), fold_.where);
+    const auto fold = located();
+    const std::int64_t n = fold.range.most(fold.where);
+    const EnqueueScope scope{stream, "a launch", fold.where};
+    const KernelProperties properties = properties_of(kernel, scope.device(), fold.where);
     // Blocks take their tickets one at a time, so beyond two blocks for each multiprocessor a
     // thread gets four items instead. All blocks are resident at once, since a second wave would be
     // slower.
@@ -106,17 +107,29 @@ class Folding : public KernelStep<Derived> {
         clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
     const std::int64_t blocks =
         clamp(wanted, 1, min_of(properties.resident_blocks, most_fold_blocks));
-    detail::launch(this->config(blocks, fold_threads, stream), kernel, fold_, after,
+    detail::launch(this->config(blocks, fold_threads, stream), kernel, fold, after,
                    releases_early(properties, n));
   }
 
  protected:
-  Folding(Range range, Term term, Op op, const T& init, DeviceVar<T>& result, Where where)
-      : KernelStep<Derived>{where},
-        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.view().data()),
+  Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
+          DeviceVar<T>& result, Where where)
+      : KernelStep<Derived>{kind, where},
+        fold_{range,
+              term,
+              op,
+              init,
+              reinterpret_cast<ReductionCell<T>*>(result.view(this->where_).data()),
               where} {}
 
  private:
+  /// Returns the fold with the step's call site, which `named` may have changed.
+  [[nodiscard]] Fold<Range, Term, Op, T> located() const {
+    auto fold = fold_;
+    fold.where = this->where_.as_run();
+    return fold;
+  }
+
   Fold<Range, Term, Op, T> fold_;
 };
 
@@ -132,10 +145,11 @@ class [[nodiscard]] Reduce
     : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
  public:
   template <detail::Count N>
-  [[nodiscard]] Reduce(N&& n, Term term, Op op, const std::type_identity_t<T>& init,
-                       DeviceVar<T>& result, detail::Where where = {})
-      : Reduce::Folding{
-            detail::count_of(detail::view_of(std::forward<N>(n))), term, op, init, result, where} {}
+  [[nodiscard]] Reduce(N&& n, detail::BodyArgument<Term> term, detail::BodyArgument<Op> op,
+                       const std::type_identity_t<T>& init, DeviceVar<T>& result,
+                       detail::Where where = {})
+      : Reduce::Folding("Reduce", detail::count_of(detail::view_of(std::forward<N>(n))),
+                        detail::body_of(term), detail::body_of(op), init, result, where) {}
 };
 
 /// A step that adds `term(i)`, for each `i < n`, in the type of `result`. It is `Reduce` with `+`
@@ -145,13 +159,10 @@ class [[nodiscard]] Sum
     : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {
  public:
   template <detail::Count N>
-  [[nodiscard]] Sum(N&& n, Term term, DeviceVar<T>& result, detail::Where where = {})
-      : Sum::Folding{detail::count_of(detail::view_of(std::forward<N>(n))),
-                     term,
-                     detail::Plus<T>{},
-                     detail::BytesOf<T>{}.get(),
-                     result,
-                     where} {}
+  [[nodiscard]] Sum(N&& n, detail::BodyArgument<Term> term, DeviceVar<T>& result,
+                    detail::Where where = {})
+      : Sum::Folding("Sum", detail::count_of(detail::view_of(std::forward<N>(n))),
+                     detail::body_of(term), {}, detail::BytesOf<T>{}.get(), result, where) {}
 };
 
 template <detail::Count N, class Term, class Op, class T>

@@ -71,9 +71,11 @@ template <detail::Body Test, class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] While {
  public:
-  [[nodiscard]] explicit While(Test test, detail::StepArgument<S>... steps,
+  [[nodiscard]] explicit While(detail::BodyArgument<Test> test, detail::StepArgument<S>... steps,
                                detail::Where where = {})
-      : test_{test}, steps_{{std::move(steps.step)}...}, where_{where} {}
+      : test_{detail::body_of(test)},
+        steps_{{std::move(steps.step)}...},
+        where_{where.of_step("While")} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
@@ -93,6 +95,9 @@ class [[nodiscard]] While {
   detail::Where where_;
 };
 
+template <detail::Body Test>
+  requires(!Step<detail::BodyArgument<Test>>)
+While(Test) -> While<Test>;
 template <detail::Body Test, Step First, Step... S>
 While(Test, First&&, S&&...) -> While<Test, detail::Stored<First>, detail::Stored<S>...>;
 

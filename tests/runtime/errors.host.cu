@@ -19,8 +19,7 @@ TEST_CASE("a recorded fault is thrown once by any stream of its device") {
   fault.claimed = fault.taken + 1;
   fault.count += 3;
   fault.code = cudaErrorLaunchPendingCountExceeded;
-  fault.file.on_host = "solver.cu";
-  fault.line = 12;
+  fault.where = {{}, "solver.cu", 12};
   CHECK(stream.synchronize_no_throw() == cudaSuccess);  // The details are still being written.
   fault.published = fault.claimed;
   CHECK(elsewhere.synchronize_no_throw() == cudaSuccess);
