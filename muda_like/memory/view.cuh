@@ -24,9 +24,8 @@ struct ViewName {
 
 /// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
 /// registers.
-[[noreturn]] __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
-                                                                        std::int64_t index,
-                                                                        std::int64_t size) {
+__host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
+                                                           std::int64_t index, std::int64_t size) {
   trap_or_throw({{}, "", 0},
                 {": index %lld is outside size %lld on axis %lld", index, size, axis, name.text()});
 }

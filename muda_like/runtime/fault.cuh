@@ -130,11 +130,12 @@ __device__ inline void report_bad_count(Where where, Message message) {
 
 /// Reports an error after which the code cannot go on. It traps on the device and throws on the
 /// host.
-[[noreturn]] __host__ __device__ inline void trap_or_throw(Where where, Message message) {
+/// It must not be marked as never returning: nvcc then merges the calls of several checks, and
+/// passes one check's values with another's.
+__host__ __device__ inline void trap_or_throw(Where where, Message message) {
 #ifdef __CUDA_ARCH__
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
-  __builtin_unreachable();
 #else
   raise(where, message.subject.chars + format(message.pattern, message.a, message.b, message.c));
 #endif
