@@ -139,9 +139,10 @@ class Team {
 
   /// Has the leader call `test` once all earlier writes are visible, and returns the result to all.
   template <class Test>
-  __device__ bool evaluate(const Test& test) {
+  __device__ bool evaluate(const Test& test, const Where& where) {
     static_assert(std::same_as<decltype(call_body(test)), bool>, "a test must return bool");
     sync_for_leader();
+    note_step(where);
     return release(is_leader() && call_body(test));
   }
 

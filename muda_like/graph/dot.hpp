@@ -33,11 +33,11 @@ inline std::string draw(const Recording& source, Where where) {
   };
   std::string out;
   for (cudaGraphNode_t node : nodes_of(source.graph, where)) {
-    std::string label = kind_of(type_of(node, where));
+    std::string label;
     for (const auto& note : source.notes) {
       if (note.node != node) continue;
       if (!note.body) {
-        label = note.label;
+        label += (label.empty() ? "" : " + ") + note.label;  // Steps can share a kernel.
         continue;
       }
       out += "subgraph cluster_" + id(note.body.get()) + " {\nlabel=" + dot_string(note.label) +
@@ -45,7 +45,8 @@ inline std::string draw(const Recording& source, Where where) {
       const auto inside = nodes_of(note.body->graph, where);
       if (!inside.empty()) out += id(node) + " -> " + id(inside[0]) + " [style=dashed]\n";
     }
-    out += id(node) + " [label=" + dot_string(label) + "]\n";
+    out += id(node) +
+           " [label=" + dot_string(label.empty() ? kind_of(type_of(node, where)) : label) + "]\n";
   }
   constexpr auto get_edges = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphGetEdges, _v2);
   std::size_t count = 0;

@@ -69,16 +69,12 @@ __host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
   return true;
 }
 
-/// Returns true in exactly one thread of a grid.
-__device__ inline bool is_first_thread() {
-  return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
-}
-
 /// The kernel that runs a lambda or functor. It checks the arguments itself, because the host
 /// cannot see a device lambda's parameter types.
 template <class F, class... A>
 __global__ void call(Where where, F f, A... arguments) {
 #ifdef __CUDA_ARCH__
+  note_step(where);
   if constexpr (!OneSignature<F>) {
     f(arguments...);
   } else if constexpr (arguments_fit(ParametersOf<F>{}, Types<A...>{})) {
@@ -115,7 +111,11 @@ template <class F, class... A>
   requires std::is_class_v<F>
 __host__
 __device__ StreamView convert_and_launch(const Config& config, const F& f, A&&... arguments) {
-  return detail::launch(config, call<F, ViewOf<A>...>, config.where, f,
+  Where where = config.where;
+#ifndef __CUDA_ARCH__
+  where.step = config.name != nullptr ? label_of("Kernel", config.name) : "Kernel";
+#endif
+  return detail::launch(config, call<F, ViewOf<A>...>, where, f,
                         detail::view_of(static_cast<A&&>(arguments))...);
 }
 

@@ -96,10 +96,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);
   }
-  if (recording() != nullptr && config.name != nullptr) {
-    recording()->notes.push_back(
-        {CaptureInfo{config.stream, where}.nodes[0], config.name, nullptr});
-  }
+  name_last_node(config.stream, config.name, where);
 }
 
 }  // namespace muda_like::detail

@@ -76,6 +76,43 @@ __device__ inline void write_text(FaultText& to, Text text) {
   for (int i = skip; i <= length; ++i) to.copy[i - skip] = text.chars[i];
 }
 
+/// Which step a running kernel belongs to. A view does not know that, so with checks on each of the
+/// library's kernels leaves a note under its grid's number, where a failed check can look it up.
+struct StepNote {
+  unsigned long long grid;
+  alignas(Where) unsigned char where[sizeof(Where)];
+};
+
+inline constexpr int step_note_count = 128;
+#ifdef __CUDACC_RDC__
+inline __device__ StepNote step_notes[step_note_count];
+#else
+static __device__ StepNote step_notes[step_note_count];
+#endif
+
+/// Returns a number that no other launch or graph node in the context has, and that is not 0.
+__device__ inline unsigned long long grid_number() {
+  unsigned long long id = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id + (1ULL << 62);
+}
+
+/// Returns true in exactly one thread of a grid.
+__device__ inline bool is_first_thread() {
+  return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+}
+
+/// Notes that this kernel now runs the step made at `where`, if the calling thread is `chosen`.
+__device__ __forceinline__ void note_step([[maybe_unused]] const Where& where,
+                                          [[maybe_unused]] bool chosen = is_first_thread()) {
+#if MUDA_LIKE_CHECKS
+  if (!chosen) return;
+  StepNote& note = step_notes[grid_number() % step_note_count];
+  new (note.where) Where{where};
+  note.grid = grid_number();
+#endif
+}
+
 struct Report {
   Fault::Kind kind;
   cudaError_t code;
@@ -106,7 +143,14 @@ __device__ __noinline__ inline void report(const Report& details) {
     fault.values[2] = message.c;
     fault.block = blockIdx;
     fault.thread = threadIdx;
-    write_text(fault.file, {where.file, where.on_device});
+    if (where.on_device && *where.file == '\0') {
+      __nanosleep(1'000'000);  // The thread that leaves the note may be behind this one.
+      __threadfence();
+      const StepNote& note = step_notes[grid_number() % step_note_count];
+      if (note.grid == grid_number())
+        memcpy(static_cast<void*>(&fault.where), note.where, sizeof(Where));
+    }
+    write_text(fault.file, {fault.where.file, fault.where.on_device});
     write_text(fault.subject, message.subject);
     write_text(fault.pattern, {message.pattern});
     __threadfence_system();

@@ -29,6 +29,18 @@ struct Nothing {
   __device__ void operator()() const {}
 };
 
+/// A body that one thread runs, with the call site of its step.
+template <class F>
+struct OneThread {
+  __device__ auto operator()() {
+    note_step(where, true);
+    return f();
+  }
+
+  F f;
+  Where where;
+};
+
 /// Calls one body and then another.
 template <class First, class Second>
 struct Both {

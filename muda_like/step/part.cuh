@@ -30,6 +30,7 @@ struct UserPart {
     constexpr bool runs = requires { part.run(team); };
     static_assert(runs, "this step cannot be fused: its part has no run(auto& team) const");
     team.sync();
+    note_step({{}, "", 0});  // Faults here are not those of the step before.
     if constexpr (runs) part.run(team);
   }
 

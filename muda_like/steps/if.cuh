@@ -10,10 +10,11 @@ namespace detail {
 template <class Test, class Branches>
 struct IfPart : Branches {
   __device__ __forceinline__ void run(auto& team) const {
-    team.evaluate(test) ? element_at<0>(*this).run(team) : element_at<1>(*this).run(team);
+    team.evaluate(test, where) ? element_at<0>(*this).run(team) : element_at<1>(*this).run(team);
   }
 
   Test test;
+  Where where;
 };
 
 }  // namespace detail
@@ -48,7 +49,8 @@ class [[nodiscard]] If {
 
   /// Returns the step's part for `Fuse`. Both branches need `fused()`.
   [[nodiscard]] auto fused() const {
-    return detail::Synchronized{detail::IfPart{detail::parts_of(then_, otherwise_), test_}};
+    return detail::Synchronized{
+        detail::IfPart{detail::parts_of(then_, otherwise_), test_, where_.as_run()}};
   }
 
  private:

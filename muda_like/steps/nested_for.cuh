@@ -43,6 +43,7 @@ template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) measure_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
+  note_step(nest.where);
   const std::int64_t first = blockIdx.x * nest.share;
   const std::int64_t last = min_of(first + nest.share, nest.lists(is_first_thread()));
   std::int64_t sum = 0;
@@ -104,6 +105,7 @@ template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(false)) return;
+  note_step(nest.where);
   using Counter = CounterFor<IndexOf<F, 0, 2>>;
   const std::int64_t* const starts = nest.starts;
   const auto n = static_cast<Counter>(nest.lists());

@@ -15,10 +15,11 @@ struct OncePart {
   [[nodiscard]] static std::int64_t width() { return 1; }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync_for_leader();
-    if (team.is_leader()) call_body(f);
+    note_step(body.where);
+    if (team.is_leader()) detail::call_body(body.f);
   }
 
-  F f;
+  OneThread<F> body;
 };
 
 /// True for a `Once`, whose body a `While` can move into the kernel before it.
@@ -38,19 +39,22 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
       : detail::KernelStep<Once>{"Once", where}, f_{detail::body_of(f)} {}
 
   __host__ __device__ void operator()(StreamView stream) const {
-    detail::launch(this->config(1, 1, stream), detail::once<F>, f_);
+    detail::launch(this->config(1, 1, stream), detail::once<detail::OneThread<F>>,
+                   {f_, this->where_.as_run()});
   }
 
   /// Launches the kernel, whose thread goes on to call `after()`. This is for the library's own
   /// use.
   template <class After>
   void launch_with(After after, StreamView stream) const {
-    using Both = detail::Both<F, After>;
-    detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{f_, after});
+    using Both = detail::Both<detail::OneThread<F>, After>;
+    detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{fused().body, after});
   }
 
   /// Returns the step's part for `Fuse`.
-  [[nodiscard]] auto fused() const { return detail::Synchronized{detail::OncePart<F>{f_}}; }
+  [[nodiscard]] auto fused() const {
+    return detail::Synchronized{detail::OncePart<F>{{f_, this->where_.as_run()}}};
+  }
 
  private:
   F f_;

@@ -52,6 +52,7 @@ __global__ void parallel_for(LoopArguments<Range, F> sweep) {
   const Counter first = blockIdx.x * static_cast<Counter>(span) + threadIdx.x;
   const Counter last = min(n, (blockIdx.x + 1) * static_cast<Counter>(span));
   if (!Range::on_device && !wait_for_previous(sweep.early)) return;
+  note_step(sweep.where);
   const auto row = [&](std::int64_t y, std::int64_t z) {
 #pragma unroll 1
     for (Counter x = first; x < last; x += blockDim.x) {
@@ -79,6 +80,7 @@ struct LoopPart {
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
+    note_step(where);
     const auto extent = indexable<F>(range, where);
     if constexpr (Range::rank == 1) {
       loop<CounterFor<IndexOf<F>>>(extent);
@@ -192,7 +194,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const {
     if (!automatic_) detail::has_work(this->config(1, threads_, {}));
-    return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_}};
+    return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_.as_run()}};
   }
 
  private:

@@ -33,6 +33,7 @@ struct Fold {
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
+    note_step(where);
     const std::int64_t n = range.load()[0];
     require_count<IndexOf<Term>>(n, where);
     const T share = fold_share<false>(n, term, op, init);
@@ -49,6 +50,7 @@ __global__ void __launch_bounds__(fold_threads)
     reduce(Fold<Range, Term, Op, T> fold, After after, bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
+  note_step(fold.where);
   // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
   std::int64_t n = fold.range.load()[0];
   if (!can_count<IndexOf<Term>>(n)) [[unlikely]] {

@@ -22,8 +22,9 @@ void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamVi
   using Previous = typename Types<void, void, S...>::template At<n>;
   if constexpr (is_once<Last> && !is_once<Previous> && EndsInOneThread<Previous>) {
     // A Once's part is the public way to its body.
-    detail::run_and_call<n - 1>(steps, Both{element_at<n - 1>(steps).fused().f, after}, stream,
-                                where);
+    const auto& last = element_at<n - 1>(steps);
+    detail::run_and_call<n - 1>(steps, Both{last.fused().body, after}, stream, where);
+    name_last_node(stream, name_of(last), where);
   } else if constexpr (EndsInOneThread<Last>) {
     steps.template operator()<n - 1>(stream);
     element_at<n - 1>(steps).launch_with(after, stream);
@@ -43,7 +44,8 @@ void add_loop(StreamView stream, const char* label, const Test& test,
   Once{set_condition, where}(stream);
   loop.add(cudaGraphCondTypeWhile, 1);
   loop.fill(0, label, [&](StreamView body) {
-    detail::run_and_call<sizeof...(S)>(steps, set_condition, body, where);
+    detail::run_and_call<sizeof...(S)>(steps, OneThread{set_condition, where.as_run()}, body,
+                                       where);
   });
 }
 
@@ -51,10 +53,11 @@ void add_loop(StreamView stream, const char* label, const Test& test,
 template <class Test, class Pass>
 struct WhilePart : Pass {
   __device__ __forceinline__ void run(auto& team) const {
-    while (team.evaluate(test)) Pass::run(team);
+    while (team.evaluate(test, where)) Pass::run(team);
   }
 
   Test test;
+  Where where;
 };
 
 }  // namespace detail
@@ -86,7 +89,8 @@ class [[nodiscard]] While {
 
   /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const {
-    return detail::Synchronized{detail::WhilePart{detail::parts_of(steps_), test_}};
+    return detail::Synchronized{
+        detail::WhilePart{detail::parts_of(steps_), test_, where_.as_run()}};
   }
 
  private:

@@ -87,6 +87,12 @@ class EnqueueScope : public DeviceScope {
   }
 };
 
+/// Gives `name`, if it is not null, to the node that the library has just recorded on `stream`.
+inline void name_last_node(StreamView stream, const char* name, Where where) {
+  if (name == nullptr || recording() == nullptr) return;
+  recording()->notes.push_back({CaptureInfo{stream, where}.nodes[0], name, nullptr});
+}
+
 /// A CUDA callback that deletes a `std::shared_ptr<void>`.
 inline void drop_in_callback(void* held) {
   const bool was_in_callback = InCallback::exchange(true);
