@@ -13,10 +13,11 @@ namespace muda_like::detail {
           status);
   }
   if (is_sticky(status)) {
-    for (int device = 0; device < max_devices; ++device) {
-      Fault& fault = fault_records[device].of[Fault::fatal];
-      if (acquire(fault.published) != 0) throw Error{status, fault.message()};
-    }
+    for (int device = 0; device < max_devices; ++device) throw_fatal(device, status);
+  }
+  if (const char* const suspect = mailbox().suspect;
+      suspect != nullptr && status == cudaErrorIllegalAddress) {
+    raise(where, what + ": " + explain(status) + "; " + suspect, status);
   }
   raise(where, what + ": " + explain(status), status);
 }

@@ -78,12 +78,22 @@ T acquire(T& word) {
 struct Mailbox {
   std::mutex lock;  ///< It is also held to take a fault, and to change the lists in owned.hpp.
   std::exception_ptr thrown[max_devices];
+  /// A likely cause of an illegal address, which a launch with checks on has noticed.
+  std::atomic<const char*> suspect;
 };
 
 inline Mailbox& mailbox() { return process_wide<Shared::mailbox, Mailbox>(); }
 
 inline constexpr const char* on_any_stream =
     "; the kernel may have been on any stream of this device";
+
+/// Throws if a kernel on `device` has trapped, and notes that this has been reported.
+inline void throw_fatal(int device, cudaError_t code) {
+  Fault& fault = fault_records[device].of[Fault::fatal];
+  if (acquire(fault.published) == 0) return;
+  std::atomic_ref{fault.reported}.store(1);
+  throw Error{code, fault.message() + on_any_stream};
+}
 
 /// Throws the next failure on `device` that nothing has thrown yet: an exception from a `HostCall`,
 /// or a fault that is not fatal. A fatal fault also fails the CUDA call, so `fail` throws that one.
@@ -125,14 +135,33 @@ inline void detach_faults() {
 /// synchronize through the library.
 inline void print_unreported() {
   for (int device = 0; device < max_devices; ++device) {
-    try {
-      throw_pending(device);
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "muda_like: no synchronize reported this: %s\n", error.what());
-    } catch (...) {
-      std::fprintf(stderr, "muda_like: no synchronize reported an exception in a HostCall\n");
+    // A device has at most one exception and one fault of each kind.
+    for (int failure = 0; failure <= Fault::kinds; ++failure) {
+      try {
+        throw_pending(device);
+        if (acquire(fault_records[device].of[Fault::fatal].reported) == 0)
+          throw_fatal(device, cudaErrorAssert);
+      } catch (const std::exception& error) {
+        std::fprintf(stderr, "muda_like: no synchronize reported this: %s\n", error.what());
+      } catch (...) {
+        std::fprintf(stderr, "muda_like: no synchronize reported an exception in a HostCall\n");
+      }
     }
   }
 }
 
 }  // namespace muda_like::detail
+
+namespace muda_like {
+
+/// Throws any failure that a kernel or `HostCall` on any device has had and nothing has thrown yet.
+/// A fatal one is thrown by every call. It does not wait and makes no CUDA call, so it suits a
+/// program in which other code does the synchronizing.
+inline void throw_if_faulted() {
+  for (int device = 0; device < detail::max_devices; ++device) {
+    detail::throw_fatal(device, cudaErrorAssert);
+    detail::throw_pending(device);
+  }
+}
+
+}  // namespace muda_like
