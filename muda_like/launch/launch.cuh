@@ -18,7 +18,11 @@ launch(Config config, void (*kernel)(P...), const std::type_identity_t<P>&... ar
 #else
   config.stream = StreamAccess::resolve(config.stream, config.where);
   void* addresses[] = {const_cast<P*>(std::addressof(arguments))..., nullptr};
-  if (has_work(config)) launch_on_host(config, reinterpret_cast<const void*>(kernel), addresses);
+  if (!has_work(config)) return config.stream;
+#if MUDA_LIKE_CHECKS
+  (look_for_host_views(std::addressof(arguments), sizeof(P), config.where), ...);
+#endif
+  launch_on_host(config, reinterpret_cast<const void*>(kernel), addresses);
   return config.stream;
 #endif
 }

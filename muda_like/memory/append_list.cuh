@@ -55,7 +55,7 @@ class AppendList {
   using value_type = T;
 
   /// Makes an empty list with room for `capacity` items. `name` appears in out-of-bounds errors.
-  explicit AppendList(std::integral auto capacity, std::string_view name = {},
+  explicit AppendList(std::integral auto capacity, detail::OwnerName name = {},
                       detail::Where where = {})
       : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
 

@@ -19,16 +19,15 @@ class DeviceBuffer {
   DeviceBuffer(detail::Where where = {}) : DeviceBuffer{0, {}, where} {}
   /// Makes `n` zeroed elements, ready for use on any stream. `name` appears in out-of-bounds
   /// errors.
-  explicit DeviceBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
-      : DeviceBuffer{
-            {bytes(n, where), nullptr, 0, where}, bytes(n, where), detail::ViewName::of(name)} {}
+  explicit DeviceBuffer(std::integral auto n, detail::OwnerName name = {}, detail::Where where = {})
+      : DeviceBuffer{{bytes(n, where), nullptr, 0, where}, bytes(n, where), name.for_views(true)} {}
   /// Makes a copy of host values, ready for use on any stream.
-  explicit DeviceBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
+  explicit DeviceBuffer(const detail::HostRange<T> auto& values, detail::OwnerName name = {},
                         detail::Where where = {})
       : DeviceBuffer{{bytes(std::size(values), where), std::data(values),
                       bytes(std::size(values), where), where},
                      bytes(std::size(values), where),
-                     detail::ViewName::of(name)} {}
+                     name.for_views(true)} {}
 
   /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? count(used_) : 0; }

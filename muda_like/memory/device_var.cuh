@@ -52,10 +52,10 @@ class DeviceVar {
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
   /// Returns a view for kernels, which reach the value as `*view`.
   [[nodiscard]] View<T, 0> view(detail::Where where = {}) & {
-    return View<T, 0>{require_value(where)};
+    return {require_value(where), Extent{}, {detail::ViewName::device_bit}};
   }
   [[nodiscard]] View<const T, 0> view(detail::Where where = {}) const& {
-    return View<const T, 0>{require_value(where)};
+    return {require_value(where), Extent{}, {detail::ViewName::device_bit}};
   }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

@@ -15,10 +15,10 @@ class PinnedBuffer {
   using value_type = T;
 
   /// Makes `n` zeroed elements. `name` appears in out-of-bounds errors.
-  explicit PinnedBuffer(std::integral auto n, std::string_view name = {}, detail::Where where = {})
+  explicit PinnedBuffer(std::integral auto n, detail::OwnerName name = {}, detail::Where where = {})
       : memory_{detail::new_origin(where)},
         size_{static_cast<std::int64_t>(n)},
-        name_{detail::ViewName::of(name)} {
+        name_{name.for_views(false)} {
     detail::refuse_new_owner_while_recording(where);
     const std::size_t bytes = detail::bytes_of<T>(size_, where);
     if (bytes == 0) return;
@@ -31,7 +31,7 @@ class PinnedBuffer {
     std::memset(memory_.get(), 0, bytes);
   }
   /// Makes a copy of host values.
-  explicit PinnedBuffer(const detail::HostRange<T> auto& values, std::string_view name = {},
+  explicit PinnedBuffer(const detail::HostRange<T> auto& values, detail::OwnerName name = {},
                         detail::Where where = {})
       : PinnedBuffer{std::size(values), name, where} {
     std::uninitialized_copy_n(std::data(values), size_, data());

@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/memory/extent.cuh"
+#include "muda_like/memory/view_name.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -9,18 +10,15 @@ template <class T>
 concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
                 !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
 
-/// What error messages call a view. It is null or a host string that lasts until the process ends.
-struct ViewName {
-  static ViewName of(std::string_view name) {
-    return {name.empty() ? nullptr : label_of("view", name)};
-  }
-
-  const char* on_host = nullptr;
-
-  [[nodiscard]] __host__ __device__ Text text() const {
-    return on_host != nullptr ? Text{on_host, false} : Text{"an unnamed view"};
-  }
-};
+/// Throws on the host for a view of a device owner, whose elements the host cannot reach.
+__host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
+#ifndef __CUDA_ARCH__
+  if ((name.word & ViewName::device_bit) == 0) return;
+  trap_or_throw(
+      {}, {" is of device memory, which the host cannot index; use to_host, get or data()", 0, 0, 0,
+           name.text()});
+#endif
+}
 
 /// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
 /// registers.
@@ -34,7 +32,8 @@ __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int ax
 
 /// A dense array that someone else owns, with the first index fastest in memory. Pass and capture
 /// it by value. With `MUDA_LIKE_CHECKS`, an index out of bounds throws on the host; in a kernel it
-/// traps, and the next `synchronize` throws a fatal `Error`.
+/// traps, and the next `synchronize` throws a fatal `Error`. So does indexing a device owner's view
+/// on the host.
 template <class T, int Rank = 1>
   requires std::is_object_v<T>
 class View {
@@ -47,7 +46,7 @@ class View {
   /// build.
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
-      : data_{data}, extent_{extent}, name_{name} {
+      : data_{data}, name_{name}, extent_{extent} {
     if (const detail::Message problem = detail::problem_with(extent); problem.pattern)
       detail::trap_or_throw(where, problem);
   }
@@ -63,7 +62,7 @@ class View {
   template <class U>
     requires std::same_as<const U, T> && (!std::same_as<U, T>)
   __host__ __device__ View(View<U, Rank> other)
-      : data_{other.data_}, extent_{other.extent_}, name_{other.name_} {}
+      : data_{other.data_}, name_{other.name_}, extent_{other.extent_} {}
 
   /// An owner converts to its view. A temporary owner does not compile.
   template <detail::Owner O>
@@ -93,6 +92,9 @@ class View {
 #endif
       offset = offset * extent_[axis] + at[axis];
     }
+#if MUDA_LIKE_CHECKS
+    detail::require_reachable(name_);
+#endif
     return data_[offset];
   }
 
@@ -102,6 +104,7 @@ class View {
   {
 #if MUDA_LIKE_CHECKS
     if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0);
+    detail::require_reachable(name_);
 #endif
     return *data_;
   }
@@ -149,8 +152,8 @@ class View {
   }
 
   T* data_;
+  detail::ViewName name_;  // It must follow `data_`, for `look_for_host_views`.
   Extent<Rank> extent_;
-  detail::ViewName name_;
 };
 
 template <class T>

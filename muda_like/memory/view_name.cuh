@@ -1,0 +1,56 @@
+#pragma once
+#include "muda_like/runtime/fault.cuh"
+
+namespace muda_like::detail {
+
+/// What a view knows of its origin, in one word: its label for error messages, and whether it is
+/// known to be of device memory.
+struct ViewName {
+  /// The word of a view that was made from a pointer. A launch can find it among its arguments.
+  static constexpr std::uintptr_t from_pointer = 0x6D75646176696576;
+  /// Labels are aligned, so their lowest bit is free.
+  static constexpr std::uintptr_t device_bit = 1;
+
+  [[nodiscard]] __host__ __device__ Text text() const {
+    const std::uintptr_t label = word & ~device_bit;
+    if (label == 0 || word == from_pointer) return {"an unnamed view"};
+    return {reinterpret_cast<const char*>(label), false};  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  std::uintptr_t word = from_pointer;
+};
+
+/// The optional name that a user gives to an owner.
+struct OwnerName : std::string_view {
+  using std::string_view::string_view;
+  template <std::convertible_to<std::string_view> S>
+    requires(!std::is_null_pointer_v<S>)
+  OwnerName(const S& name) : std::string_view{name} {}
+  template <class N>
+    requires std::is_arithmetic_v<N>
+  OwnerName(N /*value*/) {
+    static_assert(
+        sizeof(N) == 0,
+        "the second argument is a name, not a value: new elements are zero, and Fill sets others");
+  }
+
+  /// Returns the name for views of an owner whose memory is `on_device`, or else pinned.
+  [[nodiscard]] ViewName for_views(bool on_device) const {
+    const char* const label = empty() ? nullptr : label_of("view", *this);
+    return {reinterpret_cast<std::uintptr_t>(label) | (on_device ? ViewName::device_bit : 0)};
+  }
+};
+
+/// Looks through a kernel's argument for a view of pageable host memory, whose pointer stands just
+/// before its name. The kernel may never use it, so this only prepares the message for a crash.
+inline void look_for_host_views(const void* argument, std::size_t bytes, Where where) {
+  for (std::size_t at = 0; at + 2 * sizeof(void*) <= bytes; at += sizeof(void*)) {
+    const void* words[2];
+    std::memcpy(static_cast<void*>(words), static_cast<const char*>(argument) + at, sizeof words);
+    if (reinterpret_cast<std::uintptr_t>(words[1]) != ViewName::from_pointer) continue;
+    if (words[0] == nullptr || is_pinned(words[0], where)) continue;
+    mailbox().suspect = intern(locate(where, "a kernel was given a view of pageable host memory"));
+  }
+}
+
+}  // namespace muda_like::detail
