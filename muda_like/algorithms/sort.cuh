@@ -1,4 +1,5 @@
 #pragma once
+#include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 
 #include "muda_like/algorithms/cub.cuh"
@@ -6,11 +7,28 @@
 namespace muda_like {
 namespace detail {
 
+/// A key that CUB can sort by its bits. Any other is sorted by `<`, with a merge sort.
+template <class Key>
+concept RadixKey = requires { typename cub::Traits<Key>::UnsignedBits; };
+
+template <class Key>
+struct KeyOrder {
+  static_assert(
+      requires(const Key& key) { key < key; },
+      "a key must be a number or have a __device__ operator<");
+  __device__ bool operator()(const Key& a, const Key& b) const { return a < b; }
+};
+
 template <class Key>
 struct SortKeysCall {
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys.in.data(), keys.out.data(),
-                                          keys.in.size(), 0, 8 * sizeof(Key), stream);
+    if constexpr (RadixKey<Key>) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys.in.data(), keys.out.data(),
+                                            keys.in.size(), 0, 8 * sizeof(Key), stream);
+    } else {
+      return cub::DeviceMergeSort::StableSortKeysCopy(
+          scratch, bytes, keys.in.data(), keys.out.data(), keys.in.size(), KeyOrder<Key>{}, stream);
+    }
   }
 
   InputOutput<Key, Key> keys;
@@ -24,18 +42,24 @@ struct SortPairsCall {
       raise(where, format("%lld keys and %lld values: the sizes must match", keys.in.size(),
                           values.in.size()));
     }
-    if (overlap(keys.out, values.out) || overlap(keys.out, values.in) ||
-        overlap(keys.in, values.out)) {
+    if (detail::overlap(keys.out, values.out) || detail::overlap(keys.out, values.in) ||
+        detail::overlap(keys.in, values.out)) {
       raise(where, "an output overlaps another of the arrays");
     }
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    return with_narrow_count(keys.in.size(), [&](auto n) {
-      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
-                                             values.in.data(), values.out.data(), n, 0,
-                                             8 * sizeof(Key), stream);
-    });
+    if constexpr (RadixKey<Key>) {
+      return detail::with_narrow_count(keys.in.size(), [&](auto n) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
+                                               values.in.data(), values.out.data(), n, 0,
+                                               8 * sizeof(Key), stream);
+      });
+    } else {  // CUB has no copying form by the name of stable, but this is the same merge sort.
+      return cub::DeviceMergeSort::SortPairsCopy(scratch, bytes, keys.in.data(), values.in.data(),
+                                                 keys.out.data(), values.out.data(), keys.in.size(),
+                                                 KeyOrder<Key>{}, stream);
+    }
   }
 
   InputOutput<Key, Key> keys;
@@ -44,8 +68,8 @@ struct SortPairsCall {
 
 }  // namespace detail
 
-/// A step that sorts the numbers of `in` into `out`, in ascending order. Both are views or owners.
-/// Making it throws if their sizes differ or they overlap.
+/// A step that sorts the keys of `in` into `out`, in ascending order. Keys are numbers or have `<`,
+/// and both arrays are views or owners. Making it throws if their sizes differ or they overlap.
 template <class Key>
 struct [[nodiscard]] SortKeys : Cub<detail::SortKeysCall<Key>> {
   template <detail::Viewable From, detail::Viewable To>
