@@ -29,7 +29,7 @@ struct ParameterLayout {
 template <class T>
 __device__ bool is_private_to_parent([[maybe_unused]] const T& argument) {
   if constexpr (is_view<T>) {
-    return is_private_to_parent(argument.data());
+    return detail::is_private_to_parent(argument.data());
   } else if constexpr (std::is_convertible_v<T, const void*> && std::is_pointer_v<T>) {
     return argument != nullptr && (__isLocal(argument) || __isShared(argument));
   } else {
@@ -56,7 +56,7 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
         "wrong stream: a launch in device code needs Stream::TailLaunch or Stream::FireAndForget";
   } else if (config.cooperative || config.clustered) {
     problem = "a launch in device code cannot be cooperative or clustered";
-  } else if (MUDA_LIKE_CHECKS != 0 && (is_private_to_parent(arguments) || ...)) {
+  } else if (MUDA_LIKE_CHECKS != 0 && (detail::is_private_to_parent(arguments) || ...)) {
     problem = "a pointer to local or shared memory was passed to a child kernel";
   }
   if (problem != nullptr) [[unlikely]] {
@@ -79,13 +79,13 @@ __device__ void launch_on_device([[maybe_unused]] const Config& config,
   if (const cudaError_t last = cudaGetLastError(); buffer == nullptr && last != cudaSuccess) {
     status = last;
   }
-  refuse_launch(
-      config.where,
-      {config.bytes == 0 ? "a launch of %lld blocks of %lld threads failed"
-                         : "a launch of %lld blocks of %lld threads failed (its %lld bytes of "
-                           "shared memory may need allow_shared_memory)",
-       config.grid.size(), config.block.size(), config.bytes},
-      status);
+  refuse_launch(config.where,
+                {config.bytes <= 48 * 1024 || status == cudaErrorLaunchPendingCountExceeded
+                     ? "a launch of %lld blocks of %lld threads failed"
+                     : "a launch of %lld blocks of %lld threads failed (its %lld bytes of "
+                       "shared memory may need allow_shared_memory)",
+                 config.grid.size(), config.block.size(), config.bytes},
+                status);
 #endif
 }
 

@@ -94,6 +94,9 @@ class [[nodiscard]] Kernel {
 };
 
 template <class F>
+inline constexpr bool detail::is_kernel<Kernel<F>> = true;
+
+template <class F>
 Kernel(F, detail::Where = {}) -> Kernel<F>;
 template <detail::KernelBody F>
 Kernel(StreamView, F, detail::Where = {}) -> Kernel<F>;

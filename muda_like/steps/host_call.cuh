@@ -10,7 +10,7 @@ namespace muda_like {
 /// the next `synchronize` rethrows the first such exception.
 template <std::invocable F>
 class [[nodiscard]] HostCall {
-  static_assert(detail::is_not_a_device_lambda<F>());
+  static_assert(detail::is_not_mistaken_for_a_step<F>());
 
  public:
   [[nodiscard]] explicit HostCall(F f, detail::Where where = {})
