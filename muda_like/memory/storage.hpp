@@ -2,13 +2,22 @@
 
 #include "muda_like/memory/scratch.hpp"
 
+namespace muda_like {
+
+/// Specialize this as true for a type whose destructor does nothing although it is not trivial, so
+/// that owners accept it as an element. That is already so for Eigen's boxes of a fixed size.
+template <class T>
+inline constexpr bool is_plain_element = requires { requires T::AmbientDimAtCompileTime > 0; };
+
+}  // namespace muda_like
+
 namespace muda_like::detail {
 
 /// A type that owners can hold. Elements are copied bytewise and never destroyed. Eigen's
 /// fixed-size types qualify, although they are not trivially copyable.
 template <class T>
-concept Element = std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T> &&
-                  std::same_as<T, std::remove_cv_t<T>>;
+concept Element = (std::is_trivially_destructible_v<T> || is_plain_element<T>) &&
+                  std::is_copy_constructible_v<T> && std::same_as<T, std::remove_cv_t<T>>;
 
 /// Raw storage for one element, for types that have no default constructor.
 template <class T>
