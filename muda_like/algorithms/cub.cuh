@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/scratch.hpp"
+#include "muda_like/memory/storage.hpp"
 #include "muda_like/step/body.cuh"
 
 namespace muda_like {
@@ -35,19 +35,24 @@ namespace detail {
 template <class T>
 using ValueOf = std::remove_const_t<ElementOf<T>>;
 
-/// Wraps a body so that CUB's host code can see its result type, which a device lambda hides.
+/// A body as CUB gets it: as plain bytes, and with the result type that a device lambda hides. CUB
+/// copies its functors in device code, which drops the call if a copy constructor is host code.
 template <class Result, class F>
-struct WithResultType {
+struct CubBody {
+  explicit CubBody(const F& body) {
+    std::memcpy(static_cast<void*>(&f), static_cast<const void*>(std::addressof(body)), sizeof(F));
+  }
+
   template <class... A>
   __host__ __device__ Result operator()([[maybe_unused]] const A&... arguments) const {
 #ifdef __CUDA_ARCH__
-    return static_cast<Result>(detail::call_body(f, arguments...));
+    return detail::call_with_values<Result>(f.get(), arguments...);
 #else
     std::abort();
 #endif
   }
 
-  F f;
+  BytesOf<F> f;
 };
 
 /// Calls `call(n)` with `n` in 32 bits where it fits, because CUB then picks faster kernels.
@@ -71,7 +76,7 @@ struct InputOutput {
     }
     const bool same =
         static_cast<const void*>(in.data()) == out.data() && sizeof(In) == sizeof(Out);
-    if (overlap(in, out) && !(same && in_place == InPlace::yes)) {
+    if (detail::overlap(in, out) && !(same && in_place == InPlace::yes)) {
       raise(where, "the input and the output overlap");
     }
   }

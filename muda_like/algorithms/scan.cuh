@@ -1,11 +1,27 @@
 #pragma once
 #include <cub/device/device_scan.cuh>
-#include <cuda/std/functional>
 
 #include "muda_like/algorithms/cub.cuh"
 
 namespace muda_like {
 namespace detail {
+
+/// Adds as `+` does, or in `Out` where the two types have no common one, as 16-bit floats lack.
+template <class In, class Out>
+struct ScanPlus {
+  template <class A, class B>
+  __host__ __device__ auto operator()(const A& a, const B& b) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (truncates<Out, In>) narrows<In, Out>();
+#endif
+    if constexpr (std::is_arithmetic_v<A> && std::is_arithmetic_v<B>) {
+      return a + b;
+    } else {
+      using Wider = std::conditional_t<(sizeof(In) > sizeof(Out)), In, Out>;
+      return Wider(Wider(a) + Wider(b));
+    }
+  }
+};
 
 /// The CUB call behind both prefix sums.
 template <bool inclusive, class In, class Out>
@@ -13,14 +29,17 @@ struct ScanCall : InputOutput<In, Out> {
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
     const In* const from = this->in.data();
     Out* const to = this->out.data();
-    const cuda::std::plus<> plus;
-    return with_narrow_count(this->in.size(), [&](auto n) {
+    const ScanPlus<In, Out> plus;
+    // Static storage is zeroed first, which matters where a constructor sets nothing, as Eigen's
+    // do.
+    static const Out zero{};
+    return detail::with_narrow_count(this->in.size(), [&](auto n) {
       if constexpr (!inclusive) {
-        return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, Out{}, n, stream);
+        return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, zero, n, stream);
       } else if constexpr (std::same_as<In, Out>) {
-        return cub::DeviceScan::InclusiveSum(scratch, bytes, from, to, n, stream);
+        return cub::DeviceScan::InclusiveScan(scratch, bytes, from, to, plus, n, stream);
       } else {  // The initial value makes CUB add in the wider type.
-        return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, Out{}, n, stream);
+        return cub::DeviceScan::InclusiveScanInit(scratch, bytes, from, to, plus, zero, n, stream);
       }
     });
   }

@@ -16,18 +16,18 @@ struct SelectCall {
                           "count at most %lld",
                           in.size(), out.size(), largest<N>));
     }
-    if (overlap(in, out)) raise(where, "the input and the output overlap");
+    if (detail::overlap(in, out)) raise(where, "the input and the output overlap");
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
     return cub::DeviceSelect::If(scratch, bytes, in.data(), out.data(), count.data(), in.size(),
-                                 test, stream);
+                                 CubBody<bool, Test>{test}, stream);
   }
 
   View<const T> in;
   View<T> out;
   View<N, 0> count;
-  WithResultType<bool, Test> test;
+  Test test;
 };
 
 }  // namespace detail

@@ -1,5 +1,11 @@
 #pragma once
+#include <cub/version.cuh>
+#include <cuda/std/tuple>
+#if CUB_VERSION >= 200800
 #include <cub/device/device_transform.cuh>
+#else
+#include <cub/device/device_for.cuh>
+#endif
 
 #include "muda_like/algorithms/cub.cuh"
 
@@ -15,14 +21,32 @@ struct Flat {
   View<T> elements;
 };
 
+/// One element of a transform, for the CUB of CUDA 12.8, which has only a plain loop.
+template <class F, class Out, class... In>
+struct TransformOne {
+  __device__ void operator()(std::int64_t i) const {
+    cuda::std::apply([&](const In*... from) { out[i] = f(from[i]...); }, in);
+  }
+
+  CubBody<Out, F> f;
+  Out* out;
+  cuda::std::tuple<const In*...> in;
+};
+
 template <class F, class Out, class... In>
 struct TransformCall {
   cudaError_t operator()(void* scratch, std::size_t& /*bytes*/, cudaStream_t stream) const {
     if (scratch == nullptr) return cudaSuccess;
-    return cub::DeviceTransform::Transform(in, out.data(), out.size(), f, stream);
+    const CubBody<Out, F> body{f};
+#if CUB_VERSION >= 200800
+    return cub::DeviceTransform::Transform(in, out.data(), out.size(), body, stream);
+#else
+    return cub::DeviceFor::Bulk(out.size(), TransformOne<F, Out, In...>{body, out.data(), in},
+                                stream);
+#endif
   }
 
-  WithResultType<Out, F> f;
+  F f;
   View<Out> out;
   cuda::std::tuple<const In*...> in;
 };
@@ -36,7 +60,7 @@ struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
   [[nodiscard]] Transform(detail::BodyArgument<F> f, detail::Flat<Out> out,
                           detail::Flat<const In>... in, detail::Where where = {})
       : Transform::Cub{
-            {{detail::body_of(f)},
+            {detail::body_of(f),
              out.elements,
              {detail::InputOutput<In, Out>{in.elements, out.elements, detail::InPlace::yes,
                                            where.of_step("Transform")}

@@ -134,16 +134,16 @@ class Team {
       sync_for_leader();
       if (in_leading_block() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
     }
-    return in_leading_block() ? fold_block<1>(value, blocks, op) : value;
+    return in_leading_block() ? detail::fold_block<1>(value, blocks, op) : value;
   }
 
   /// Has the leader call `test` once all earlier writes are visible, and returns the result to all.
   template <class Test>
   __device__ bool evaluate(const Test& test, const Where& where) {
-    static_assert(std::same_as<decltype(call_body(test)), bool>, "a test must return bool");
+    static_assert(std::same_as<decltype(detail::call_body(test)), bool>, "a test must return bool");
     sync_for_leader();
     note_step(where);
-    return release(is_leader() && call_body(test));
+    return release(is_leader() && detail::call_body(test));
   }
 
  private:

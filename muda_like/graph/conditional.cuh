@@ -70,13 +70,13 @@ class Conditional {
   template <class Steps>
   void fill(int index, const char* label, const Steps& steps) const {
     const Stream recorder = Stream::non_blocking({0}, where_);
-    auto body = record(recorder, rules(), steps, where_);
+    auto body = detail::record(recorder, rules(), steps, where_);
     if (const char* what = obstacle(*body, where_)) {
       raise(where_, std::string{what} + " is not allowed in the body of a While or If",
             cudaErrorNotSupported);
     }
     if (has_conditional(body->graph, where_)) {
-      body = record(recorder, rules(), steps, where_, bodies_[index]);
+      body = detail::record(recorder, rules(), steps, where_, bodies_[index]);
     } else {
       copy_into(bodies_[index], *body, where_);
     }
@@ -93,7 +93,7 @@ class Conditional {
     // Only instantiation reveals that a kernel launches kernels, so instantiate a trial graph. Any
     // conditional nodes inside the body have had their own trials.
     const Stream recorder = Stream::non_blocking({0}, where);
-    const auto trial = record(
+    const auto trial = detail::record(
         recorder, {},
         [&](StreamView stream) {
           Conditional alone{stream, where};
@@ -166,9 +166,9 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
   const EnqueueScope scope{stream, what, where};
   if (stream.is_capturing(where)) return steps(stream);
   const Stream recorder = Stream::non_blocking({0}, where);
-  auto source = record(recorder, {.try_bodies = false}, steps, where);
+  auto source = detail::record(recorder, {.try_bodies = false}, steps, where);
   Executable executable;
-  build(executable, source, recorder, steps, where);
+  detail::build(executable, source, recorder, steps, where);
   check(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch", where);
   if (source->kept.empty()) return;
   // Waiting here would block the host, so a callback drops the scratch memory once the stream is

@@ -28,10 +28,6 @@ concept OneSignature = requires { parameters_of(&F::operator()); };
 template <class F>
 using ParametersOf = decltype(parameters_of(&F::operator()));
 
-/// True if passing an `A` to a parameter of type `P` would drop a fraction.
-template <class P, class A>
-inline constexpr bool truncates = std::integral<P> && std::floating_point<std::remove_cvref_t<A>>;
-
 /// Returns true if the arguments suit the parameters. Otherwise it stops the build with one
 /// message, for the first thing that is wrong.
 template <class... P, class... A>
@@ -79,7 +75,7 @@ __global__ void call(Where where, F f, A... arguments) {
     f(arguments...);
   } else if constexpr (arguments_fit(ParametersOf<F>{}, Types<A...>{})) {
     [&]<class... P>(Types<P...>) {
-      if (Message why{}; (value_fits<P>(arguments, why) && ...)) {
+      if (Message why{}; (detail::value_fits<P>(arguments, why) && ...)) {
         f(arguments...);
       } else if (is_first_thread()) {
         report_bad_count(where, why);
@@ -97,7 +93,7 @@ __device__ StreamView convert_and_launch(const Config& config, void (*kernel)(P.
                                          A&&... arguments) {
   if constexpr (arguments_fit(Types<P...>{}, Types<A...>{})) {
     Message why{};
-    if ((value_fits<P>(arguments, why) && ...)) {
+    if ((detail::value_fits<P>(arguments, why) && ...)) {
       return detail::launch(config, kernel, static_cast<P>(static_cast<A&&>(arguments))...);
     }
     refuse_launch(config.where, why);

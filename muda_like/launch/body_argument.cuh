@@ -1,7 +1,7 @@
 #pragma once
 #include <type_traits>
 
-#include "muda_like/error/where.hpp"
+#include "muda_like/runtime/warnings.cuh"
 
 namespace muda_like::detail {
 
@@ -46,6 +46,7 @@ using BodyArgument = std::conditional_t<holds_lambda<F>, LambdaArgument<F>, F>;
 
 template <class F>
 __host__ __device__ const F& body_of(const F& body) {
+  warn_if_virtual<F>();
   return body;
 }
 template <class F>

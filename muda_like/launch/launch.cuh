@@ -12,8 +12,9 @@ namespace muda_like::detail {
 template <class... P>
 MUDA_LIKE_DETAIL_LOCAL __host__ __device__ StreamView
 launch(Config config, void (*kernel)(P...), const std::type_identity_t<P>&... arguments) {
+  (warn_if_virtual<P>(), ...);
 #ifdef __CUDA_ARCH__
-  if (has_work(config)) launch_on_device<P...>(config, kernel, arguments...);
+  if (has_work(config)) detail::launch_on_device<P...>(config, kernel, arguments...);
   return StreamAccess::after(config.stream);
 #else
   config.stream = StreamAccess::resolve(config.stream, config.where);

@@ -13,7 +13,7 @@ class AppendView {
  public:
   /// Adds `value` at some free position. If the list is full, it counts the overflow and returns
   /// false.
-  __device__ bool push(const T& value) const {
+  __device__ bool push(detail::ValueArgument<T> value) const {
     const auto room = static_cast<unsigned long long>(items_.size());
     const unsigned long long slot = atomicAdd(&counts_[0], 1);
     if (slot < room) {

@@ -27,7 +27,9 @@ class DeviceBuffer {
       : DeviceBuffer{{bytes(std::size(values), where), std::data(values),
                       bytes(std::size(values), where), where},
                      bytes(std::size(values), where),
-                     name.for_views(true)} {}
+                     name.for_views(true)} {
+    detail::warn_if_virtual<T>();
+  }
 
   /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? count(used_) : 0; }
@@ -91,6 +93,7 @@ class DeviceBuffer {
   /// Replaces the contents and the size. `values` may be changed or dropped as soon as it returns.
   void assign(const detail::HostRange<T> auto& values, StreamView stream,
               detail::Where where = {}) {
+    detail::warn_if_virtual<T>();
     const std::size_t wanted = bytes(std::size(values), where);
     if (wanted > storage_.capacity()) {
       detail::Storage larger = grown(wanted, 0, stream, where);

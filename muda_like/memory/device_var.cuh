@@ -31,7 +31,9 @@ class DeviceVar {
       : storage_{sizeof(detail::ReductionCell<T>), nullptr, 0, where} {}
   /// Makes a copy of `value`, ready for use on any stream.
   explicit DeviceVar(const T& value, detail::Where where = {})
-      : storage_{sizeof(detail::ReductionCell<T>), &value, sizeof(T), where} {}
+      : storage_{sizeof(detail::ReductionCell<T>), &value, sizeof(T), where} {
+    detail::warn_if_virtual<T>();
+  }
 
   /// Waits for the stream and returns the value. Throws what `synchronize` would.
   [[nodiscard]] T get(StreamView stream, detail::Where where = {}) const {
@@ -41,8 +43,10 @@ class DeviceVar {
     return value.get();
   }
 
-  /// Copies `value` now and writes it in stream order, without waiting.
-  void set(const T& value, StreamView stream, detail::Where where = {}) {
+  /// Copies the value now and writes it in stream order, without waiting.
+  void set(detail::ValueArgument<T> given, StreamView stream, detail::Where where = {}) {
+    detail::warn_if_virtual<T>();
+    const T& value = given;
     require_value(where);
     storage_.write(&value, sizeof(T), stream, where);
   }

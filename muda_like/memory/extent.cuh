@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "muda_like/runtime/fault.cuh"
+#include "muda_like/runtime/warnings.cuh"
 
 namespace muda_like {
 

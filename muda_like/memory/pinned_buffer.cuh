@@ -34,6 +34,7 @@ class PinnedBuffer {
   explicit PinnedBuffer(const detail::HostRange<T> auto& values, detail::OwnerName name = {},
                         detail::Where where = {})
       : PinnedBuffer{std::size(values), name, where} {
+    detail::warn_if_virtual<T>();
     std::uninitialized_copy_n(std::data(values), size_, data());
   }
 

@@ -24,6 +24,17 @@ __device__ auto call_body(const F& f, I... indices) {
   }
 }
 
+/// Calls a body with values, and converts its result to `Result`. It warns where either narrows.
+template <class Result, class F, class... A>
+__device__ Result call_with_values(const F& f, const A&... values) {
+  if constexpr (OneSignature<F>) {
+    []<class... P>(Types<P...>) {
+      if constexpr (sizeof...(P) == sizeof...(A)) (warn_if_narrower<P, A>(), ...);
+    }(ParametersOf<F>{});
+  }
+  return detail::convert_result<Result>(detail::call_body(f, values...));
+}
+
 /// A body that does nothing.
 struct Nothing {
   __device__ void operator()() const {}

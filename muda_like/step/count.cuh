@@ -66,11 +66,11 @@ __host__ __device__ DeviceCount<unsigned long long> count_of(AppendView<T> list)
 /// A const list gives no view, because a view can push, but it can still serve as a count.
 template <class T>
 DeviceCount<unsigned long long> count_of(const AppendList<T>& list) {
-  return count_of(const_cast<AppendList<T>&>(list).view());
+  return detail::count_of(const_cast<AppendList<T>&>(list).view());
 }
 
 template <class N>
-using CountOf = decltype(count_of(view_of(std::declval<N>())));
+using CountOf = decltype(detail::count_of(view_of(std::declval<N>())));
 
 /// An integer, an `Extent`, or a count in device memory.
 template <class N>

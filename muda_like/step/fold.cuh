@@ -35,8 +35,8 @@ __device__ T fold_warp(T value, int valid, const Op& op) {
   const int ahead = min(valid, 32) - static_cast<int>(threadIdx.x % 32);
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
-    const T other = shuffle_down(value, distance);
-    if (distance < ahead) value = T(call_body(op, value, other));
+    const T other = detail::shuffle_down(value, distance);
+    if (distance < ahead) value = detail::call_with_values<T>(op, value, other);
   }
   return value;
 }
@@ -49,12 +49,12 @@ __device__ T fold_block(T value, int valid, const Op& op) {
   __shared__ BytesOf<T> of_warp[32];
   const int thread = static_cast<int>(threadIdx.x);
   __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
-  if (const int own = valid - thread / 32 * 32; own > 1) value = fold_warp(value, own, op);
+  if (const int own = valid - thread / 32 * 32; own > 1) value = detail::fold_warp(value, own, op);
   if (thread % 32 == 0) new (&of_warp[thread / 32]) T(value);
   __syncthreads();
   const int warps = (valid + 31) / 32;
   if (thread >= 32) return value;
-  return fold_warp(thread < warps ? of_warp[thread].get() : value, warps, op);
+  return detail::fold_warp(thread < warps ? of_warp[thread].get() : value, warps, op);
 }
 
 /// Returns how many blocks get at least one of `n` items in a grid-stride loop.
@@ -70,8 +70,10 @@ template <bool batched, class T, class Term, class Op>
 __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, const T& unused) {
   using Index = IndexOf<Term>;
   using Counter = CounterFor<Index>;
-  const auto at = [&](Counter i) { return T(call_body(term, static_cast<Index>(i))); };
-  const auto join = [&](const T& a, const T& b) { return T(call_body(op, a, b)); };
+  const auto at = [&](Counter i) {
+    return detail::convert_result<T>(detail::call_body(term, static_cast<Index>(i)));
+  };
+  const auto join = [&](const T& a, const T& b) { return detail::call_with_values<T>(op, a, b); };
   const auto n = static_cast<Counter>(count);
   const Counter stride = gridDim.x * blockDim.x;
   const Counter first = blockIdx.x * blockDim.x;
@@ -92,7 +94,7 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
     value = started ? join(value, next) : next;
   }
   const Counter valid = n > first ? min(n - first, Counter{blockDim.x}) : 0;
-  return fold_block<0>(value, static_cast<int>(valid), op);
+  return detail::fold_block<0>(value, static_cast<int>(valid), op);
 }
 
 }  // namespace muda_like::detail

@@ -22,6 +22,7 @@ auto elements_of(T&& memory) {
     static_assert(
         std::is_lvalue_reference_v<T> || requires { typename T::element_type; },
         "a temporary owner dies before its view or handle is used");
+    warn_if_virtual<std::remove_cvref_t<decltype(*std::data(memory))>>();
     return View{std::data(memory), std::size(memory)};
   }
 }

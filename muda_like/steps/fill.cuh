@@ -20,11 +20,13 @@ template <detail::Element T>
 class [[nodiscard]] Fill {
  public:
   template <detail::Viewable To>
-  [[nodiscard]] Fill(To&& to, const std::type_identity_t<T>& value, detail::Where where = {})
+  [[nodiscard]] Fill(To&& to, detail::ValueArgument<T> value, detail::Where where = {})
       : loop_{detail::flat(to).size(),
               {detail::flat(std::forward<To>(to)).data(), value},
               where.of_step("Fill")},
-        where_{where} {}
+        where_{where} {
+    detail::warn_if_virtual<T>();
+  }
 
   void operator()(StreamView stream) const {
     detail::require_host_stream(stream, where_);

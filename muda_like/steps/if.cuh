@@ -10,7 +10,8 @@ namespace detail {
 template <class Test, class Branches>
 struct IfPart : Branches {
   __device__ __forceinline__ void run(auto& team) const {
-    team.evaluate(test, where) ? element_at<0>(*this).run(team) : element_at<1>(*this).run(team);
+    team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
+                               : detail::element_at<1>(*this).run(team);
   }
 
   Test test;

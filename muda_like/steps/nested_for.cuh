@@ -48,14 +48,14 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(NestedLoop<Range, 
   const std::int64_t last = min_of(first + nest.share, nest.lists(is_first_thread()));
   std::int64_t sum = 0;
   for (std::int64_t i = first + threadIdx.x; i < last; i += nest_threads) {
-    const auto length = call_body(nest.length, static_cast<IndexOf<Length>>(i));
+    const auto length = detail::call_body(nest.length, static_cast<IndexOf<Length>>(i));
     static_assert(std::integral<decltype(length)>, "a count must be an integer");
     const auto items = static_cast<std::int64_t>(length);
     const bool fits = can_count<IndexOf<F, 1, 2>>(items);
     if (!fits) report_count<IndexOf<F, 1, 2>>(items, nest.where);
     sum += nest.starts[i] = fits ? items : 0;
   }
-  sum = fold_block<0>(sum, nest_threads, Plus<std::int64_t>{});
+  sum = detail::fold_block<0>(sum, nest_threads, Plus<std::int64_t>{});
   if (threadIdx.x == 0) nest.sums[blockIdx.x] = sum;
 #endif
 }
@@ -129,8 +129,8 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
       end = starts[past];
       leap = 8;
     }
-    call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list),
-              static_cast<IndexOf<F, 1, 2>>(item - begin));
+    detail::call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list),
+                      static_cast<IndexOf<F, 1, 2>>(item - begin));
   }
 #endif
 }

@@ -19,9 +19,9 @@ __device__ Extent<Range::rank> indexable(const Range& range, const Where& where)
 template <class F, std::size_t... axis>
 __device__ void invoke_at(const F& f, std::index_sequence<axis...> /*axes*/, std::uint64_t x,
                           std::uint64_t y, std::uint64_t z) {
-  call_body(f, static_cast<IndexOf<F, axis, sizeof...(axis)>>(axis == 0   ? x
-                                                              : axis == 1 ? y
-                                                                          : z)...);
+  detail::call_body(f, static_cast<IndexOf<F, axis, sizeof...(axis)>>(axis == 0   ? x
+                                                                      : axis == 1 ? y
+                                                                                  : z)...);
 }
 
 /// The kernel's one argument. The driver records and updates one argument faster than five.
@@ -44,7 +44,7 @@ __global__ void parallel_for(LoopArguments<Range, F> sweep) {
   // The arithmetic below can overlap the previous kernel, unless it has to read the count first.
   if (Range::on_device && !wait_for_previous(sweep.early)) return;
   using Counter = CounterFor<IndexOf<F, 0, Range::rank>>;
-  const auto extent = indexable<F>(range, sweep.where);
+  const auto extent = detail::indexable<F>(range, sweep.where);
   const auto n = static_cast<Counter>(extent[0]);
   if constexpr (Range::on_device) {
     span = (static_cast<std::int64_t>(n / (gridDim.x * blockDim.x)) + 1) * blockDim.x;
@@ -56,7 +56,7 @@ __global__ void parallel_for(LoopArguments<Range, F> sweep) {
   const auto row = [&](std::int64_t y, std::int64_t z) {
 #pragma unroll 1
     for (Counter x = first; x < last; x += blockDim.x) {
-      invoke_at(sweep.f, std::make_index_sequence<Range::rank>{}, x, y, z);
+      detail::invoke_at(sweep.f, std::make_index_sequence<Range::rank>{}, x, y, z);
     }
   };
   if constexpr (Range::rank == 1) {
@@ -81,7 +81,7 @@ struct LoopPart {
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
     note_step(where);
-    const auto extent = indexable<F>(range, where);
+    const auto extent = detail::indexable<F>(range, where);
     if constexpr (Range::rank == 1) {
       loop<CounterFor<IndexOf<F>>>(extent);
     } else if (extent.size() <= INT32_MAX) {  // Division is far cheaper in 32 bits.
@@ -100,7 +100,8 @@ struct LoopPart {
     for (Counter i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
       const Counter row = Range::rank > 1 ? i / nx : 0;
       const Counter layer = Range::rank > 2 ? row / ny : 0;
-      invoke_at(f, std::make_index_sequence<Range::rank>{}, i - row * nx, row - layer * ny, layer);
+      detail::invoke_at(f, std::make_index_sequence<Range::rank>{}, i - row * nx, row - layer * ny,
+                        layer);
     }
   }
 

@@ -27,7 +27,9 @@ struct Fold {
 
   /// Stores the result, given the fold of `n` terms.
   __device__ void finish(std::int64_t n, const T& total) const {
-    cell->value = n == 0 ? init : T(call_body(op, init, total));
+    // Zero bytes need not be the identity of a user's `+`, so a sum uses them only if it is empty.
+    constexpr bool is_sum = std::same_as<Op, Plus<T>>;
+    cell->value = n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
   }
 
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
@@ -36,7 +38,7 @@ struct Fold {
     note_step(where);
     const std::int64_t n = range.load()[0];
     require_count<IndexOf<Term>>(n, where);
-    const T share = fold_share<false>(n, term, op, init);
+    const T share = detail::fold_share<false>(n, term, op, init);
     const T total = team.fold_for_leader(share, blocks_with_items(n), op, cell->partials);
     if (team.is_leader()) finish(n, total);
   }
@@ -58,7 +60,7 @@ __global__ void __launch_bounds__(fold_threads)
     n = 0;
   }
   const int thread = static_cast<int>(threadIdx.x);
-  T value = fold_share<true>(n, fold.term, fold.op, fold.init);
+  T value = detail::fold_share<true>(n, fold.term, fold.op, fold.init);
   if (gridDim.x > 1) {
     T* const partials = fold.cell->partials;
     unsigned ticket = 0;
@@ -73,9 +75,9 @@ __global__ void __launch_bounds__(fold_threads)
     const int blocks = blocks_with_items(n);
     if (thread < blocks) value = partials[thread];
     for (int i = thread + fold_threads; i < blocks; i += fold_threads) {
-      value = T(call_body(fold.op, value, partials[i]));
+      value = detail::call_with_values<T>(fold.op, value, partials[i]);
     }
-    value = fold_block<0>(value, min(blocks, fold_threads), fold.op);
+    value = detail::fold_block<0>(value, min(blocks, fold_threads), fold.op);
   }
   if (thread != 0) return;
   fold.finish(n, value);
@@ -148,14 +150,14 @@ class [[nodiscard]] Reduce
  public:
   template <detail::Count N>
   [[nodiscard]] Reduce(N&& n, detail::BodyArgument<Term> term, detail::BodyArgument<Op> op,
-                       const std::type_identity_t<T>& init, DeviceVar<T>& result,
+                       detail::ValueArgument<T> init, DeviceVar<T>& result,
                        detail::Where where = {})
       : Reduce::Folding("Reduce", detail::count_of(detail::view_of(std::forward<N>(n))),
                         detail::body_of(term), detail::body_of(op), init, result, where) {}
 };
 
 /// A step that adds `term(i)`, for each `i < n`, in the type of `result`. It is `Reduce` with `+`
-/// and an initial value of zero.
+/// and no initial value. With no items, the bytes of `result` become zero.
 template <class Range, detail::Body Term, detail::Element T>
 class [[nodiscard]] Sum
     : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {

@@ -22,12 +22,12 @@ void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamVi
   using Previous = typename Types<void, void, S...>::template At<n>;
   if constexpr (is_once<Last> && !is_once<Previous> && EndsInOneThread<Previous>) {
     // A Once's part is the public way to its body.
-    const auto& last = element_at<n - 1>(steps);
+    const auto& last = detail::element_at<n - 1>(steps);
     detail::run_and_call<n - 1>(steps, Both{last.fused().body, after}, stream, where);
     name_last_node(stream, name_of(last), where);
   } else if constexpr (EndsInOneThread<Last>) {
     steps.template operator()<n - 1>(stream);
-    element_at<n - 1>(steps).launch_with(after, stream);
+    detail::element_at<n - 1>(steps).launch_with(after, stream);
   } else {
     steps.template operator()<n>(stream);
     Once{after, where}(stream);
