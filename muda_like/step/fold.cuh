@@ -41,12 +41,24 @@ __device__ T fold_warp(T value, int valid, const Op& op) {
   return value;
 }
 
+/// Shared memory for one value from each warp. Folds of all types share three sizes of it, so any
+/// number of them fit in one fused kernel.
+template <int stage, std::size_t bytes>
+__device__ void* warp_results() {
+  struct alignas(bytes) Results {
+    unsigned char of_warps[32 * bytes];
+  };
+  __shared__ Results results;
+  return &results;
+}
+
 /// Folds the values of a block's first `valid` threads into thread 0. The whole block must call it,
 /// and it is a barrier for the block. Each `stage` has its own shared memory, so two folds with no
 /// other barrier between them need different stages.
 template <int stage, class T, class Op>
 __device__ T fold_block(T value, int valid, const Op& op) {
-  __shared__ BytesOf<T> of_warp[32];
+  constexpr std::size_t bytes = sizeof(T) <= 8 ? 8 : sizeof(T) <= 64 ? 64 : largest_fold_type;
+  auto* const of_warp = static_cast<BytesOf<T>*>(warp_results<stage, bytes>());
   const int thread = static_cast<int>(threadIdx.x);
   __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
   if (const int own = valid - thread / 32 * 32; own > 1) value = detail::fold_warp(value, own, op);
@@ -98,3 +110,11 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
 }
 
 }  // namespace muda_like::detail
+
+// A debug build inlines nothing, and the linker refuses a callee that needs more registers than the
+// bounds of its kernel allow. Such kernels get the block size that their registers permit instead.
+#ifdef __CUDACC_DEBUG__
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(threads)
+#else
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(threads) __launch_bounds__(threads)
+#endif

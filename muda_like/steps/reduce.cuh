@@ -48,7 +48,7 @@ inline constexpr int fold_threads = 512;
 
 /// The reduction's kernel. The thread that stores the result goes on to call `after()`.
 template <class Range, class Term, class Op, class T, class After>
-__global__ void __launch_bounds__(fold_threads)
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
     reduce(Fold<Range, Term, Op, T> fold, After after, bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
@@ -74,10 +74,11 @@ __global__ void __launch_bounds__(fold_threads)
     if (!__syncthreads_or(ticket == gridDim.x - 1)) return;
     const int blocks = blocks_with_items(n);
     if (thread < blocks) value = partials[thread];
-    for (int i = thread + fold_threads; i < blocks; i += fold_threads) {
+    const int threads = static_cast<int>(blockDim.x);
+    for (int i = thread + threads; i < blocks; i += threads) {
       value = detail::call_with_values<T>(fold.op, value, partials[i]);
     }
-    value = detail::fold_block<0>(value, min(blocks, fold_threads), fold.op);
+    value = detail::fold_block<0>(value, min(blocks, threads), fold.op);
   }
   if (thread != 0) return;
   fold.finish(n, value);
@@ -106,12 +107,13 @@ class Folding : public KernelStep<Derived> {
     // Blocks take their tickets one at a time, so beyond two blocks for each multiprocessor a
     // thread gets four items instead. All blocks are resident at once, since a second wave would be
     // slower.
-    const std::int64_t rounds = ceil_div(n, fold_threads);
+    const std::int64_t threads = min_of(fold_threads, properties.most_threads);
+    const std::int64_t rounds = ceil_div(n, threads);
     const std::int64_t wanted =
         clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
     const std::int64_t blocks =
         clamp(wanted, 1, min_of(properties.resident_blocks, most_fold_blocks));
-    detail::launch(this->config(blocks, fold_threads, stream), kernel, fold, after,
+    detail::launch(this->config(blocks, threads, stream), kernel, fold, after,
                    releases_early(properties, n));
   }
 
