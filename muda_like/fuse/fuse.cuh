@@ -7,7 +7,7 @@ namespace detail {
 
 /// The fused kernel. `program` holds the parts of all the steps.
 template <class Program>
-__global__ void __launch_bounds__(fused_threads)
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
     fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
 #ifdef __CUDA_ARCH__
   Team team{kind, state};
@@ -15,31 +15,54 @@ __global__ void __launch_bounds__(fused_threads)
 #endif
 }
 
+/// Returns how many clusters of this shape can be resident at once on the stream of `config`, which
+/// may have only a part of the GPU, as that of a green context does.
+MUDA_LIKE_DETAIL_LOCAL inline int resident_clusters(const Config& config, const void* kernel,
+                                                    unsigned blocks, std::int64_t threads) {
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {blocks, 1, 1};
+  const cudaLaunchConfig_t shape{
+      dim3{blocks}, dim3{static_cast<unsigned>(threads)}, 0, config.stream, &cluster, 1};
+  int count = 0;
+  check(cudaOccupancyMaxActiveClusters(&count, kernel, &shape), "cudaOccupancyMaxActiveClusters",
+        config.where);
+  return count;
+}
+
 /// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
 /// It takes one block or one cluster if that has a thread for each item, and else a cooperative
 /// grid.
-inline BarrierKind shape_team(Config& config, std::int64_t width,
-                              const KernelProperties& properties) {
+MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_t width,
+                                                     const KernelProperties& properties) {
   constexpr int cluster = 8;
+  const std::int64_t most = min_of(fused_threads, properties.most_threads);
   const auto threads_for = [&](std::int64_t blocks) {
-    return 32 * min_of(ceil_div(width, 32 * blocks), fused_threads / 32);
+    return min_of(32 * ceil_div(min_of(width, blocks * most), 32 * blocks), most);
   };
-  if (width <= fused_threads) {
+  if (width <= most) {
     config.block = threads_for(1);
     return BarrierKind::block;
   }
-  if (width <= std::int64_t{cluster} * fused_threads && properties.has_sm90_code) {
+  context(properties.device, config.where);
+  if (width <= cluster * most && has_sm90_code(properties) &&
+      resident_clusters(config, properties.kernel, cluster, threads_for(cluster)) > 0) {
     config.grid = config.cluster = cluster;
     config.block = threads_for(cluster);
     config.clustered = true;
     return BarrierKind::cluster;
   }
+  std::int64_t resident = properties.resident_blocks;
+  if (device_attribute(cudaDevAttrClusterLaunch, properties.device, config.where) != 0) {
+    resident = clamp(resident_clusters(config, properties.kernel, 1, properties.most_threads), 1,
+                     resident);
+  }
+  const std::int64_t sms = ceil_div(resident * properties.sms, properties.resident_blocks);
   // Each block is watched by its own thread of block 0, so there can be no more blocks than that.
-  const std::int64_t threads = clamp(threads_for(properties.sms), 256, fused_threads);
+  const std::int64_t threads = clamp(threads_for(sms), min_of(256, most), most);
   // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
-  const std::int64_t resident =
-      width <= 4 * threads * properties.sms ? properties.sms : properties.resident_blocks;
-  config.grid = min_of(ceil_div(width, threads), min_of(resident, threads));
+  const std::int64_t blocks = width <= 4 * threads * sms ? sms : resident;
+  config.grid = min_of(ceil_div(width, threads), min_of(blocks, threads));
   config.block = threads;
   config.cooperative = true;
   return BarrierKind::grid;
@@ -69,7 +92,7 @@ template <class... S>
 class [[nodiscard]] Fuse {
  public:
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
-      : program_{detail::parts_of(steps...)}, where_{where} {}
+      : program_{detail::parts_of(steps...)}, where_{where.of_step("Fuse")} {}
 
   void operator()(StreamView stream) const { detail::launch_fused(program_, stream, where_); }
 

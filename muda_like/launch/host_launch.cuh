@@ -27,9 +27,11 @@ namespace muda_like::detail {
         "limit of %lld",
         threads, properties.registers, properties.most_threads);
   } else if (status == cudaErrorCooperativeLaunchTooLarge) {
-    cause =
-        format(" a cooperative grid of %lld blocks, over the limit of %lld", config.grid.size(),
-               std::int64_t{properties.sms} * blocks_per_sm(kernel, threads, config.bytes, where));
+    cause = format(
+        " a cooperative grid of %lld blocks, over the limit of %lld, or of less on a part of the "
+        "GPU",
+        config.grid.size(),
+        std::int64_t{properties.sms} * blocks_per_sm(kernel, threads, config.bytes, where));
   } else if (status == cudaErrorNotSupported && !config.cooperative && !config.clustered) {
     cause = " (a graph can be launched only by a kernel inside a graph)";
   } else if (status == cudaErrorInvalidClusterSize && config.clustered) {
@@ -69,7 +71,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   if (config.bytes > 0)
     opt_into_shared_memory(properties_of(kernel, device, where), config.bytes, where);
   if (config.overlap && (recording() == nullptr || !recording()->rules.for_device) &&
-      properties_of(kernel, device, where).has_sm90_code) {
+      has_sm90_code(properties_of(kernel, device, where))) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }

@@ -17,8 +17,14 @@ struct KernelProperties {
   int resident_blocks;   ///< The blocks of `most_threads` that the whole device holds.
   /// True if the kernel was compiled for sm_90 or later. Older PTX lacks the wait for the previous
   /// kernel and the cluster barrier, even when the driver compiles it for a newer GPU.
-  bool has_sm90_code;
+  bool has_sm90_ptx;
 };
+
+/// Returns true if the kernel is known to hold the instructions of sm_90. Link-time optimization
+/// reports the architecture of the link, so one older unit of relocatable code rules out all.
+inline bool has_sm90_code(const KernelProperties& properties) {
+  return properties.has_sm90_ptx && !contexts[properties.device].has_older_relocatable_code;
+}
 
 MUDA_LIKE_DETAIL_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
   const RelaxedCapture relaxed;  // The first query loads the kernel.
@@ -60,7 +66,7 @@ MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel,
                    .sms = sms,
                    .resident_threads = sms * threads,
                    .resident_blocks = sms * blocks,
-                   .has_sm90_code = attributes.ptxVersion >= 90};
+                   .has_sm90_ptx = attributes.ptxVersion >= 90};
 }
 
 template <class... P>

@@ -11,8 +11,9 @@
 
 namespace muda_like::detail {
 
-/// Tells the kernels of one translation unit where the fault record is.
-using Installer = cudaError_t (*)(FaultRecord* record, cudaStream_t stream);
+/// Tells the kernels of one translation unit where the fault record is. A unit of relocatable
+/// device code also sets `architecture` to the `__CUDA_ARCH__` with which it was compiled.
+using Installer = cudaError_t (*)(FaultRecord* record, int* architecture, cudaStream_t stream);
 
 /// The installers of all loaded translation units. `version` advances whenever one is added.
 struct Modules {
@@ -27,7 +28,8 @@ inline Modules& modules() { return process_wide<Shared::modules, Modules>(); }
 struct Context {
   std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
   std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
-  cudaStream_t service;              ///< It takes work that belongs to none of the user's streams.
+  std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
+  cudaStream_t service;  ///< It takes work that belongs to none of the user's streams.
   std::atomic<cudaMemPool_t> scratch;  ///< It is null until a step needs scratch memory.
 };
 
@@ -50,10 +52,12 @@ inline bool is_pinned(const void* address, Where where) {
 /// Gives every translation unit the address of `record`. Returns false if that must be done again:
 /// CUDA learns of relocatable device code only after the constructors of objects at namespace scope
 /// have run.
-inline bool install_everywhere(FaultRecord* record, cudaStream_t stream, Where where) {
+inline bool install_everywhere(FaultRecord* record, Context& it, Where where) {
   bool complete = true;
   for (const Installer install : modules().installers) {
-    const cudaError_t status = install(record, stream);
+    int architecture = 900;
+    const cudaError_t status = install(record, &architecture, it.service);
+    if (architecture < 900) it.has_older_relocatable_code = true;
     // A unit built for other GPUs cannot run here, so it has nothing to report.
     if (status != cudaErrorInvalidSymbol && status != cudaErrorNoKernelImageForDevice) {
       check(status, "cudaMemcpyToSymbol", where);
@@ -87,7 +91,7 @@ inline Context& context(int device, Where where) {
   }
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
-  const bool complete = install_everywhere(static_cast<FaultRecord*>(mapped), it.service, where);
+  const bool complete = install_everywhere(static_cast<FaultRecord*>(mapped), it, where);
   check(cudaStreamSynchronize(it.service), "cudaStreamSynchronize", where);
   if (complete) it.installed = modules().version.load();
   return it;

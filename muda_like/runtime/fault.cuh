@@ -18,12 +18,24 @@
 
 namespace muda_like::detail {
 
-static __device__ FaultRecord* unit_record;
+__attribute__((used)) static __device__ FaultRecord* unit_record;
 
-static cudaError_t install_in_unit(FaultRecord* record, cudaStream_t stream) {
-  const cudaError_t status =
-      cudaMemcpyToSymbolAsync(static_cast<const void*>(&unit_record), &record, sizeof(void*), 0,
-                              cudaMemcpyHostToDevice, stream);
+#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH__)
+__attribute__((used)) static __device__ int unit_architecture = __CUDA_ARCH__;
+#elif defined(__CUDACC_RDC__)
+__attribute__((used)) static __device__ int unit_architecture;
+#endif
+
+static cudaError_t install_in_unit(FaultRecord* record, [[maybe_unused]] int* architecture,
+                                   cudaStream_t stream) {
+  cudaError_t status = cudaMemcpyToSymbolAsync(static_cast<const void*>(&unit_record), &record,
+                                               sizeof(void*), 0, cudaMemcpyHostToDevice, stream);
+#ifdef __CUDACC_RDC__
+  if (status == cudaSuccess) {  // A copy into pageable memory has finished when the call returns.
+    status = cudaMemcpyFromSymbolAsync(architecture, static_cast<const void*>(&unit_architecture),
+                                       sizeof(int), 0, cudaMemcpyDeviceToHost, stream);
+  }
+#endif
   if (status != cudaSuccess) cudaGetLastError();  // The caller may have another binary's runtime.
   return status;
 }

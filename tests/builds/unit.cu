@@ -37,5 +37,5 @@ UnitReport UNIT() {
       Kernel{add_one}(count).then(Repeat{500, increment}, Graph{Repeat{500, increment}});
   const Chain fixed_chain = fixed::Kernel<1, 1, Stream::Default{}, add_one>(count);
   return {chain.stream(), fixed_chain.stream(),
-          detail::properties_of(detail::once<Increment>, 0, {}).has_sm90_code, count.get({})};
+          detail::properties_of(detail::once<Increment>, 0, {}).has_sm90_ptx, count.get({})};
 }

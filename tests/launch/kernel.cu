@@ -135,7 +135,7 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   CHECK(count.get(stream) == most * 256);
   CHECK(cudaGetLastError() == cudaSuccess);
 
-  if (!detail::properties_of(cluster_size, 0, {}).has_sm90_code) return;
+  if (!detail::properties_of(cluster_size, 0, {}).has_sm90_ptx) return;
   Kernel{8, 1, stream, cluster_size}.cluster(dim3{4}).named("clustered")(count.data());
   CHECK(count.get(stream) == 4);
   Kernel{2, 3, 16, stream, count_in_pairs}(count.data());
