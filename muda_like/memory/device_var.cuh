@@ -54,12 +54,13 @@ class DeviceVar {
   /// Returns the value's address in device memory.
   [[nodiscard]] T* data() & { return reinterpret_cast<T*>(storage_.data()); }
   [[nodiscard]] const T* data() const& { return reinterpret_cast<const T*>(storage_.data()); }
-  /// Returns a view for kernels, which reach the value as `*view`.
-  [[nodiscard]] View<T, 0> view(detail::Where where = {}) & {
-    return {require_value(where), Extent{}, {detail::ViewName::device_bit}};
+  /// Returns a view for kernels, which reach the value as `*view`. It takes no call site, because
+  /// nvcc could then not compile it in a default member initializer.
+  [[nodiscard]] View<T, 0> view() & {
+    return {require_value({}), Extent{}, {detail::ViewName::device_bit}};
   }
-  [[nodiscard]] View<const T, 0> view(detail::Where where = {}) const& {
-    return {require_value(where), Extent{}, {detail::ViewName::device_bit}};
+  [[nodiscard]] View<const T, 0> view() const& {
+    return {require_value({}), Extent{}, {detail::ViewName::device_bit}};
   }
   void data() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;

@@ -121,12 +121,9 @@ class Folding : public KernelStep<Derived> {
   Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
           DeviceVar<T>& result, Where where)
       : KernelStep<Derived>{kind, where},
-        fold_{range,
-              term,
-              op,
-              init,
-              reinterpret_cast<ReductionCell<T>*>(result.view(this->where_).data()),
-              where} {}
+        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.data()), where} {
+    if (fold_.cell == nullptr) raise(this->where_, "the DeviceVar was moved from or freed");
+  }
 
  private:
   /// Returns the fold with the step's call site, which `named` may have changed.
