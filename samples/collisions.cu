@@ -30,8 +30,8 @@ int main() try {
       if (fabsf(p(i + k + 1).y - p(i).y) < reach) list.push({i, i + k + 1});
     };
     on(stream).then(NestedFor{n, near_in_x, keep_if_near_in_y});
-    const std::int64_t lost = pairs.overflow(stream);
-    if (lost == 0) break;
+    const std::int64_t lost = pairs.peak(stream) - pairs.capacity();
+    if (lost <= 0) break;
     std::printf("%lld pairs did not fit: growing the list\n", static_cast<long long>(lost));
     pairs.reserve(pairs.capacity() + lost, stream);
     pairs.clear(stream);

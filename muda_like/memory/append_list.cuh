@@ -3,6 +3,30 @@
 
 namespace muda_like {
 
+namespace detail {
+
+/// The counters of an `AppendList`, in device memory.
+struct ListCounts {
+  /// Returns the most items that were wanted at once since the list last grew.
+  [[nodiscard]] __host__ __device__ std::int64_t most_wanted() const {
+    return clamp(size + overflow - overflow_before_growth, peak, INT64_MAX);
+  }
+
+  std::int64_t size, overflow;
+  std::int64_t
+      peak;  ///< It covers the time up to the last `clear`, so that a push need not write it.
+  std::int64_t overflow_before_growth;
+};
+
+/// Restarts the peak of a list that has `grown`, and else clears the list.
+template <bool grown>
+__global__ void restart_list(ListCounts* counts) {
+  *counts = grown ? ListCounts{counts->size, counts->overflow, 0, counts->overflow}
+                  : ListCounts{0, 0, counts->most_wanted(), 0};
+}
+
+}  // namespace detail
+
 template <detail::Element T>
 class AppendList;
 
@@ -60,8 +84,8 @@ class AppendList {
       : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
 
   /// Returns the view for kernels. It dangles once the list grows or is dropped.
-  [[nodiscard]] AppendView<T> view(detail::Where where = {}) & {
-    require_list(where);
+  [[nodiscard]] AppendView<T> view() & {
+    require_list({});
     return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
   }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
@@ -76,22 +100,27 @@ class AppendList {
   [[nodiscard]] std::int64_t overflow(StreamView stream, detail::Where where = {}) const {
     return read(stream, "overflow", where).overflow;
   }
+  /// Waits for the stream and returns the most items that were wanted at once since the list was
+  /// made or last grew. `clear` does not reset it, so it is over the capacity if any push was lost.
+  [[nodiscard]] std::int64_t peak(StreamView stream, detail::Where where = {}) const {
+    return read(stream, "peak", where).most_wanted();
+  }
   /// Waits for the stream and returns the items.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
-    std::vector<T> items = items_.to_host(stream, where);
-    items.erase(items.begin() + size(stream, where), items.end());
-    return items;
+    return items_.first_to_host(read(stream, "to_host", where).size, stream, where);
   }
 
   /// Sets the size and the overflow to zero, in stream order.
   void clear(StreamView stream, detail::Where where = {}) {
     require_list(where);
-    counts_.zero(0, sizeof(Counts), stream, where);
+    restart<false>(stream, where);
   }
   /// Raises the capacity to `n` and keeps the items. Take new views afterwards.
   void reserve(std::integral auto n, StreamView stream, detail::Where where = {}) {
     const auto wanted = static_cast<std::int64_t>(n);
-    if (wanted < 0 || wanted > capacity()) items_.resize_for_overwrite(wanted, stream, where);
+    if (wanted >= 0 && wanted <= capacity()) return;
+    items_.resize_for_overwrite(wanted, stream, where);
+    if (counts_.data() != nullptr) restart<true>(stream, where);
   }
   /// Frees the memory in stream order, without waiting. No other stream may still be using it.
   void free(StreamView stream, detail::Where where = {}) {
@@ -100,9 +129,17 @@ class AppendList {
   }
 
  private:
-  struct Counts {
-    std::int64_t size, overflow;
-  };
+  using Counts = detail::ListCounts;
+
+  template <bool grown>
+  void restart(StreamView stream, detail::Where where) {
+    const detail::DeviceScope scope = counts_.enter(stream, "a write", where);
+    void* counts = counts_.data();
+    void* arguments[] = {&counts};
+    const cudaLaunchConfig_t config{dim3{1}, dim3{1}, 0, stream, nullptr, 0};
+    const auto* const kernel = reinterpret_cast<const void*>(detail::restart_list<grown>);
+    detail::check(cudaLaunchKernelExC(&config, kernel, arguments), "updating an AppendList", where);
+  }
 
   void require_list(detail::Where where) const {
     if (counts_.data() == nullptr) detail::raise(where, "the AppendList was moved from or freed");

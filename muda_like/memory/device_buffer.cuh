@@ -107,15 +107,7 @@ class DeviceBuffer {
 
   /// Waits for the stream and returns the contents. Throws what `synchronize` would.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
-    // A std::vector<bool> is packed into bits, so bytes cannot be copied into it.
-    using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
-    std::vector<Stored> values(used() / sizeof(T), detail::BytesOf<Stored>{}.get());
-    storage_.read(values.data(), used(), stream, "to_host", where);
-    if constexpr (std::same_as<T, bool>) {
-      return {values.begin(), values.end()};
-    } else {
-      return values;
-    }
+    return first_to_host(size(), stream, where);
   }
 
   /// Returns a copy with the same name. Its contents are ready in the order of `stream`.
@@ -128,6 +120,21 @@ class DeviceBuffer {
   void free(StreamView stream, detail::Where where = {}) { storage_.free(stream, where); }
 
  private:
+  template <detail::Element>
+  friend class AppendList;
+
+  [[nodiscard]] std::vector<T> first_to_host(std::int64_t n, StreamView stream,
+                                             detail::Where where) const {
+    // A std::vector<bool> is packed into bits, so bytes cannot be copied into it.
+    using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
+    std::vector<Stored> values(static_cast<std::size_t>(n), detail::BytesOf<Stored>{}.get());
+    storage_.read(values.data(), bytes(n, where), stream, "to_host", where);
+    if constexpr (std::same_as<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
   DeviceBuffer(detail::Storage storage, std::size_t used, detail::ViewName name)
       : storage_{std::move(storage)}, used_{used}, dirty_{used}, name_{name} {}
 

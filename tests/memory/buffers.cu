@@ -132,3 +132,45 @@ TEST_CASE("an AppendList counts what did not fit and keeps the rest") {
   CHECK(list.overflow(stream) == 0);
   CHECK(sum.get(stream) == 999 * 1000);
 }
+
+TEST_CASE("peak remembers an overflow that clear forgets" * doctest::test_suite("loops")) {
+  const Stream stream;
+  AppendList<int> list(100);
+  DeviceVar<int> pass;
+  const auto push = [&](int first, int later) {
+    const auto body = [=, l = list.view(), k = pass.view()] __device__(int i) {
+      if (i < (*k == 0 ? first : later)) l.push(i);
+    };
+    on(stream).then(Fill{pass, 0},
+                    While{Below{pass.view(), 2}, [&](StreamView s) { list.clear(s); },
+                          ParallelFor{1000, body}, Once{Add{pass.view()}}});
+    return list.peak(stream);
+  };
+  CHECK(push(70, 50) == 70);
+  CHECK(push(1000, 50) == 1000);
+  CHECK(list.overflow(stream) == 0);
+  CHECK(push(0, 300) == 1000);
+  list.reserve(10'000'000, stream);
+  CHECK(list.peak(stream) == 100);
+  CHECK(push(120, 3) == 120);
+  CHECK(list.to_host(stream).capacity() == 3);
+}
+
+TEST_CASE("memory that was freed on a busy stream can be allocated again" *
+          doctest::test_suite("large")) {
+  if (ran_in_own_process()) return;
+  constexpr std::size_t gib = 1 << 30;
+  const Stream stream;
+  on(stream).then(Once{Pause{0}}).synchronize();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  void* ballast = nullptr;
+  cudaMemGetInfo(&free, &total);
+  REQUIRE(cudaMalloc(&ballast, free - 5 * gib) == cudaSuccess);
+  DeviceBuffer<char> old(3 * gib);
+  DeviceBuffer<char> fresh;
+  on(stream).then(Once{Pause{300}});
+  old.free(stream);
+  fresh.resize(4 * gib, stream);
+  CHECK(fresh.size() == 4 * gib);
+}
