@@ -24,6 +24,14 @@ struct Modules {
 
 inline Modules& modules() { return process_wide<Shared::modules, Modules>(); }
 
+/// An executable graph that is no longer needed, but whose destruction would wait (see idle.hpp).
+struct RetiredGraph {
+  cudaGraphExec_t executable;
+  cudaGraph_t source;    ///< It shares state with the executable, so it is destroyed with it.
+  cudaEvent_t finished;  ///< It follows the last launch, and is null if the graph is not for reuse.
+  std::uint64_t shape;
+};
+
 /// What the library keeps for one device.
 struct Context {
   std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
@@ -31,6 +39,9 @@ struct Context {
   std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
   cudaStream_t service;  ///< It takes work that belongs to none of the user's streams.
   std::atomic<cudaMemPool_t> scratch;  ///< It is null until a step needs scratch memory.
+  std::mutex lists;                    ///< It guards the two below.
+  std::vector<cudaStream_t> streams;   ///< The streams that a `Stream` owns.
+  std::vector<RetiredGraph> retired;
 };
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
@@ -80,6 +91,9 @@ inline Context& context(int device, Where where) {
     it.service = nullptr;
     it.scratch = nullptr;
     ++it.generation;
+    const std::lock_guard lists{it.lists};
+    it.streams.clear();
+    it.retired.clear();
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
           where);

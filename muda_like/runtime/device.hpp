@@ -54,18 +54,4 @@ class RelaxedCapture : NotCopyable {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// Waits for all work on the current device. `cudaDeviceSynchronize` would invalidate every stream
-/// capture in progress, in any thread, so this uses the wait inside `cudaFree`, which does not.
-inline cudaError_t wait_for_device() noexcept {
-  const RelaxedCapture relaxed;
-  void* byte = nullptr;
-  if (cudaMalloc(&byte, 1) == cudaSuccess) return cudaFree(byte);
-  cudaGetLastError();
-  // The device is full, which is when buffers tend to be dropped. Freeing pinned memory also waits.
-  if (cudaMallocHost(&byte, 1) == cudaSuccess) return cudaFreeHost(byte);
-  cudaGetLastError();
-  // An invalidated capture at least throws. Memory that is freed too soon would fail in silence.
-  return cudaDeviceSynchronize();
-}
-
 }  // namespace muda_like::detail

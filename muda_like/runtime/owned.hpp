@@ -4,12 +4,13 @@
 //
 // An `Owned` remembers the device on which its handle was made, and makes that device current for
 // the release. It skips the release if a reset or the end of the process has already destroyed the
-// handle. CUDA's callback threads may not call CUDA, so a release there is put on a list, which is
-// worked off when the next owner is made.
+// handle. CUDA's callback threads may not call CUDA, so a release there is put on a list, which the
+// next synchronize or new owner works off. Memory that was made inside a user's stream capture goes
+// on that list only when the user's graph is destroyed.
 #pragma once
 #include <memory>
 
-#include "muda_like/runtime/context.hpp"
+#include "muda_like/runtime/idle.hpp"
 
 namespace muda_like::detail {
 
