@@ -59,12 +59,12 @@ class Chain {
   }
 
   /// These three call the stream's member of the same name. Only the host can use them.
-  Chain record(cudaEvent_t event, detail::Where where = {}) const {
-    stream_.record(event, where);
+  Chain record(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
+    stream_.record(event, flags, where);
     return *this;
   }
-  Chain wait(cudaEvent_t event, detail::Where where = {}) const {
-    stream_.wait(event, 0, where);
+  Chain wait(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
+    stream_.wait(event, flags, where);
     return *this;
   }
   Chain synchronize(detail::Where where = {}) const {

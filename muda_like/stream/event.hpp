@@ -1,7 +1,7 @@
 #pragma once
 #include <chrono>
 
-#include "muda_like/runtime/owned.hpp"
+#include "muda_like/stream/event_order.hpp"
 
 namespace muda_like {
 
@@ -52,7 +52,7 @@ class Event {
                   where);
   }
 
-  detail::Owned<cudaEvent_t, cudaEventDestroy> event_;
+  detail::Owned<cudaEvent_t, detail::destroy_event> event_;
 };
 
 /// The same as `Event::elapsed`.

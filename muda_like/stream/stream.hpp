@@ -67,8 +67,8 @@ class Stream {
     return is_valid() ? view().synchronize_no_throw() : cudaErrorInvalidResourceHandle;
   }
   [[nodiscard]] bool query(detail::Where where = {}) const { return view(where).query(where); }
-  void record(cudaEvent_t event, detail::Where where = {}) const {
-    view(where).record(event, where);
+  void record(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
+    view(where).record(event, flags, where);
   }
   void wait(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
     view(where).wait(event, flags, where);

@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/stream/captured_graph.hpp"
+#include "muda_like/stream/event_order.hpp"
 
 namespace muda_like {
 
@@ -32,17 +33,10 @@ inline cudaStream_t require_host_stream(cudaStream_t stream, Where where) {
   return stream;
 }
 
-inline bool is_capturing(cudaStream_t stream, Where where) {
-  cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(require_host_stream(stream, where), &status), "cudaStreamIsCapturing",
-        where);
-  return status != cudaStreamCaptureStatusNone;
-}
-
 /// Throws before a `call` that stream capture forbids. The call itself would invalidate the
 /// capture.
 inline void refuse_capture(cudaStream_t stream, const char* call, Where where) {
-  if (!is_capturing(stream, where)) return;
+  if (!is_capturing(require_host_stream(stream, where), where)) return;
   raise(where, std::string{call} + " is not allowed while recording a graph",
         cudaErrorStreamCaptureUnsupported);
 }
@@ -103,15 +97,19 @@ class StreamView {
     return detail::is_ready(cudaStreamQuery(handle_), "query", where);
   }
 
-  /// Makes `event` happen after the work that is now in the stream.
-  void record(cudaEvent_t event, detail::Where where = {}) const {
-    detail::check(cudaEventRecord(event, on_host(where)), "record", where);
+  /// Makes `event` happen after the work that is now in the stream. In a graph, give
+  /// `cudaEventRecordExternal` as `flags` if anything outside that graph is to wait for it.
+  void record(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
+    const detail::DeviceScope scope{device_, where};
+    detail::record_event(on_host(where), event, flags, where);
   }
 
   /// Makes later work in the stream wait for `event`, without blocking the host. `flags` are those
-  /// of `cudaStreamWaitEvent`.
+  /// of `cudaStreamWaitEvent`. In a graph, a wait for an event that the graph has not recorded is
+  /// external. Throws for an event that another graph recorded without the external flag.
   void wait(cudaEvent_t event, unsigned flags = 0, detail::Where where = {}) const {
-    detail::check(cudaStreamWaitEvent(on_host(where), event, flags), "wait", where);
+    const detail::DeviceScope scope{device_, where};
+    detail::wait_for_event(on_host(where), event, flags, where);
   }
 
   /// Begins stream capture: until `end_capture`, work on the stream is recorded and does not run.
@@ -137,7 +135,7 @@ class StreamView {
 
   /// Returns true during stream capture, even if the capture has been invalidated.
   [[nodiscard]] bool is_capturing(detail::Where where = {}) const {
-    return detail::is_capturing(handle_, where);
+    return detail::is_capturing(on_host(where), where);
   }
 
  private:
