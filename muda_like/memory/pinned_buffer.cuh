@@ -16,7 +16,7 @@ class PinnedBuffer {
 
   /// Makes `n` zeroed elements. `name` appears in out-of-bounds errors.
   explicit PinnedBuffer(std::integral auto n, detail::OwnerName name = {}, detail::Where where = {})
-      : memory_{detail::new_origin(where)},
+      : memory_{detail::new_memory_origin(where)},
         size_{static_cast<std::int64_t>(n)},
         name_{name.for_views(false)} {
     detail::refuse_new_owner_while_recording(where);

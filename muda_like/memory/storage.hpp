@@ -65,7 +65,7 @@ class Storage {
   /// Allocates `bytes`, of which the first `count` come from `contents` and the rest are zero. It
   /// waits for that, so the memory is ready on any stream.
   Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
-      : memory_{new_origin(where)}, capacity_{bytes} {
+      : memory_{new_memory_origin(where)}, capacity_{bytes} {
     refuse_new_owner_while_recording(where);
     if (bytes == 0) return;
     const RelaxedCapture relaxed;

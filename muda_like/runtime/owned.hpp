@@ -18,6 +18,7 @@ namespace muda_like::detail {
 struct Origin {
   int device = 0;
   unsigned generation = 0;
+  std::size_t batch = 0;  ///< For memory, the batch of `NewOwners` that it belongs to.
 };
 
 /// The pending destruction of one handle.
@@ -65,11 +66,57 @@ inline Origin new_origin(Where where) {
   return {device, context(device, where).generation};
 }
 
-/// Runs `release` now or, inside a CUDA callback, defers it.
-inline void release_when_allowed(Release release) noexcept {
-  if (!InCallback::get()) return release();
+/// The number of the batch of memory owners that this thread has made since it last enqueued work,
+/// or 0. Making an owner names no stream, so only the next work reveals a capture around it.
+using NewOwners = PerThread<Shared::new_owners, std::size_t>;
+
+/// The batches that a user's graph keeps, each with the releases that wait for that graph's end.
+struct KeptOwners {
+  struct Batch {
+    std::size_t number;
+    std::vector<Release> releases;
+  };
+  std::atomic<std::size_t> last_number;
+  std::vector<Batch*> batches;
+};
+
+inline KeptOwners& kept_owners() { return process_wide<Shared::kept_owners, KeptOwners>(); }
+
+/// Does what `new_origin` does, for an owner of memory that steps can use.
+inline Origin new_memory_origin(Where where) {
+  Origin origin = new_origin(where);
+  if (NewOwners::get() == 0) NewOwners::exchange(++kept_owners().last_number);
+  origin.batch = NewOwners::get();
+  return origin;
+}
+
+/// Holds back the releases of a batch until the result is given to `release_batch`.
+inline void* hold_batch(std::size_t number) {
   const std::lock_guard guard{mailbox().lock};
-  deferred_releases().push_back(std::move(release));
+  return kept_owners().batches.emplace_back(new KeptOwners::Batch{number, {}});
+}
+
+/// A CUDA callback that defers what `hold_batch` has held back.
+inline void release_batch(void* held) {
+  const std::unique_ptr<KeptOwners::Batch> batch{static_cast<KeptOwners::Batch*>(held)};
+  const std::lock_guard guard{mailbox().lock};
+  std::erase(kept_owners().batches, batch.get());
+  for (Release& release : batch->releases) deferred_releases().push_back(std::move(release));
+}
+
+/// A hash of which owner holds which memory, as far as this thread's moves have changed that. A
+/// graph replays no swap of owners, and comparing this before and after its steps reveals one.
+using OwnerSwaps = PerThread<Shared::owner_swaps, std::size_t>;
+
+/// Runs `release` now, unless a user's graph holds it back or this thread is in a CUDA callback.
+inline void release_when_allowed(Release release) noexcept {
+  std::unique_lock guard{mailbox().lock};
+  for (KeptOwners::Batch* batch : kept_owners().batches) {
+    if (batch->number == release.origin.batch) return batch->releases.push_back(std::move(release));
+  }
+  if (InCallback::get()) return deferred_releases().push_back(std::move(release));
+  guard.unlock();
+  release();
 }
 
 /// Keeps `thing` alive until the work that is now on the device has finished.
@@ -91,11 +138,11 @@ class Owned {
  public:
   Owned() = default;
   explicit Owned(Origin origin, Handle handle = nullptr) : origin_{origin}, handle_{handle} {}
-  Owned(Owned&& other) noexcept : origin_{other.origin_}, handle_{other.release()} {}
+  Owned(Owned&& other) noexcept : origin_{other.origin_} { hold(other.hold(nullptr)); }
   Owned& operator=(Owned&& other) noexcept {
     Owned taken{std::move(other)};
     std::swap(origin_, taken.origin_);
-    std::swap(handle_, taken.handle_);
+    taken.handle_ = hold(taken.hold(nullptr));
     return *this;
   }
   ~Owned() {
@@ -114,6 +161,18 @@ class Owned {
   Handle release() { return std::exchange(handle_, nullptr); }
 
  private:
+  /// Exchanges the handle as part of a move, and keeps `OwnerSwaps` up to date.
+  Handle hold(Handle handle) noexcept {
+    if constexpr (std::is_same_v<Handle, void*>) {
+      const auto hash = [this](void* memory) {
+        const auto slot = reinterpret_cast<std::uintptr_t>(this) * 0x9E3779B97F4A7C15U;
+        return (slot ^ slot >> 31) * (reinterpret_cast<std::uintptr_t>(memory) >> 4);
+      };
+      OwnerSwaps::add(hash(handle) - hash(handle_));
+    }
+    return std::exchange(handle_, handle);
+  }
+
   static cudaError_t destroy_erased(void* handle) { return destroy(static_cast<Handle>(handle)); }
 
   Origin origin_;

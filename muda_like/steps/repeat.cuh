@@ -43,13 +43,15 @@ class [[nodiscard]] Repeat {
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "Repeat", where_};
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
+    const std::size_t swaps = detail::OwnerSwaps::get();
     // Record one pass to learn how large a pass is.
     const std::int64_t before = nodes_so_far(stream);
     steps_(stream);
     const std::int64_t per_pass = detail::clamp(nodes_so_far(stream) - before, 1, INT64_MAX);
     const std::int64_t rest = n_ - 1;
     if (n_ <= most_unrolled / per_pass) return unroll(stream, rest);
-    if (const char* what = obstacle()) {
+    // Each pass of steps that swap owners has other arguments, so each needs its own nodes.
+    if (const char* what = swaps != detail::OwnerSwaps::get() ? "a swap of owners" : obstacle()) {
       if (n_ <= most_forced / per_pass) return unroll(stream, rest);
       detail::raise(where_,
                     what + detail::format(" keeps this Repeat from looping, and %lld passes "
@@ -79,7 +81,18 @@ class [[nodiscard]] Repeat {
   static constexpr std::int64_t nodes_per_trip = 128;
 
   void unroll(StreamView stream, std::int64_t passes) const {
-    for (std::int64_t pass = 0; pass < passes; ++pass) steps_(stream);
+    std::size_t previous = 0;
+    for (std::int64_t pass = 0; pass < passes; ++pass) {
+      const std::size_t before = detail::ReplayedSwaps::get();
+      steps_(stream);
+      const std::size_t swaps = detail::ReplayedSwaps::get() - before;
+      if (swaps != 0 && swaps == previous) {
+        detail::raise(where_,
+                      "a Repeat replays a Graph whose steps swap owners, and a replay does not "
+                      "swap them again; record two passes, or two graphs that take turns");
+      }
+      previous = swaps;
+    }
   }
 
   [[nodiscard]] std::int64_t nodes_so_far(StreamView stream) const {

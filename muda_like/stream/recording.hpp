@@ -6,7 +6,7 @@
 // `Recording` that takes those things. In a capture that the user began there is none, and they are
 // attached to the user's graph as CUDA user objects.
 #pragma once
-#include "muda_like/stream/stream.hpp"
+#include "muda_like/stream/synchronous.hpp"
 
 // The graph functions that take edge data have a version suffix before CUDA 13.
 #if CUDART_VERSION >= 13000
@@ -23,13 +23,14 @@ struct CaptureInfo {
   CaptureInfo(cudaStream_t stream, Where where) {
     cudaStreamCaptureStatus status{};
     constexpr auto get = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaStreamGetCaptureInfo, _v3);
-    check(get(stream, &status, nullptr, &graph, &nodes, &edges, &count), "recording", where);
+    check(get(stream, &status, &id, &graph, &nodes, &edges, &count), "recording", where);
     if (status != cudaStreamCaptureStatusActive) {
       fail(cudaErrorStreamCaptureInvalidated, "recording", where);
     }
   }
 
   cudaGraph_t graph = nullptr;
+  unsigned long long id = 0;  ///< No other capture in the process has it.
   const cudaGraphNode_t* nodes = nullptr;
   const cudaGraphEdgeData* edges = nullptr;
   std::size_t count = 0;
@@ -41,6 +42,7 @@ struct Recording {
   struct Rules {
     bool for_device = false;  ///< A graph that kernels launch allows no loops and no overlap.
     bool try_bodies = true;   ///< Instantiate each body alone, to learn which one CUDA rejects.
+    bool is_second = false;   ///< These steps have been recorded once, so their bodies are safe.
   };
 
   /// The label of a node for `Graph::dot`. A conditional node has one note for each of its bodies.
@@ -53,6 +55,9 @@ struct Recording {
   Rules rules;
   cudaGraph_t graph = nullptr;
   Owned<cudaGraph_t, cudaGraphDestroy> owned;  ///< It is empty if a conditional node owns `graph`.
+  std::size_t swaps = 0;                       ///< How the steps changed `OwnerSwaps`.
+  const char* forbidden =
+      nullptr;  ///< A step that a body may not hold, if its nodes do not show it.
   std::vector<Note> notes;
   std::vector<std::shared_ptr<void>> kept;  ///< What the steps gave to `keep`.
 };
@@ -66,9 +71,37 @@ inline Recording* recording() { return CurrentRecording::get(); }
 /// how large one pass is.
 using UnlistedNodes = PerThread<Shared::unlisted_nodes, std::size_t>;
 
+/// Makes `graph` call `release(data)` when it, its executable graphs and their launches are all
+/// gone. If this throws, `release` has been called or will be.
+inline void attach(cudaGraph_t graph, void* data, cudaHostFn_t release, Where where) {
+  cudaUserObject_t object = nullptr;
+  cudaError_t status =
+      cudaUserObjectCreate(&object, data, release, 1, cudaUserObjectNoDestructorSync);
+  if (status != cudaSuccess) release(data);
+  check(status, "cudaUserObjectCreate", where);
+  status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
+  if (status != cudaSuccess) cudaUserObjectRelease(object, 1);
+  check(status, "cudaGraphRetainUserObject", where);
+}
+
+/// Ends this thread's batch of new owners. If the user is capturing `stream`, they may be
+/// temporaries of the captured code, so that graph keeps the memory of any that are dropped.
+inline void keep_new_owners(StreamView stream, Where where) {
+  const std::size_t batch = NewOwners::exchange(0);
+  if (recording() != nullptr || !stream.is_capturing(where)) return;
+  cudaGraph_t graph = CaptureInfo{stream, where}.graph;
+  attach(graph, hold_batch(batch), release_batch, where);
+}
+
+/// The sum of `Recording::swaps` over the graphs that this thread has replayed.
+using ReplayedSwaps = PerThread<Shared::replayed_swaps, std::size_t>;
+
 /// Throws if the library is recording and `stream` is not part of the capture. Work on such a
 /// stream would run at once and be missing from every replay.
 inline void require_recorded(StreamView stream, const char* what, Where where) {
+  if (NewOwners::get() != 0) [[unlikely]] {
+    keep_new_owners(stream, where);
+  }
   if (recording() == nullptr || stream.is_capturing(where)) return;
   raise(where,
         std::string{what} + " on the default stream, or on another that is not being recorded, " +
@@ -100,23 +133,11 @@ inline void drop_in_callback(void* held) {
   InCallback::exchange(was_in_callback);
 }
 
-/// Keeps `thing` alive until `graph`, its executable graphs and their launches are all gone.
-inline void keep_with(cudaGraph_t graph, std::shared_ptr<void> thing, Where where) {
-  auto held = std::make_unique<std::shared_ptr<void>>(std::move(thing));
-  cudaUserObject_t object = nullptr;
-  check(cudaUserObjectCreate(&object, held.get(), drop_in_callback, 1,
-                             cudaUserObjectNoDestructorSync),
-        "cudaUserObjectCreate", where);
-  static_cast<void>(held.release());  // NOLINT(bugprone-unused-return-value): `object` owns it.
-  const cudaError_t status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
-  if (status != cudaSuccess) cudaUserObjectRelease(object, 1);
-  check(status, "cudaGraphRetainUserObject", where);
-}
-
 /// Keeps `thing` alive as long as the graph that `stream` is capturing, whoever began the capture.
 inline void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
   if (recording() != nullptr) return recording()->kept.push_back(std::move(thing));
-  keep_with(CaptureInfo{stream, where}.graph, std::move(thing), where);
+  cudaGraph_t graph = CaptureInfo{stream, where}.graph;
+  attach(graph, new std::shared_ptr<void>{std::move(thing)}, drop_in_callback, where);
 }
 
 }  // namespace muda_like::detail

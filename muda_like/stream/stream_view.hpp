@@ -76,6 +76,7 @@ class StreamView {
     detail::check(cudaStreamSynchronize(handle_), "synchronize", where);
     int device = device_;
     if (device < 0) detail::check(cudaStreamGetDevice(handle_, &device), "synchronize", where);
+    detail::run_deferred_releases();
     detail::throw_pending(device);
   }
 
@@ -117,6 +118,7 @@ class StreamView {
                      detail::Where where = {}) const {
     const detail::DeviceScope scope{device_, where};
     detail::context(scope.device(), where);
+    detail::NewOwners::exchange(0);  // Owners from before the capture are not its temporaries.
     detail::check(cudaStreamBeginCapture(on_host(where), mode), "begin_capture", where);
   }
 
