@@ -20,9 +20,13 @@ class [[nodiscard]] Cub {
     std::size_t bytes = 0;
     detail::check(call_(nullptr, bytes, stream.get()), "CUB", where_);
     // With nothing to store, CUB only needs an address that is not null.
-    if (bytes == 0) return detail::check(call_(&bytes, bytes, stream.get()), "CUB", where_);
-    const detail::Scratch scratch{bytes, stream, where_};
-    detail::check(call_(scratch.get(), bytes, stream.get()), "CUB", where_);
+    if (bytes == 0) {
+      detail::check(call_(&bytes, bytes, stream.get()), "CUB", where_);
+    } else {
+      const detail::Scratch scratch{bytes, stream, where_};
+      detail::check(call_(scratch.get(), bytes, stream.get()), "CUB", where_);
+    }
+    detail::finish_if_synchronous(stream, where_);
   }
 
  private:

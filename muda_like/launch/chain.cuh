@@ -41,7 +41,9 @@ class Chain {
     const detail::Statement running{where_};
     const detail::DeviceScope scope{detail::StreamAccess::device(stream_), where_};
     detail::require_host_stream(stream_, where_);
-    (static_cast<void>(steps(StreamView{stream_})), ...);
+    ((static_cast<void>(steps(StreamView{stream_})),
+      detail::finish_if_synchronous(stream_, where_)),
+     ...);
     return *this;
   }
 

@@ -99,6 +99,11 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
     explain_failed_launch(status, config, kernel, device);
   }
   name_last_node(config.stream, config.name, where);
+  if (is_synchronous) [[unlikely]] {
+    const bool is_named_kernel = where.step == nullptr && config.name != nullptr;
+    finish_if_synchronous(
+        config.stream, where.of_step(is_named_kernel ? label_of("Kernel", config.name) : "Kernel"));
+  }
 }
 
 }  // namespace muda_like::detail

@@ -2,7 +2,7 @@
 #include <concepts>
 #include <functional>
 
-#include "muda_like/stream/stream.hpp"
+#include "muda_like/stream/synchronous.hpp"
 
 namespace muda_like {
 namespace detail {

@@ -69,6 +69,9 @@ __host__ __device__ S& element_at(const Slot<position, S>& slot) {
 template <bool wanted, class S>
 __host__ __device__ void run_step([[maybe_unused]] S& step, StreamView& stream) {
   if constexpr (wanted) static_cast<void>(step(StreamView{stream}));
+#ifndef __CUDA_ARCH__
+  if constexpr (wanted && !runs_from_kernels<S>) finish_if_synchronous(stream, {});
+#endif
   stream = StreamAccess::after(stream);
 }
 

@@ -27,6 +27,7 @@ class [[nodiscard]] HostCall {
     const cudaError_t status = cudaLaunchHostFunc(stream, run, raw);
     if (status != cudaSuccess) call = std::move(raw->self);
     detail::check(status, "HostCall", where_);
+    detail::finish_if_synchronous(stream, where_);
   }
 
  private:
