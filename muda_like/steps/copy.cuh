@@ -1,6 +1,7 @@
 #pragma once
 #include "muda_like/memory/storage.hpp"
 #include "muda_like/memory/view.cuh"
+#include "muda_like/steps/host_call.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -29,9 +30,10 @@ auto elements_of(T&& memory) {
 
 }  // namespace detail
 
-/// A step that copies all elements between views, owners and contiguous host ranges, which must
-/// outlive the copy. Making it throws if the sizes differ or the two overlap. With pageable host
-/// memory, running it may block the host.
+/// A step that copies all elements between views, owners and contiguous host ranges, and sees what
+/// earlier steps wrote. Making it throws if the sizes differ or the two overlap. Run on a stream, a
+/// copy of pageable host memory blocks the host until the stream gets there. Any other memory must
+/// outlive the copy.
 class [[nodiscard]] Copy {
  public:
   template <detail::Memory From, detail::Memory To>
@@ -54,10 +56,34 @@ class [[nodiscard]] Copy {
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "Copy", where_};
     if (bytes_ == 0) return;
-    detail::check(cudaMemcpyAsync(to_, from_, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
+    const void* from = from_;
+    // CUDA reads pageable memory when the copy is enqueued, or its graph is launched.
+    if (!detail::is_pinned(from_, where_)) from = read_in_order(stream);
+    detail::check(cudaMemcpyAsync(to_, from, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
+    detail::finish_if_synchronous(stream, where_);
   }
 
  private:
+  /// Returns memory that holds the source as the earlier work in `stream` leaves it. On a stream
+  /// that means waiting. In a graph a host node copies the source into pinned memory that the graph
+  /// keeps.
+  [[nodiscard]] const void* read_in_order(StreamView stream) const {
+    const detail::RelaxedCapture relaxed;
+    if (!stream.is_capturing(where_)) {
+      detail::check(cudaStreamSynchronize(stream), "Copy", where_);
+      return from_;
+    }
+    using Pinned = detail::Owned<void*, detail::when_idle<cudaFreeHost>>;
+    const auto staged = std::make_shared<Pinned>(detail::new_origin(where_));
+    detail::check(staged->created(cudaMallocHost(staged->out(), bytes_)),
+                  "pinning memory for a Copy", where_);
+    HostCall{[staged, from = from_, bytes = bytes_] { std::memcpy(staged->get(), from, bytes); },
+             where_}(stream);
+    detail::UnlistedNodes::add(bytes_ >> 16);
+    if (detail::recording() != nullptr)
+      detail::recording()->forbidden = "a copy of pageable host memory";
+    return staged->get();
+  }
   const void* from_;
   void* to_;
   std::size_t bytes_;
