@@ -19,31 +19,52 @@ class [[nodiscard]] Fork {
 
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "Fork", where_};
-    const Event start{where_};
-    stream.record(start, where_);
-    steps_.apply([&](auto&... steps) { (branch(steps, start, stream), ...); });
+    Trunk trunk{stream, Event{where_}};
+    // The branches of a library's recording take their priority from the stream that replays it.
+    if (detail::recording() == nullptr) {
+      detail::check(cudaStreamGetPriority(stream, &trunk.priority), "Fork", where_);
+    }
+    detail::check(cudaEventRecord(trunk.start, stream), "Fork", where_);
+    steps_.apply([&](auto&... steps) { (branch(steps, trunk), ...); });
   }
 
  private:
+  /// The stream that forks, and the point at which it does.
+  struct Trunk {
+    StreamView stream;
+    Event start;
+    int priority = 0;
+    bool has_joined = false;
+  };
+
   template <class Each>
-  void branch(detail::StepVector<Each>& range, const Event& start, StreamView trunk) const {
-    for (Each& step : range.steps) branch(step, start, trunk);
+  void branch(detail::StepVector<Each>& range, Trunk& trunk) const {
+    for (Each& step : range.steps) branch(step, trunk);
   }
 
-  /// Enqueues `step` on a new stream that begins at `start`, and makes `trunk` wait for its end.
-  void branch(auto& step, const Event& start, StreamView trunk) const {
-    const Stream side = Stream::non_blocking({0}, where_);
+  /// Enqueues `step` on a new stream that begins at the fork, and makes the trunk wait for its end.
+  void branch(auto& step, Trunk& trunk) const {
+    const Stream side = Stream::non_blocking(Stream::Priority{trunk.priority}, where_);
     const Event end{where_};
-    side.wait(start, 0, where_);
+    detail::check(cudaStreamWaitEvent(side, trunk.start), "Fork", where_);
     try {
       step(side.view());
+      detail::finish_if_synchronous(side, where_);
     } catch (...) {  // Join what was launched, or a capture of the trunk could never end.
-      if (cudaEventRecord(end, side) == cudaSuccess) cudaStreamWaitEvent(trunk, end);
+      if (cudaEventRecord(end, side) == cudaSuccess) cudaStreamWaitEvent(trunk.stream, end);
       cudaGetLastError();
       throw;
     }
-    side.record(end, where_);
-    trunk.wait(end, 0, where_);
+    detail::check(cudaEventRecord(end, side), "Fork", where_);
+    // A branch follows all that the trunk did, so the trunk drops its own dependencies. Otherwise
+    // each fork in a row would depend on the branches of all the forks before it.
+    if (!std::exchange(trunk.has_joined, true) && trunk.stream.is_capturing(where_)) {
+      constexpr auto follow =
+          MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaStreamUpdateCaptureDependencies, _v2);
+      detail::check(follow(trunk.stream, nullptr, nullptr, 0, cudaStreamSetCaptureDependencies),
+                    "Fork", where_);
+    }
+    detail::check(cudaStreamWaitEvent(trunk.stream, end), "Fork", where_);
   }
 
   detail::Steps<S...> steps_;
