@@ -5,6 +5,8 @@
 // invariant is therefore that steps never run in such a capture until they have been recorded once
 // on their own. That first recording normally becomes a child graph of the body. A child graph
 // cannot hold conditional nodes, so steps that make some are captured a second time, into the body.
+// That time the bodies inside them need no trial, which keeps the work from doubling with each
+// level.
 #pragma once
 #include "muda_like/graph/graph.cuh"
 
@@ -61,7 +63,9 @@ class Conditional {
   void add(cudaGraphConditionalNodeType type, unsigned bodies) {
     cudaGraphNodeParams parameters{};
     parameters.type = cudaGraphNodeTypeConditional;
-    parameters.conditional = {handle_, type, bodies, nullptr};
+    parameters.conditional.handle = handle_;
+    parameters.conditional.type = type;
+    parameters.conditional.size = bodies;
     node_ = append(stream_, parameters, where_);
     bodies_ = parameters.conditional.phGraph_out;
   }
@@ -70,13 +74,18 @@ class Conditional {
   template <class Steps>
   void fill(int index, const char* label, const Steps& steps) const {
     const Stream recorder = Stream::non_blocking({0}, where_);
-    auto body = detail::record(recorder, rules(), steps, where_);
-    if (const char* what = obstacle(*body, where_)) {
-      raise(where_, std::string{what} + " is not allowed in the body of a While or If",
-            cudaErrorNotSupported);
+    Recording::Rules second = rules();
+    second.is_second = true;
+    std::shared_ptr<Recording> body;
+    if (!rules().is_second) {
+      body = detail::record(recorder, rules(), steps, where_);
+      if (const char* what = obstacle(*body, where_)) {
+        raise(where_, std::string{what} + " is not allowed in the body of a While or If",
+              cudaErrorNotSupported);
+      }
     }
-    if (has_conditional(body->graph, where_)) {
-      body = detail::record(recorder, rules(), steps, where_, bodies_[index]);
+    if (!body || has_conditional(body->graph, where_)) {
+      body = detail::record(recorder, second, steps, where_, bodies_[index]);
     } else {
       copy_into(bodies_[index], *body, where_);
     }
@@ -88,6 +97,8 @@ class Conditional {
 
   /// Describes what keeps a recording from being a body, or returns null if nothing does.
   static const char* obstacle(const Recording& body, Where where) {
+    if (body.swaps != 0) return "a swap of owners on the host, which no replay would repeat,";
+    if (body.forbidden != nullptr) return body.forbidden;
     if (const char* what = forbidden_node(body.graph, where)) return what;
     if (!body.rules.try_bodies) return nullptr;
     // Only instantiation reveals that a kernel launches kernels, so instantiate a trial graph. Any
@@ -105,6 +116,7 @@ class Conditional {
         where);
     Executable executable;
     const cudaError_t status = instantiate(executable, *trial, where);
+    retire(executable, *trial);
     if (!is_rejection(status)) check(status, "cudaGraphInstantiate", where);
     cudaGetLastError();
     return is_rejection(status) ? "a device-side launch" : nullptr;
@@ -167,19 +179,29 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
   if (stream.is_capturing(where)) return steps(stream);
   const Stream recorder = Stream::non_blocking({0}, where);
   auto source = detail::record(recorder, {.try_bodies = false}, steps, where);
-  Executable executable;
-  detail::build(executable, source, recorder, steps, where);
-  check(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch", where);
-  if (source->kept.empty()) return;
+  ReusedGraph reused{shape_of(*source, where), where};
+  if (reused.graph.executable == nullptr ||
+      !try_to_update(reused.graph.executable, *source, where)) {
+    Executable executable;
+    const auto first = source;
+    detail::build(executable, source, recorder, steps, where);
+    if (source != first) reused.graph.shape = shape_of(*source, where).hash;
+    reused.replace(executable, *source, where);
+  }
+  check(cudaGraphLaunch(reused.graph.executable, stream), "cudaGraphLaunch", where);
+  const cudaError_t recorded = cudaEventRecord(reused.graph.finished, stream);
+  if (recorded != cudaSuccess) wait_for_device();
+  check(recorded, "cudaEventRecord", where);
+  if (source->kept.empty()) return finish_if_synchronous(stream, where);
   // Waiting here would block the host, so a callback drops the scratch memory once the stream is
-  // done with it. The graph is not handed over: it shares state with its executable, and two
-  // threads may not destroy the two at once.
+  // done with it.
   auto held = std::make_unique<std::shared_ptr<void>>(
       std::make_shared<decltype(source->kept)>(std::move(source->kept)));
   const cudaError_t status = cudaLaunchHostFunc(stream, drop_in_callback, held.get());
   if (status != cudaSuccess) wait_for_device();
   check(status, "cudaLaunchHostFunc", where);
   static_cast<void>(held.release());  // NOLINT(bugprone-unused-return-value): the stream owns it.
+  finish_if_synchronous(stream, where);
 }
 
 }  // namespace muda_like::detail

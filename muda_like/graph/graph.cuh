@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/graph/dot.hpp"
+#include "muda_like/graph/executable.hpp"
 #include "muda_like/graph/graph_handle.cuh"
 #include "muda_like/step/step_list.cuh"
 
@@ -53,7 +54,9 @@ void build(Executable& executable, std::shared_ptr<Recording>& source, StreamVie
             "no kernels, fills, and copies of device or pinned memory",
             status);
     }
-    source = record(recorder, {}, steps, where);
+    // The first recording has swapped any owners that the steps swap, so a second would differ.
+    if (source->swaps != 0) check(status, "instantiating a graph whose steps swap owners", where);
+    source = detail::record(recorder, {}, steps, where);
     status = instantiate(executable, *source, where);
   }
   check(status, "cudaGraphInstantiate", where);
@@ -81,6 +84,7 @@ class [[nodiscard]] Graph {
     source_ = std::make_shared<detail::Recording>();
     source_->graph = captured.get();
     source_->owned = std::move(captured.graph_);
+    shape_ = detail::shape_of(*source_, where);
     detail::check(detail::instantiate(executable_, *source_, where), "cudaGraphInstantiate", where);
   }
 
@@ -99,11 +103,15 @@ class [[nodiscard]] Graph {
     std::swap(steps_, old.steps_);
     std::swap(source_, old.source_);
     std::swap(executable_, old.executable_);
+    std::swap(shape_, old.shape_);
     std::swap(replaced_, old.replaced_);
     return *this;
   }
   /// Waits for the device if a replay in flight could still use scratch memory or a host call.
-  ~Graph() { retire(); }
+  ~Graph() {
+    wait_for_replays();
+    retire_executable();
+  }
 
   /// Replays the graph. If `stream` is itself being captured, the steps are recorded again there.
   void operator()(StreamView stream) const {
@@ -118,6 +126,8 @@ class [[nodiscard]] Graph {
     detail::require_recorded(stream, "a Graph", where);
     detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
     replaced_.reset();
+    if (source_->swaps != 0) detail::ReplayedSwaps::add(source_->swaps);
+    detail::finish_if_synchronous(stream, where.of_step("Graph"));
   }
 
   /// Replaces the steps for later replays. It updates the executable graph in place if the topology
@@ -166,38 +176,39 @@ class [[nodiscard]] Graph {
     const detail::Where where = steps.where;
     if (!recorder_) recorder_ = std::make_unique<Stream>(Stream::non_blocking({0}, where));
     auto source = detail::record(*recorder_, {for_device, false}, steps.run, where);
+    detail::Shape shape = detail::shape_of(*source, where);
+    const bool is_alike =
+        source_ && shape.hash == shape_.hash && shape.is_complete() && shape_.is_complete();
     detail::Executable fresh;
-    if (for_device || !update_in_place(*source, where)) {
+    if (for_device || !is_alike || !detail::try_to_update(executable_.get(), *source, where)) {
+      const auto first = source;
       detail::build(fresh, source, *recorder_, steps.run, where);
+      if (source != first) shape = detail::shape_of(*source, where);
     }
     if (for_device) {
       const detail::RelaxedCapture relaxed;
       detail::check(cudaGraphUpload(fresh.get(), *recorder_), "cudaGraphUpload", where);
       detail::check(cudaStreamSynchronize(*recorder_), "cudaGraphUpload", where);
     }
-    retire();
-    if (fresh.get() != nullptr) executable_ = std::move(fresh);
+    wait_for_replays();
+    if (fresh.get() != nullptr) {
+      retire_executable();
+      executable_ = std::move(fresh);
+    }
+    shape_ = shape;
     replaced_ = std::exchange(source_, std::move(source));
     if (replaced_) replaced_->kept.clear();
     steps_ = steps;
   }
 
-  /// Returns false if the executable graph cannot be updated to `source` and has to be rebuilt.
-  [[nodiscard]] bool update_in_place(const detail::Recording& source, detail::Where where) const {
-    if (executable_.get() == nullptr) return false;
-    const detail::RelaxedCapture relaxed;
-    cudaGraphExecUpdateResultInfo result{};
-    const cudaError_t status = cudaGraphExecUpdate(executable_.get(), source.graph, &result);
-    if (status == cudaErrorGraphExecUpdateFailure || detail::is_rejection(status)) {
-      cudaGetLastError();
-      return false;
-    }
-    detail::check(status, "cudaGraphExecUpdate", where);
-    return true;
+  /// Lets go of an executable graph that has loops or branches, which destroying would make wait.
+  void retire_executable() noexcept {
+    if (source_ && shape_.known_conditionals > 0 && source_->kept.empty())
+      detail::retire(executable_, *source_);
   }
 
   /// Waits until no replay can still use what the current recording keeps.
-  void retire() const noexcept {
+  void wait_for_replays() const noexcept {
     if (!source_ || (source_->kept.empty() && !source_->rules.for_device)) return;
     detail::drop_when_idle(executable_.origin(), source_);
   }
@@ -211,6 +222,7 @@ class [[nodiscard]] Graph {
   detail::GraphSteps steps_;
   std::shared_ptr<detail::Recording> source_;
   detail::Executable executable_;
+  detail::Shape shape_;
   // The recording that `update` replaced. Destroying it takes time, so that is put off until the
   // next replay has given the GPU work to do.
   mutable std::shared_ptr<detail::Recording> replaced_;
