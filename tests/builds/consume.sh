@@ -35,4 +35,6 @@ if grep -E 'Werror|Wall|gpu_tests|front_end' out/build.ninja ||
   echo "the consumer inherited the above"
   exit 1
 fi
+readelf -d out/plain_Shared | grep libcudart.so
+if readelf -d out/plain_Static | grep libcudart.so; then exit 1; fi
 cp out/consumer "$build/bin/consumer_$way"

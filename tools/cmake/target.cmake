@@ -5,7 +5,7 @@ function(muda_like_define_target include_directory)
   if(TARGET muda_like::muda_like)
     return()
   endif()
-  find_package(CUDAToolkit 12.9 REQUIRED)
+  find_package(CUDAToolkit 12.8 REQUIRED)
   add_library(muda_like::muda_like INTERFACE IMPORTED GLOBAL)
   target_include_directories(muda_like::muda_like INTERFACE
     "${include_directory}" ${CUDAToolkit_INCLUDE_DIRS})
@@ -17,7 +17,11 @@ function(muda_like_define_target include_directory)
     target_compile_features(muda_like::muda_like INTERFACE cuda_std_20)
   endif()
   target_compile_options(muda_like::muda_like INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
-  target_link_libraries(muda_like::muda_like INTERFACE ${CMAKE_DL_LIBS})
+  # The consumer's CUDA_RUNTIME_LIBRARY picks the runtime, as it does for CMake's own CUDA language.
+  set(runtime "$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>")
+  target_link_libraries(muda_like::muda_like INTERFACE ${CMAKE_DL_LIBS}
+    "$<$<STREQUAL:${runtime},SHARED>:CUDA::cudart>"
+    "$<$<OR:$<STREQUAL:${runtime},STATIC>,$<STREQUAL:${runtime},>>:CUDA::cudart_static>")
 endfunction()
 
 # Lets the kernels of `target` launch kernels.

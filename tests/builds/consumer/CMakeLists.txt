@@ -14,3 +14,10 @@ endif()
 add_executable(consumer consumer.cu)
 target_link_libraries(consumer PRIVATE muda_like::muda_like)
 muda_like_enable_device_launch(consumer)
+
+# Plain C++ gets the CUDA runtime from the target, of the kind that the consumer chose.
+foreach(runtime Static Shared)
+  add_executable(plain_${runtime} plain.cpp)
+  target_link_libraries(plain_${runtime} PRIVATE muda_like::muda_like)
+  set_target_properties(plain_${runtime} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime})
+endforeach()
