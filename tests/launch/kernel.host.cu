@@ -26,6 +26,9 @@ TEST_CASE("each form reaches the launch call") {
   CHECK(state().last.stream == stream.get());
   Kernel{Extent{2, 3}, dim3{4, 5}, empty}();
   CHECK(shape() == Shape{2, 3, 4, 5, 0});
+  enum : std::uint8_t { seven = 7 };
+  Kernel{{2, 3}, {seven, 5}, seven, empty}();
+  CHECK(shape() == Shape{2, 3, 7, 5, 7});
   Kernel{2, 3, 0, empty}();
   CHECK(shape() == Shape{2, 1, 3, 1, 0});
   Kernel{2, 3, std::size_t{64}, 0, empty}();

@@ -11,6 +11,10 @@ __global__ void takes_int(int /*n*/) {}
 __global__ void takes_view(View<int> /*v*/) {}
 __global__ void takes_large(Large /*large*/) {}
 
+struct Virtual {
+  __device__ virtual void call() const {}
+};
+
 struct OnlyWidth {
   [[nodiscard]] static int width() { return 1; }
 };
@@ -125,6 +129,27 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef SUM_OVER_EXTENT  // not an Extent
   DeviceVar<int> sum;
   on(stream).then(Sum{Extent{2, 2}, [] __device__(int, int) { return 1; }, sum});
+#endif
+#ifdef KERNEL_AS_STEP  // wrap the launch in a lambda
+  const Graph graph{Kernel{takes_int}};
+#endif
+#ifdef VALUE_AS_NAME  // the second argument is a name
+  const DeviceBuffer<int> zeros(100, 0);
+#endif
+#ifdef FLOAT_TERMS  // floating point is turned into an integer
+  DeviceVar<int> sum;
+  on(stream).then(Sum{9, [] __device__(int) { return 0.5F; }, sum});
+#endif
+#ifdef NARROW_OP  // a value is narrowed
+  DeviceVar<double> sum;
+  on(stream).then(Reduce{9, [] __device__(int) { return 0.5; },
+                         [] __device__(float a, float b) { return a + b; }, 0, sum});
+#endif
+#ifdef FLOAT_FILL  // floating point is turned into an integer
+  on(stream).then(Fill{buffer, 0.5});
+#endif
+#ifdef VIRTUAL_ELEMENT  // an_object_with_virtual_functions
+  const DeviceBuffer<Virtual> objects(std::vector<Virtual>(1));
 #endif
 #ifdef FIXED_BLOCK  // a block has 1 to 1024 threads
   fixed::Kernel<1, 1025, Stream::Default{}, takes_int>(1);

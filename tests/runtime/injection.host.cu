@@ -135,8 +135,9 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
 };
 
 // Destructors make these calls too, and cannot throw. Only the wait for the device calls
-// cudaMalloc, and it has another way.
-const std::set<std::string> in_destructors{"a release", "cudaFreeAsync", "cudaMalloc"};
+// cudaMalloc, and it has another way. Scratch memory asks where a capture stands as it is dropped.
+const std::set<std::string> in_destructors{"a release", "cudaFreeAsync", "cudaMalloc",
+                                           "cudaStreamGetCaptureInfo"};
 
 }  // namespace
 
@@ -186,6 +187,16 @@ TEST_CASE("setting up a device survives each failing call") {
     CHECK((error.code() != cudaSuccess || in_destructors.contains(state().failed)));
     const DeviceVar<int> value{3};
     CHECK(value.get({}) == 3);
-    CHECK(state().live.size() == 3);  // The library's stream and pool, and the value.
+    CHECK(state().live.size() == 2);  // The library's stream, and the value.
+    CHECK(state().misuses.empty());
   }
+}
+
+TEST_CASE("only what allocates needs a memory pool") {
+  cudaDeviceReset();
+  state().has_pools = false;
+  const Stream stream;
+  Kernel{stream, kernel}(1).then(Once{Pause{0}}).synchronize();
+  CHECK_ERROR("needs a device with memory pools", on(stream).then(NestedFor{10, One{}, One{}}));
+  state().has_pools = true;
 }

@@ -17,11 +17,13 @@ class Balanced {
   }
 
  private:
-  // A new owner sets up its device, and releases what callbacks have dropped.
+  // Sets up each device, and releases what callbacks have dropped and graphs that were retired.
   static std::size_t live() {
     for (const int device : {1, 0}) {
       cudaSetDevice(device);
       const Event owner;
+      detail::scratch_pool(device, {});
+      detail::wait_for_device();
     }
     return state().live.size();
   }

@@ -8,6 +8,8 @@ using namespace stand_in;
 struct CUgraphNode_st {
   cudaGraphNodeType type;
   std::function<void()> action;
+  cudaGraphNode_t previous;
+  unsigned cluster = 0;
   cudaGraph_t child = nullptr;  // Not a clone, so valid only as long as the original.
 };
 
@@ -19,6 +21,7 @@ struct Graph {
   std::vector<std::shared_ptr<void>> objects;
   cudaGraphNode_t last = nullptr;
   bool is_body = false;
+  unsigned long long id = 0;
 };
 
 struct Graphs {
@@ -30,7 +33,9 @@ Graphs& all = *new Graphs;
 
 cudaGraph_t new_graph(bool is_body) {
   auto* const graph = static_cast<cudaGraph_t>(acquire("graph"));
+  static unsigned long long graphs = 0;
   all.by_handle[graph].is_body = is_body;
+  all.by_handle[graph].id = ++graphs;
   return graph;
 }
 
@@ -44,7 +49,8 @@ void drop(void* handle, const char* kind) {
 
 cudaGraphNode_t add(cudaGraph_t to, cudaGraphNodeType type, std::function<void()> action = {}) {
   Graph& graph = all.by_handle.at(to);
-  return graph.last = &graph.nodes.emplace_back(CUgraphNode_st{type, std::move(action)});
+  return graph.last = &graph.nodes.emplace_back(
+             CUgraphNode_st{type, std::move(action), graph.last, state().last.cluster.x});
 }
 
 void copy(cudaGraph_t from, cudaGraphExec_t to) {
@@ -93,6 +99,25 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t s) {
   return cudaSuccess;
 }
 
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t s, unsigned) {
+  return cudaEventRecord(event, s);
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes,
+                                         cudaGraphEdgeData*, size_t* count) {
+  STAND_IN_CALL;
+  *count = node->previous != nullptr ? 1 : 0;
+  if (nodes != nullptr) *nodes = node->previous;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID,
+                                            cudaLaunchAttributeValue* value) {
+  STAND_IN_CALL;
+  value->clusterDim = {node->cluster, 1, 1};
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t s, cudaEvent_t event, unsigned) {
   STAND_IN_CALL;
   if (all.capturing.contains(event)) all.capturing[s] = all.capturing[event];
@@ -106,12 +131,13 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t s, cudaStreamCaptureStatus* statu
 }
 
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, cudaStreamCaptureStatus* status,
-                                     unsigned long long*, cudaGraph_t* graph,
+                                     unsigned long long* id, cudaGraph_t* graph,
                                      const cudaGraphNode_t** nodes, const cudaGraphEdgeData**,
                                      size_t* count) {
   STAND_IN_CALL;
   *status = cudaStreamCaptureStatusActive;
   *graph = all.capturing.at(s);
+  *id = all.by_handle.at(*graph).id;
   *nodes = &all.by_handle.at(*graph).last;
   *count = **nodes != nullptr ? 1 : 0;
   return cudaSuccess;
@@ -149,9 +175,10 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
   return cudaSuccess;
 }
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t to,
-                                       const cudaGraphNode_t*, size_t, cudaGraph_t) {
+                                       const cudaGraphNode_t*, size_t, cudaGraph_t child) {
   STAND_IN_CALL;
   *node = add(to, cudaGraphNodeTypeGraph);
+  (*node)->child = child;
   return cudaSuccess;
 }
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*,

@@ -151,7 +151,16 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
   STAND_IN_CALL;
-  return make(pool, "pool");
+  return state().has_pools ? make(pool, "pool") : failure(cudaErrorNotSupported);
+}
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return destroy(__func__, pool, "pool"); }
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return succeed(__func__); }
+cudaError_t cudaStreamGetPriority(cudaStream_t, int*) { return succeed(__func__); }
+cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void*,
+                                           const cudaLaunchConfig_t* config) {
+  STAND_IN_CALL;
+  *count = 2 * state().stream_sms / static_cast<int>(config->gridDim.x);
+  return cudaSuccess;
 }
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
   return succeed(__func__);
@@ -205,15 +214,22 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t s) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* s, unsigned) {
+  *s = reinterpret_cast<cudaStream_t>(s);  // A call that fails can leave a handle.
   STAND_IN_CALL;
   return make(s, "stream");
 }
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned, int) {
+  *s = reinterpret_cast<cudaStream_t>(s);
   STAND_IN_CALL;
   return make(s, "stream");
 }
 cudaError_t cudaStreamDestroy(cudaStream_t s) { return destroy(__func__, s, "stream"); }
-cudaError_t cudaStreamSynchronize(cudaStream_t) { return succeed(__func__); }
+cudaError_t cudaStreamSynchronize(cudaStream_t s) {
+  STAND_IN_CALL;
+  if (s != cudaStreamLegacy && !state().live.contains(s))
+    state().misuses.emplace_back("a dead stream");
+  return cudaSuccess;
+}
 cudaError_t cudaStreamGetDevice(cudaStream_t s, int* of) {
   STAND_IN_CALL;
   *of = state().live.contains(s) ? state().live[s].device : device;

@@ -42,6 +42,8 @@ struct State {
   cudaError_t always = cudaSuccess;
   std::size_t memory = std::size_t{1} << 26;
   int ptx = 90;
+  int stream_sms = 132;  ///< The multiprocessors that a stream may use.
+  bool has_pools = true;
   bool reject_instantiation = false;
 };
 
