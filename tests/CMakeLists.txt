@@ -51,13 +51,13 @@ function(add_gpu_unit)
   add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES ${ARGN})
 endfunction()
 
-add_gpu_unit(algorithms/algorithms.cu)
-add_gpu_unit(fuse/random_programs.cu fuse/fuse.cu fuse/user_steps.cu)
+add_gpu_unit(algorithms/algorithms.cu algorithms/types.cu)
+add_gpu_unit(fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
   launch/kernel.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
   steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
-add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu)
+add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu graph/replay.cu)
 # Shows that the sanitizer sees our kernels at all.
 add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")
 set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
@@ -96,11 +96,12 @@ foreach(name library IN ZIP_LISTS names libraries)
   endif()
 endforeach()
 if(TARGET eigen_tests)
-  target_compile_options(eigen_tests PRIVATE --expt-relaxed-constexpr -diag-suppress=20012,20014)
+  target_compile_options(eigen_tests PRIVATE --expt-relaxed-constexpr -diag-suppress=20012)
 endif()
 
 include(host.cmake)
 include(builds.cmake)
+include(builds/binaries.cmake)
 include(samples.cmake)
 include(compatibility/compatibility.cmake)
 

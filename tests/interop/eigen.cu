@@ -1,4 +1,4 @@
-#include <Eigen/Core>
+#include <Eigen/Geometry>
 
 #include "muda_like/fuse.cuh"
 #include "tests/support/gpu.cuh"
@@ -20,4 +20,10 @@ TEST_CASE("Eigen's fixed-size types are elements and sums under each engine") {
   check(steps);
   check(Graph{steps});
   check(Fuse{steps});
+}
+
+TEST_CASE("Eigen's boxes are elements") {
+  const Eigen::AlignedBox3f unit{Eigen::Vector3f::Zero(), Eigen::Vector3f::Ones()};
+  const DeviceBuffer<Eigen::AlignedBox3f> boxes(std::vector(3, unit));
+  CHECK(boxes.to_host({})[2].volume() == 1);
 }
