@@ -1,6 +1,7 @@
 // Random programs under each engine, against a sequential model. A fused program's shape is a type,
 // so all programs share one skeleton, two loops deep, in which random `Repeat` counts switch each
-// part off, on or into a loop.
+// part off, on or into a loop. This file is linked into two shared libraries, which
+// random_programs.cpp runs side by side.
 #include <functional>
 #include <random>
 
@@ -52,6 +53,10 @@ struct GoesOn : Operation {
     return state.counters[n] < salt % 4 && (scalar() + salt) % 8 != 0;
   }
 };
+struct Constant {
+  __device__ bool operator()() const { return value; }
+  bool value;
+};
 struct Count : Operation {
   __host__ __device__ void operator()() const { ++state.counters[n]; }
 };
@@ -71,15 +76,17 @@ struct Machine {
   DeviceBuffer<unsigned> arrays{3 * longest};
   DeviceVar<unsigned> scalars[2];
   DeviceBuffer<unsigned> counters{3};
+  Graph updated{Sequence{}};
   std::vector<unsigned> model = std::vector<unsigned>(3 * longest + 5);
 };
 
 template <bool forks>
 class Builder {
  public:
-  Builder(Machine& machine, unsigned seed) : m_{machine}, random_{seed} {
+  /// With `resized`, the program has the same steps at other sizes, and so other kinds of barrier.
+  Builder(Machine& machine, unsigned seed, bool resized = false) : m_{machine}, random_{seed} {
     constexpr int limits[] = {3, 6, 6, 9, 9, 9, 11, 12};
-    sizes_ = scaled(limits[random_() % 8], 11);
+    sizes_ = scaled(limits[(random_() + (resized ? 3 : 0)) % 8], 11);
   }
 
   [[nodiscard]] int reach() const { return sizes[sizes_ - 1] + 1; }
@@ -149,7 +156,11 @@ class Builder {
     auto c = sometimes(filled);
     auto d = sometimes(Part{Once{Stir{stir}}, Model{Stir{stir_model}}}, true);
     if constexpr (forks) {
-      return all(a, Part{Fork{b.step, c.step}, all(b, c).model}, d);
+      // Either side of this branch runs the fill, and the test reads nothing that the sum writes.
+      const Constant coin{sum.salt % 3 == 0};
+      const Fork inner{Sequence{}, If{coin, c.step, Fork{c.step, Sequence{}}}};
+      if (sum.salt % 4 == 0) return all(a, Part{AnyStep{Fork{b.step, inner}}, all(b, c).model}, d);
+      return all(a, Part{AnyStep{Fork{b.step, c.step}}, all(b, c).model}, d);
     } else {
       return all(a, b, c, d);
     }
@@ -179,16 +190,17 @@ class Builder {
 };
 
 void check_program(Machine& m, unsigned seed) {
-  CAPTURE(seed);
   Builder<false> plain{m, seed};
+  Builder<false> other{m, seed, true};
   const auto fusable = plain.block<2>();
+  const auto resized = other.block<2>();
   const auto forked = Builder<true>{m, seed}.block<2>();
-  const int reach = plain.reach();
+  const int reach = std::max(plain.reach(), other.reach());
   std::vector<unsigned> got(3 * reach + 2);
   // Each engine starts from the state that the one before left.
-  const auto check = [&](std::string engine, const auto& step) {
-    CAPTURE(engine);
-    fusable.model();
+  const auto check = [&](const std::string& engine, const auto& step,
+                         const Model* model = nullptr) {
+    (model != nullptr ? *model : fusable.model)();
     on(m.stream).then(step);
     std::vector<unsigned> expected;
     for (int a = 0; a < 3; ++a) {
@@ -200,9 +212,14 @@ void check_program(Machine& m, unsigned seed) {
       got[3 * reach + s] = m.scalars[s].get(m.stream);
       expected.push_back(m.model[3 * longest + s]);
     }
-    REQUIRE(got == expected);
+    if (got != expected)
+      throw std::logic_error{engine + " is wrong for seed " + std::to_string(seed)};
   };
   check("fused", Fuse{fusable.step});
+  for (const auto* program : {&resized, &fusable}) {
+    m.updated.update(Fuse{program->step});
+    check("updated", m.updated, &program->model);
+  }
   if (!can_loop()) return;
   if (seed % 2 == 0) {
     check("stream", forked.step);
@@ -215,12 +232,8 @@ void check_program(Machine& m, unsigned seed) {
 
 }  // namespace
 
-TEST_CASE("random programs match the model under every engine") {
-  const char* const asked = std::getenv("MUDA_LIKE_RANDOM_PROGRAMS");
-  const unsigned programs = asked != nullptr ? std::stoul(asked) : scaled(200, 8);
-  constexpr int threads = 4;
-  on_threads(threads, [&](int thread) {
-    Machine machine;
-    for (unsigned seed = thread; seed < programs; seed += threads) check_program(machine, seed);
-  });
+/// Checks every `step`th program from `first` up to `end`, and throws at the first that is wrong.
+extern "C" void check_random_programs(unsigned first, unsigned step, unsigned end) {
+  Machine machine;
+  for (unsigned seed = first; seed < end; seed += step) check_program(machine, seed);
 }
