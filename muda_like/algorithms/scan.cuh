@@ -1,5 +1,6 @@
 #pragma once
 #include <cub/device/device_scan.cuh>
+#include <cuda/std/functional>
 
 #include "muda_like/algorithms/cub.cuh"
 
@@ -29,7 +30,10 @@ struct ScanCall : InputOutput<In, Out> {
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
     const In* const from = this->in.data();
     Out* const to = this->out.data();
-    const ScanPlus<In, Out> plus;
+    // CUB has tuned its kernels for the standard functor.
+    constexpr bool is_plain =
+        std::is_arithmetic_v<In> && std::is_arithmetic_v<Out> && !truncates<Out, In>;
+    const std::conditional_t<is_plain, cuda::std::plus<>, ScanPlus<In, Out>> plus;
     // Static storage is zeroed first, which matters where a constructor sets nothing, as Eigen's
     // do.
     static const Out zero{};
