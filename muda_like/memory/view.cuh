@@ -10,6 +10,15 @@ template <class T>
 concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
                 !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
 
+/// Follows a failed check, and tells the compiler that later code runs only if the check has
+/// passed. That keeps checks cheap, although the report itself must look as if it returns.
+__host__ __device__ __forceinline__ void stop() {
+#ifdef __CUDA_ARCH__
+  asm volatile("exit;");
+  __builtin_unreachable();
+#endif
+}
+
 /// Throws on the host for a view of a device owner, whose elements the host cannot reach.
 __host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
 #ifndef __CUDA_ARCH__
@@ -88,6 +97,7 @@ class View {
       const std::int64_t bound = narrow ? detail::min_of(extent_[axis], 1LL << 31) : extent_[axis];
       if (static_cast<Unsigned>(at[axis]) >= static_cast<Unsigned>(bound)) [[unlikely]] {
         detail::out_of_bounds(name_, axis, at[axis], extent_[axis]);
+        detail::stop();
       }
 #endif
       offset = offset * extent_[axis] + at[axis];

@@ -114,11 +114,16 @@ __device__ inline bool is_first_thread() {
   return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
 }
 
-/// Notes that this kernel now runs the step made at `where`, if the calling thread is `chosen`.
+/// Notes that this kernel now runs the step made at `where`. The grid's first thread does that,
+/// unless the caller is the only thread at work.
 __device__ __forceinline__ void note_step([[maybe_unused]] const Where& where,
-                                          [[maybe_unused]] bool chosen = is_first_thread()) {
+                                          [[maybe_unused]] bool is_alone = false) {
 #if MUDA_LIKE_CHECKS
-  if (!chosen) return;
+  if (!is_alone && (threadIdx.x | blockIdx.x) != 0) [[likely]] {
+    return;
+  }
+  asm volatile("");  // It keeps the reads of the other indices off the usual path.
+  if (!is_alone && !is_first_thread()) return;
   StepNote& note = step_notes[grid_number() % step_note_count];
   new (note.where) Where{where};
   note.grid = grid_number();
