@@ -29,6 +29,8 @@ struct Shape {
 
   /// Mixes in a recording and its bodies, which only its notes lead to.
   void mix(const Recording& source, Where where) {
+    // Asking CUDA about each node would add a tenth to the time of an update.
+    if (node_count(source.graph, where) == source.plain_kernels) return mix(source.plain_kernels);
     mix(source.graph, where);
     cudaGraphNode_t previous = nullptr;
     for (const Recording::Note& note : source.notes) {

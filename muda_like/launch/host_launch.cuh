@@ -98,7 +98,11 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);
   }
-  name_last_node(config.stream, config.name, where);
+  if (Recording* const graph = recording()) [[unlikely]] {
+    name_last_node(config.stream, config.name, where);
+    if (!config.clustered && !properties_of(kernel, device, where).has_fixed_cluster)
+      ++graph->plain_kernels;
+  }
   if (is_synchronous) [[unlikely]] {
     const bool is_named_kernel = where.step == nullptr && config.name != nullptr;
     finish_if_synchronous(

@@ -18,6 +18,7 @@ struct KernelProperties {
   /// True if the kernel was compiled for sm_90 or later. Older PTX lacks the wait for the previous
   /// kernel and the cluster barrier, even when the driver compiles it for a newer GPU.
   bool has_sm90_ptx;
+  bool has_fixed_cluster;  ///< It was declared with `__cluster_dims__`.
 };
 
 /// Returns true if the kernel is known to hold the instructions of sm_90. Link-time optimization
@@ -66,7 +67,8 @@ MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel,
                    .sms = sms,
                    .resident_threads = sms * threads,
                    .resident_blocks = sms * blocks,
-                   .has_sm90_ptx = attributes.ptxVersion >= 90};
+                   .has_sm90_ptx = attributes.ptxVersion >= 90,
+                   .has_fixed_cluster = attributes.requiredClusterWidth != 0};
 }
 
 template <class... P>
