@@ -2,6 +2,7 @@
 function(add_library_pair name source)
   add_library(${name}_code OBJECT ${source})
   target_link_libraries(${name}_code PRIVATE doctest::doctest)
+  target_compile_definitions(${name}_code PRIVATE DOCTEST_CONFIG_DISABLE)
   set_target_properties(${name}_code PROPERTIES POSITION_INDEPENDENT_CODE ON ${ARGN})
   foreach(copy a b)
     add_library(${name}_${copy} MODULE $<TARGET_OBJECTS:${name}_code>)
