@@ -78,6 +78,8 @@ class Chain {
   [[nodiscard]] __host__ __device__ StreamView stream() const { return stream_; }
 
  private:
+  template <detail::KernelBody>
+  friend class Kernel;
   friend __host__ __device__ Chain on(StreamView, detail::Where, const detail::Statement&);
 
   __host__ __device__ Chain(StreamView stream, detail::Where where)

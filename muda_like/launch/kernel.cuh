@@ -79,8 +79,7 @@ class [[nodiscard]] Kernel {
   template <class... A>
   MUDA_LIKE_DETAIL_LOCAL __host__ __device__ Chain operator()(A&&... arguments) && {
     config_.where = config_.where.as_run();
-    const StreamView next = detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...);
-    return on(next, config_.where);
+    return {detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...), config_.where};
   }
   template <class... A>
   __host__ __device__ Chain operator()(A&&... /*arguments*/) const& {

@@ -46,7 +46,7 @@ struct Release {
 };
 
 /// True on a thread that runs a CUDA callback, which may not call CUDA.
-using InCallback = PerThread<Shared::in_callback, bool>;
+using InCallback = PerThread<&ThreadState::in_callback>;
 
 /// The releases of owners that were dropped in a callback. The mailbox's lock guards them.
 inline auto& deferred_releases() { return process_wide<Shared::deferred, std::vector<Release>>(); }
@@ -68,7 +68,7 @@ inline Origin new_origin(Where where) {
 
 /// The number of the batch of memory owners that this thread has made since it last enqueued work,
 /// or 0. Making an owner names no stream, so only the next work reveals a capture around it.
-using NewOwners = PerThread<Shared::new_owners, std::size_t>;
+using NewOwners = PerThread<&ThreadState::new_owners>;
 
 /// The batches that a user's graph keeps, each with the releases that wait for that graph's end.
 struct KeptOwners {
@@ -106,7 +106,7 @@ inline void release_batch(void* held) {
 
 /// A hash of which owner holds which memory, as far as this thread's moves have changed that. A
 /// graph replays no swap of owners, and comparing this before and after its steps reveals one.
-using OwnerSwaps = PerThread<Shared::owner_swaps, std::size_t>;
+using OwnerSwaps = PerThread<&ThreadState::owner_swaps>;
 
 /// Runs `release` now, unless a user's graph holds it back or this thread is in a CUDA callback.
 inline void release_when_allowed(Release release) noexcept {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -27,12 +28,7 @@ enum class Shared : std::uint8_t {
   modules,
   contexts,
   deferred,
-  in_callback,
-  recording,
-  unlisted_nodes,
-  owner_swaps,
-  replayed_swaps,
-  new_owners,
+  thread_key,
   kept_owners,
   awaited_events,
   count
@@ -85,27 +81,49 @@ T& process_wide() {
   return *object;
 }
 
-/// A pointer or integer with one value for each thread, at first zero, that all binaries share.
-template <Shared which, class T>
-struct PerThread {
+struct Recording;
+
+/// What one thread is in the middle of. It starts as zeros, and is freed when the thread ends.
+struct ThreadState {
+  Recording* recording;
+  std::size_t new_owners, unlisted_nodes, owner_swaps, replayed_swaps;
+  bool in_callback;
+};
+
+/// Finds this thread's state, or makes it. A `thread_local` would be a different one in each
+/// binary.
+inline ThreadState* find_thread_state() {
   struct Key {
     Key() {
-      if (pthread_key_create(&value, nullptr) != 0)
+      if (pthread_key_create(&value, std::free) != 0)
         raise({}, "no thread-specific key is left", cudaErrorOperatingSystem);
     }
     pthread_key_t value{};
   };
+  const pthread_key_t key = process_wide<Shared::thread_key, Key>().value;
+  void* state = pthread_getspecific(key);
+  if (state == nullptr) state = std::calloc(1, sizeof(ThreadState));
+  if (state == nullptr || pthread_setspecific(key, state) != 0) throw std::bad_alloc{};
+  return static_cast<ThreadState*>(state);
+}
 
-  // NOLINTBEGIN(performance-no-int-to-ptr,google-readability-casting)
-  [[nodiscard]] static T get() { return (T)pthread_getspecific(process_wide<which, Key>().value); }
-  /// Sets the value and returns the old one.
-  static T exchange(T value) {
-    const T old = get();
-    pthread_setspecific(process_wide<which, Key>().value, (const void*)value);
-    return old;
+inline ThreadState& thread_state() {
+  static thread_local ThreadState* state = nullptr;
+  if (state == nullptr) [[unlikely]] {
+    state = find_thread_state();
   }
-  // NOLINTEND(performance-no-int-to-ptr,google-readability-casting)
-  static void add(T amount) { exchange(get() + amount); }
+  return *state;
+}
+
+/// One member of this thread's state. Each is described where its alias is declared.
+template <auto member>
+struct PerThread {
+  using Value = std::remove_reference_t<decltype(thread_state().*member)>;
+
+  [[nodiscard]] static Value get() { return thread_state().*member; }
+  /// Sets the value and returns the old one.
+  static Value exchange(Value value) { return std::exchange(thread_state().*member, value); }
+  static void add(Value amount) { thread_state().*member += amount; }
 };
 
 }  // namespace muda_like::detail

@@ -64,13 +64,13 @@ struct Recording {
 };
 
 /// The innermost graph or body that the library is recording on this thread, or null.
-using CurrentRecording = PerThread<Shared::recording, Recording*>;
+using CurrentRecording = PerThread<&ThreadState::recording>;
 inline Recording* recording() { return CurrentRecording::get(); }
 
 /// A running count of what this thread has recorded that `cudaGraphGetNodes` does not list: the
 /// nodes inside bodies, and scratch memory at one node for each 64 KiB. `Repeat` uses it to judge
 /// how large one pass is.
-using UnlistedNodes = PerThread<Shared::unlisted_nodes, std::size_t>;
+using UnlistedNodes = PerThread<&ThreadState::unlisted_nodes>;
 
 /// Makes `graph` call `release(data)` when it, its executable graphs and their launches are all
 /// gone. If this throws, `release` has been called or will be.
@@ -95,7 +95,7 @@ inline void keep_new_owners(StreamView stream, Where where) {
 }
 
 /// The sum of `Recording::swaps` over the graphs that this thread has replayed.
-using ReplayedSwaps = PerThread<Shared::replayed_swaps, std::size_t>;
+using ReplayedSwaps = PerThread<&ThreadState::replayed_swaps>;
 
 /// Throws if the library is recording and `stream` is not part of the capture. Work on such a
 /// stream would run at once and be missing from every replay.
