@@ -27,6 +27,11 @@ struct ShiftedStatement : Statement {
   __host__ __device__ ShiftedStatement(Where site = {}) : Statement{site, false} {}
 };
 
+/// The type of a defaulted last parameter for a function that takes a body. A function's own call
+/// site is right, and if the body is a lambda this gives that line to the rest of the statement.
+template <class F>
+using StatementIfLambda = std::conditional_t<holds_lambda<F>, Statement, std::false_type>;
+
 /// A constructor's parameter for a lambda. One that is written in place shifts the lines of its
 /// statement (see error/where.hpp), and one that has a name does not.
 template <class F>
@@ -47,7 +52,7 @@ using BodyArgument = std::conditional_t<holds_lambda<F>, LambdaArgument<F>, F>;
 template <class F>
 __host__ __device__ const F& body_of(const F& body) {
   warn_if_virtual<F>();
-  return body;
+  return body;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller copies it at once.
 }
 template <class F>
 __host__ __device__ const F& body_of(const LambdaArgument<F>& body) {

@@ -22,14 +22,15 @@ class Chain {
  public:
   /// Returns a `Kernel` on the chain's stream, which launches when it is called with its arguments.
   template <detail::KernelBody F>
-  [[nodiscard]] __host__ __device__ Kernel<F> kernel(detail::Dims grid, detail::Dims block, F f,
-                                                     detail::Where where = {}) const {
+  [[nodiscard]] __host__ __device__ Kernel<F> kernel(
+      detail::Dims grid, detail::Dims block, F f, detail::Where where = {},
+      const detail::StatementIfLambda<F>& /*mark*/ = {}) const {
     return {grid, block, stream_, static_cast<const F&>(f), where};
   }
   template <detail::KernelBody F>
-  [[nodiscard]] __host__ __device__ Kernel<F> kernel(detail::Dims grid, detail::Dims block,
-                                                     std::integral auto bytes, F f,
-                                                     detail::Where where = {}) const {
+  [[nodiscard]] __host__ __device__ Kernel<F> kernel(
+      detail::Dims grid, detail::Dims block, detail::Integer auto bytes, F f,
+      detail::Where where = {}, const detail::StatementIfLambda<F>& /*mark*/ = {}) const {
     return {grid, block, bytes, stream_, static_cast<const F&>(f), where};
   }
 

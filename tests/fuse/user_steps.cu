@@ -45,6 +45,7 @@ struct HandWritten {
   View<int> x, y;
 };
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is what is tested.
 /// Runs its `Once` twice, which shows whether its own `operator()` was called.
 struct Twice : Once<Add> {
   explicit Twice(Add add) : Once{add} {}
@@ -66,6 +67,7 @@ struct SumThenAdd : decltype(Sum{0, Load{}, std::declval<DeviceVar<int>&>()}) {
   }
   Once<Add> add;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 void check_engines(StreamView stream, const auto& step, const auto& check) {
   on(stream).then(step);

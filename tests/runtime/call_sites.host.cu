@@ -56,3 +56,10 @@ TEST_CASE("the host cannot index device memory, and Fuse checks a block size") {
   CHECK_ERROR("a block of 5000",
               on({}).then(Fuse{ParallelFor{1, [] __device__(int) {}}.block(5000)}));
 }
+
+TEST_CASE("a chain's lambda does not shift the line of its later links") {
+  const auto idle = [] __device__ {};
+  const Error error = error_of(
+      [&] { Kernel{Pause{0}}().kernel(1, 1, [] __device__ {})().kernel(1, 5000, idle)(); });
+  CHECK_MENTIONS(error, at(__LINE__ - 2));
+}
