@@ -66,12 +66,16 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
     context(device, where);
   }
 
+  Recording* const graph = recording();
+  KernelProperties properties{};
+  if (config.bytes > 0 || config.overlap || graph != nullptr)
+    properties = properties_of(kernel, device, where);
+  if (config.bytes > 0) opt_into_shared_memory(properties, config.bytes, where);
+
   cudaLaunchAttribute attributes[3];
   unsigned count = 0;
-  if (config.bytes > 0)
-    opt_into_shared_memory(properties_of(kernel, device, where), config.bytes, where);
-  if (config.overlap && (recording() == nullptr || !recording()->rules.for_device) &&
-      has_sm90_code(properties_of(kernel, device, where))) {
+  if (config.overlap && (graph == nullptr || !graph->rules.for_device) &&
+      has_sm90_code(properties)) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }
@@ -98,10 +102,9 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);
   }
-  if (Recording* const graph = recording()) [[unlikely]] {
+  if (graph != nullptr) {
     name_last_node(config.stream, config.name, where);
-    if (!config.clustered && !properties_of(kernel, device, where).has_fixed_cluster)
-      ++graph->plain_kernels;
+    if (!config.clustered && !properties.has_fixed_cluster) ++graph->plain_kernels;
   }
   if (is_synchronous) [[unlikely]] {
     const bool is_named_kernel = where.step == nullptr && config.name != nullptr;

@@ -22,7 +22,8 @@ inline const char* intern(std::string text) {
 /// cache answers repeats with no lock and no heap memory.
 inline const char* label_of(std::string_view kind, std::string_view name) {
   static thread_local std::string_view cache[256];
-  std::string_view& label = cache[(std::hash<std::string_view>{}(name) + kind.size()) % 256];
+  std::string_view& label =
+      cache[reinterpret_cast<std::uintptr_t>(name.data()) * 0x9E3779B97F4A7C15U >> 56];
   if (label.size() != kind.size() + name.size() + 3 || !label.starts_with(kind) ||
       label.substr(kind.size() + 2, name.size()) != name) {
     label = intern(std::string{kind}.append(" \"").append(name) + '"');
