@@ -188,6 +188,7 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
     if (source != first) reused.graph.shape = shape_of(*source, where).hash;
     reused.replace(executable, *source, where);
   }
+  source->owned = {};  // It must be gone before another thread can take the executable graph.
   check(cudaGraphLaunch(reused.graph.executable, stream), "cudaGraphLaunch", where);
   const cudaError_t recorded = cudaEventRecord(reused.graph.finished, stream);
   if (recorded != cudaSuccess) wait_for_device();

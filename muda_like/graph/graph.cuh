@@ -203,6 +203,7 @@ class [[nodiscard]] Graph {
 
   /// Lets go of an executable graph that has loops or branches, which destroying would make wait.
   void retire_executable() noexcept {
+    replaced_.reset();  // It must be gone before another thread can take the executable graph.
     if (source_ && shape_.known_conditionals > 0 && source_->kept.empty())
       detail::retire(executable_, *source_);
   }

@@ -39,8 +39,7 @@ struct Context {
   std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
   cudaStream_t service;  ///< It takes work that belongs to none of the user's streams.
   std::atomic<cudaMemPool_t> scratch;  ///< It is null until a step needs scratch memory.
-  std::mutex lists;                    ///< It guards the two below.
-  std::vector<cudaStream_t> streams;   ///< The streams that a `Stream` owns.
+  std::mutex retired_lock;
   std::vector<RetiredGraph> retired;
 };
 
@@ -91,8 +90,7 @@ inline Context& context(int device, Where where) {
     it.service = nullptr;
     it.scratch = nullptr;
     ++it.generation;
-    const std::lock_guard lists{it.lists};
-    it.streams.clear();
+    const std::lock_guard retired_guard{it.retired_lock};
     it.retired.clear();
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",

@@ -42,16 +42,12 @@ class Stream {
       detail::raise(where, "the default stream cannot be owned; use a StreamView");
     }
     stream_ = Handle{detail::new_origin(where), handle};
-    detail::list_stream(stream_.origin().device, handle, true);
   }
 
   /// Returns false after a move or `release`.
   [[nodiscard]] bool is_valid() const noexcept { return get() != nullptr; }
   /// Hands the stream to the caller, who must destroy it.
-  [[nodiscard]] cudaStream_t release() noexcept {
-    detail::list_stream(stream_.origin().device, get(), false);
-    return stream_.release();
-  }
+  [[nodiscard]] cudaStream_t release() noexcept { return stream_.release(); }
 
   /// Returns a view, which must not be used after the stream is dropped.
   [[nodiscard]] StreamView view(detail::Where where = {}) const& { return {*this, where}; }
@@ -86,20 +82,13 @@ class Stream {
 
  private:
   friend class StreamView;
-  static cudaError_t destroy(cudaStream_t stream) {
-    for (int device = 0; device < detail::max_devices; ++device) {
-      if (detail::contexts[device].generation != 0) detail::list_stream(device, stream, false);
-    }
-    return cudaStreamDestroy(stream);
-  }
-  using Handle = detail::Owned<cudaStream_t, destroy>;
+  using Handle = detail::Owned<cudaStream_t, cudaStreamDestroy>;
 
   Stream(unsigned flags, Priority priority, detail::Where where)
       : stream_{detail::new_origin(where)} {
     detail::check(
         stream_.created(cudaStreamCreateWithPriority(stream_.out(), flags, priority.value)),
         "cudaStreamCreate", where);
-    detail::list_stream(stream_.origin().device, get(), true);
   }
 
   Handle stream_;

@@ -137,13 +137,14 @@ TEST_CASE("neither a loop nor its graph waits for another stream" *
   CHECK_FALSE(other.query());
 }
 
-TEST_CASE("a drop that waits stalls no other thread" * doctest::test_suite("large")) {
-  const Stream mine = Stream::non_blocking();
-  const Stream other = Stream::non_blocking();
-  auto doomed = std::make_unique<DeviceBuffer<int>>(1);
-  on(other).then(Once{Pause{500}});
-  const std::jthread dropper{[&] { doomed.reset(); }};
-  std::this_thread::sleep_for(std::chrono::milliseconds{50});
-  on(mine).then(Once{Pause{0}}).synchronize();
-  CHECK_FALSE(other.query());
+TEST_CASE("threads record graphs while others drop buffers" * doctest::test_suite("loops large")) {
+  on_threads(8, [](int) {
+    for (int round = 1; round <= 150; ++round) {
+      const Stream stream = Stream::non_blocking();
+      DeviceVar<int> count;
+      const While loop{Below{count.view(), 2}, Once{Add{count.view()}}};
+      const Graph graph{loop, Once{Add{count.view(), round}}};
+      CHECK(count.get(on(stream).then(loop, graph).stream()) == 2 + round);
+    }
+  });
 }
