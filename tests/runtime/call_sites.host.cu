@@ -61,5 +61,5 @@ TEST_CASE("a chain's lambda does not shift the line of its later links") {
   const auto idle = [] __device__ {};
   const Error error = error_of(
       [&] { Kernel{Pause{0}}().kernel(1, 1, [] __device__ {})().kernel(1, 5000, idle)(); });
-  CHECK_MENTIONS(error, at(__LINE__ - 2));
+  CHECK_MENTIONS(error, at(__LINE__ - 1));
 }
