@@ -78,6 +78,13 @@ foreach(name cavity cloth dam_break nbody)
   add_sanitized_cases(kernels/${name}.cpp memcheck ${command} --test-suite=gpu* --needs-gpu)
 endforeach()
 
+include(host.cmake)
+
+# What follows, up to the samples, is slow to compile for what it runs. Plain `tools/test` leaves it
+# to --full and --gpu.
+get_directory_property(quick_targets BUILDSYSTEM_TARGETS)
+get_directory_property(quick_tests TESTS)
+
 add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
@@ -99,14 +106,23 @@ if(TARGET eigen_tests)
   target_compile_options(eigen_tests PRIVATE --expt-relaxed-constexpr -diag-suppress=20012)
 endif()
 
-include(host.cmake)
 include(builds.cmake)
 include(builds/binaries.cmake)
-include(samples.cmake)
 include(compatibility/compatibility.cmake)
 
-# All that the tests run. It leaves out the benchmarks, which only `tools/test --full` builds.
+get_directory_property(slow_tests TESTS)
+list(REMOVE_ITEM slow_tests ${quick_tests} layers compatibility/frozen)
+set_property(TEST ${slow_tests} APPEND PROPERTY LABELS slow)
+
+add_library_pair(random_programs fuse/random_programs.cu CUDA_VISIBILITY_PRESET default)
+add_loading_test(random_tests fuse/random_programs.cpp "memcheck;racecheck;synccheck")
+include(samples.cmake)
+
+# Neither of these two targets has the benchmarks, which only `tools/test --full` builds.
 get_directory_property(test_targets BUILDSYSTEM_TARGETS)
 get_directory_property(sample_targets DIRECTORY "${PROJECT_SOURCE_DIR}/samples" BUILDSYSTEM_TARGETS)
+add_custom_target(quick_test_programs)
+add_dependencies(quick_test_programs ${quick_targets} ${sample_targets} random_tests
+  random_programs_a random_programs_b)
 add_custom_target(test_programs)
-add_dependencies(test_programs ${test_targets} ${sample_targets})
+add_dependencies(test_programs quick_test_programs ${test_targets})

@@ -9,20 +9,14 @@ function(add_gpu_program name target)
   add_sanitized(memcheck ${name} $<TARGET_FILE:${target}>)
 endfunction()
 
-# These checks compile one file each, which is why `tools/test` leaves them to --full.
-function(add_slow_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS slow)
-endfunction()
-
 set(refused "${CMAKE_CURRENT_SOURCE_DIR}/launch/refused.cu")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${refused}")
-add_slow_test(refused:nothing ${nvcc} -c "${refused}")
-add_slow_test(refused:nothing_with_rdc ${nvcc} -dc "${refused}")
+add_test(NAME refused:nothing COMMAND ${nvcc} -c "${refused}")
+add_test(NAME refused:nothing_with_rdc COMMAND ${nvcc} -dc "${refused}")
 file(STRINGS "${refused}" cases REGEX "^#ifdef")
 foreach(case IN LISTS cases)
   string(REGEX MATCH "^#ifdef ((RDC_)?[A-Z_]+) +// (.*)" case "${case}")
-  add_slow_test(refused:${CMAKE_MATCH_1} "${refuses}" "${CMAKE_MATCH_3}"
+  add_test(NAME refused:${CMAKE_MATCH_1} COMMAND "${refuses}" "${CMAKE_MATCH_3}"
     ${nvcc} $<IF:$<BOOL:${CMAKE_MATCH_2}>,-dc,-c> -D${CMAKE_MATCH_1} "${refused}")
 endforeach()
 
@@ -36,11 +30,11 @@ foreach(header IN LISTS headers)
   else()
     set(compile ${nvcc} -ptx -x cu)
   endif()
-  add_slow_test(alone:${header} ${compile} -include ${header} /dev/null)
+  add_test(NAME alone:${header} COMMAND ${compile} -include ${header} /dev/null)
 endforeach()
 add_test(NAME layers
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers.sh" "${PROJECT_SOURCE_DIR}/muda_like")
-add_slow_test(layers_notice "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers_notice.sh")
+add_test(NAME layers_notice COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/layers_notice.sh")
 
 add_library(overlap_code OBJECT steps/overlap.cu)
 target_link_libraries(overlap_code PRIVATE doctest::doctest)

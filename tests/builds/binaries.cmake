@@ -19,8 +19,6 @@ function(add_loading_test target source tools)
   add_sanitized_cases(${source} "${tools}" $<TARGET_FILE:${target}> --needs-gpu)
 endfunction()
 
-add_library_pair(random_programs fuse/random_programs.cu CUDA_VISIBILITY_PRESET default)
-add_loading_test(random_tests fuse/random_programs.cpp "memcheck;racecheck;synccheck")
 add_library_pair(plugin builds/plugin.cu CUDA_VISIBILITY_PRESET hidden)
 add_loading_test(plugin_tests builds/plugins.cpp memcheck)
 
