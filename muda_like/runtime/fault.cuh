@@ -162,24 +162,28 @@ __device__ __noinline__ inline void report(const Report& details) {
     fault.thread = threadIdx;
     if (where.on_device && *where.file == '\0') {
       __nanosleep(1'000'000);  // The thread that leaves the note may be behind this one.
-      __threadfence();
       const StepNote& note = step_notes[grid_number() % step_note_count];
-      if (note.grid == grid_number())
+      unsigned long long grid = 0;
+      asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(grid) : "l"(&note.grid) : "memory");
+      if (grid == grid_number())
         memcpy(static_cast<void*>(&fault.where), note.where, sizeof(Where));
     }
     write_text(fault.file, {fault.where.file, fault.where.on_device});
     write_text(fault.subject, message.subject);
     write_text(fault.pattern, {message.pattern});
-    __threadfence_system();
-    shared.published = taken + 1;
-    __threadfence_system();
+    // A fence anywhere in a kernel makes all its atomic additions wait for their results, which
+    // slows a body that scatters by a third. A release store does not.
+    asm volatile("st.release.sys.u32 [%0], %1;"
+                 :
+                 : "l"(&fault.published), "r"(taken + 1)
+                 : "memory");
   }
   if (kind != Fault::fatal) {
     atomicAdd(&fault.count, 1);
     return;
   }
-  // The caller is about to trap, which stops every thread. Another thread may still be writing the
-  // details, so wait up to two seconds for it.
+  // The caller is about to trap, which stops every thread. Wait up to two seconds until the
+  // details, which another thread may still be writing, can be read back from the host's memory.
 #pragma unroll 1
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
