@@ -82,12 +82,44 @@ template <class T, class Extents, class Layout>
            std::same_as<Layout, cuda::std::layout_right>
 [[nodiscard]] __host__ __device__ auto to_view(cuda::std::mdspan<T, Extents, Layout> span) {
   constexpr int rank = Extents::rank();
-  Extent<rank> extent = View<T, rank>{}.extent();
-  for (int axis = 0; axis < rank; ++axis) {
+  const auto size_of = [&](int axis) {
     const int from = std::same_as<Layout, cuda::std::layout_left> ? axis : rank - 1 - axis;
-    extent.sizes[axis] = static_cast<std::int64_t>(span.extent(static_cast<std::size_t>(from)));
+    return span.extent(static_cast<std::size_t>(from));
+  };
+  return View<T, rank>{span.data_handle(), detail::extent_of<rank>(size_of)};
+}
+
+/// Returns the same elements as a `layout_stride` mdspan, whose indices start at 0 whatever the
+/// view's origin is. That layout does not allow a stride of 0, so one is an error.
+template <class T, int Rank>
+[[nodiscard]] __host__ __device__ auto to_mdspan(const StridedView<T, Rank>& view,
+                                                 detail::Where where = {}) {
+  using Extents = cuda::std::dextents<std::int64_t, Rank>;
+  cuda::std::array<std::int64_t, Rank> sizes{};
+  cuda::std::array<std::int64_t, Rank> strides{};
+  for (int axis = 0; axis < Rank; ++axis) {
+    const std::int64_t size = sizes[static_cast<std::size_t>(axis)] = view.extent()[axis];
+    if (view.stride(axis) == 0 && size > 1 && view.size() > 0) {
+      detail::trap_or_throw(where, {"an mdspan cannot have the stride 0 of axis %lld", axis});
+    }
+    strides[static_cast<std::size_t>(axis)] = detail::clamp(view.stride(axis), 1, INT64_MAX);
   }
-  return View<T, rank>{span.data_handle(), extent};
+  return cuda::std::mdspan<T, Extents, cuda::std::layout_stride>{view.data(),
+                                                                 {Extents{sizes}, strides}};
+}
+
+/// Returns the same elements as a `StridedView` that takes the same indices.
+template <class T, class Extents>
+[[nodiscard]] __host__ __device__ auto to_view(
+    cuda::std::mdspan<T, Extents, cuda::std::layout_stride> span, detail::Where where = {}) {
+  constexpr int rank = Extents::rank();
+  return StridedView<T, rank>{span.data_handle(), detail::extent_of<rank>([&](int axis) {
+                                return span.extent(static_cast<std::size_t>(axis));
+                              }),
+                              detail::extent_of<rank>([&](int axis) {
+                                return span.stride(static_cast<std::size_t>(axis));
+                              }),
+                              where};
 }
 
 }  // namespace muda_like

@@ -39,11 +39,12 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
-/// Fills in up to three `%lld` of a pattern. The pattern must be the library's and never a user's
+/// Fills in up to four `%lld` of a pattern. The pattern must be the library's and never a user's
 /// text.
-inline std::string format(const char* pattern, long long a = 0, long long b = 0, long long c = 0) {
+inline std::string format(const char* pattern, long long a = 0, long long b = 0, long long c = 0,
+                          long long d = 0) {
   char text[320];
-  std::snprintf(text, sizeof text, pattern, a, b, c);
+  std::snprintf(text, sizeof text, pattern, a, b, c, d);
   return text;
 }
 

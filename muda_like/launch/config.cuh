@@ -22,7 +22,9 @@ struct Dims {
         y{static_cast<std::int64_t>(ny)},
         z{static_cast<std::int64_t>(nz)} {}
   template <int Rank>
-  __host__ __device__ constexpr Dims(Extent<Rank> e) : x{e[0]}, y{e[1]}, z{e[2]} {}
+  __host__ __device__ constexpr Dims(Extent<Rank> e) : x{e[0]}, y{e[1]}, z{e[2]} {
+    static_assert(Rank <= 3, "a grid or block has at most three axes");
+  }
   __host__ __device__ constexpr Dims(dim3 d) : x{d.x}, y{d.y}, z{d.z} {}
 
   [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const { return x * y * z; }

@@ -1,17 +1,18 @@
 #pragma once
 #include <concepts>
 #include <cstdint>
+#include <utility>
 
 #include "muda_like/runtime/fault.cuh"
 #include "muda_like/runtime/warnings.cuh"
 
 namespace muda_like {
 
-/// The size of a box in up to three dimensions, with `x` first: `Extent{nx, ny}`. It checks
+/// The size of a box in up to six dimensions, with `x` first: `Extent{nx, ny}`. It checks
 /// nothing. The views and steps that take one throw if a size is negative or their product
 /// overflows.
 template <int Rank>
-  requires(Rank >= 0 && Rank <= 3)
+  requires(Rank >= 0 && Rank <= 6)
 struct Extent {
   template <std::integral... N>
     requires(sizeof...(N) == Rank)
@@ -23,7 +24,9 @@ struct Extent {
   }
   /// Returns the number of points in the box.
   [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const {
-    return (*this)[0] * (*this)[1] * (*this)[2];
+    std::uint64_t points = 1;  // Sizes before an empty axis may have a product that wraps.
+    for (int axis = 0; axis < Rank; ++axis) points *= static_cast<std::uint64_t>(sizes[axis]);
+    return static_cast<std::int64_t>(points);
   }
 
   std::int64_t sizes[Rank == 0 ? 1 : Rank];
@@ -54,6 +57,15 @@ __host__ __device__ constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t
   return n == 0 ? 0 : (n - 1) / d + 1;
 }
 
+/// Returns the extent whose size along each axis is `size_of(axis)`.
+#pragma nv_exec_check_disable
+template <int Rank, class SizeOf>
+__host__ __device__ constexpr Extent<Rank> extent_of(SizeOf size_of) {
+  return [&]<int... axis>(std::integer_sequence<int, axis...>) {
+    return Extent<Rank>{size_of(axis)...};
+  }(std::make_integer_sequence<int, Rank>{});
+}
+
 /// Returns what is wrong with an extent, or a message with a null pattern if nothing is.
 template <int Rank>
 __host__ __device__ Message problem_with(Extent<Rank> extent) {
@@ -62,6 +74,10 @@ __host__ __device__ Message problem_with(Extent<Rank> extent) {
     const std::int64_t n = extent[axis];
     if (n < 0) return {"the size %lld is negative", n};
     if (axis > 0 && n > 0 && points > INT64_MAX / n) {
+      if (Rank > 3) {
+        return {"the extent overflows 64 bits: axis %lld multiplies %lld points by %lld", axis,
+                points, n};
+      }
       return {"the extent %lld x %lld x %lld overflows 64 bits", extent[0], extent[1], extent[2]};
     }
     points *= n;

@@ -1,41 +1,18 @@
 #pragma once
-#include "muda_like/memory/extent.cuh"
-#include "muda_like/memory/view_name.cuh"
+#include "muda_like/memory/strided_view.cuh"
 
 namespace muda_like {
 namespace detail {
 
-/// A type that owns memory and gives a view of it, such as `DeviceBuffer`, or a reference to one.
-template <class T>
-concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
-                !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
-
-/// Follows a failed check, and tells the compiler that later code runs only if the check has
-/// passed. That keeps checks cheap, although the report itself must look as if it returns.
-__host__ __device__ __forceinline__ void stop() {
-#ifdef __CUDA_ARCH__
-  asm volatile("exit;");
-  __builtin_unreachable();
-#endif
-}
-
-/// Throws on the host for a view of a device owner, whose elements the host cannot reach.
-__host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
-#ifndef __CUDA_ARCH__
-  if ((name.word & ViewName::device_bit) == 0) return;
-  trap_or_throw(
-      {}, {" is of device memory, which the host cannot index; use to_host, get or data()", 0, 0, 0,
-           name.text()});
-#endif
-}
-
-/// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
-/// registers.
-__host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
-                                                           std::int64_t index, std::int64_t size) {
-  trap_or_throw({{}, "", 0},
-                {": index %lld is outside size %lld on axis %lld", index, size, axis, name.text()});
-}
+/// The strides in bytes of a dense view's axes after the first. They follow from its extent, but a
+/// kernel that had to multiply them out would spend registers on that.
+template <int Rank>
+struct Pitches {
+  std::int64_t bytes[Rank - 1];
+};
+template <int Rank>
+  requires(Rank < 2)
+struct Pitches<Rank> {};
 
 }  // namespace detail
 
@@ -43,21 +20,30 @@ __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int ax
 /// it by value. With `MUDA_LIKE_CHECKS`, an index out of bounds throws on the host; in a kernel it
 /// traps, and the next `synchronize` throws a fatal `Error`. So does indexing a device owner's view
 /// on the host.
-template <class T, int Rank = 1>
+template <class T, int Rank>
   requires std::is_object_v<T>
-class View {
+class View : detail::Pitches<Rank> {
  public:
   using element_type = T;
 
   /// Makes a view with no elements.
-  __host__ __device__ View() : data_{nullptr}, extent_{zeros(std::make_index_sequence<Rank>{})} {}
+  __host__ __device__ View()
+      : detail::Pitches<Rank>{},
+        data_{nullptr},
+        extent_{detail::extent_of<Rank>([](int) { return 0; })} {}
   /// Makes a view of the elements at `data`. A negative or overflowing size is an error in every
   /// build.
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
       : data_{data}, name_{name}, extent_{extent} {
-    if (const detail::Message problem = detail::problem_with(extent); problem.pattern)
-      detail::trap_or_throw(where, problem);
+    detail::refuse(detail::problem_with(extent), where);
+    if constexpr (Rank > 1) {
+      std::uint64_t product = sizeof(T);
+      for (int axis = 0; axis < Rank - 1; ++axis) {
+        product *= static_cast<std::uint64_t>(extent[axis]);
+        this->bytes[axis] = static_cast<std::int64_t>(product);
+      }
+    }
   }
   __host__ __device__ View(T* data, std::integral auto size, detail::Where where = {})
     requires(Rank == 1)
@@ -71,7 +57,10 @@ class View {
   template <class U>
     requires std::same_as<const U, T> && (!std::same_as<U, T>)
   __host__ __device__ View(View<U, Rank> other)
-      : data_{other.data_}, name_{other.name_}, extent_{other.extent_} {}
+      : detail::Pitches<Rank>{other},
+        data_{other.data_},
+        name_{other.name_},
+        extent_{other.extent_} {}
 
   /// An owner converts to its view. A temporary owner does not compile.
   template <detail::Owner O>
@@ -87,25 +76,24 @@ class View {
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
     const std::int64_t at[] = {static_cast<std::int64_t>(index)..., 0};
-    [[maybe_unused]] constexpr bool narrow = ((sizeof(I) <= 4 && std::is_signed_v<I>) && ...);
-    std::int64_t offset = 0;
+    constexpr bool narrow = detail::fit_int<I...>;
+    using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
+    T* row = data_;
     for (int axis = Rank - 1; axis >= 0; --axis) {
+      const auto position = static_cast<Unsigned>(at[axis]);
 #if MUDA_LIKE_CHECKS
-      // As an unsigned number a negative index is huge, so one comparison covers both ends. In 32
-      // bits that takes one instruction instead of three.
-      using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
       const std::int64_t bound = narrow ? detail::min_of(extent_[axis], 1LL << 31) : extent_[axis];
-      if (static_cast<Unsigned>(at[axis]) >= static_cast<Unsigned>(bound)) [[unlikely]] {
-        detail::out_of_bounds(name_, axis, at[axis], extent_[axis]);
+      if (position >= static_cast<Unsigned>(bound)) [[unlikely]] {
+        detail::out_of_bounds(name_, axis, at[axis], 0, extent_[axis]);
         detail::stop();
       }
 #endif
-      offset = offset * extent_[axis] + at[axis];
+      if (axis > 0) row = detail::advance(row, static_cast<std::int64_t>(position) * pitch(axis));
     }
 #if MUDA_LIKE_CHECKS
     detail::require_reachable(name_);
 #endif
-    return data_[offset];
+    return row[at[0]];
   }
 
   /// Returns the element of a view of rank 0.
@@ -113,7 +101,7 @@ class View {
     requires(Rank == 0)
   {
 #if MUDA_LIKE_CHECKS
-    if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0);
+    if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0, 0);
     detail::require_reachable(name_);
 #endif
     return *data_;
@@ -151,14 +139,51 @@ class View {
     return part;
   }
 
+  /// These four do what those of `StridedView` do.
+  [[nodiscard]] __host__ __device__ auto region() const
+    requires(Rank > 0)
+  {
+    return Region<Rank>{extent_};
+  }
+  template <class... I>
+    requires(Rank > 0 && sizeof...(I) == Rank)
+  [[nodiscard]] __host__ __device__ auto with_origin(I... index) const {
+    return StridedView<T, Rank>{*this}.with_origin(index...);
+  }
+  [[nodiscard]] __host__ __device__ auto slice(Region<Rank == 0 ? 1 : Rank> part,
+                                               detail::Where where = {}) const
+    requires(Rank > 0)
+  {
+    return StridedView<T, Rank>{*this}.slice(part, where);
+  }
+  template <class... I>
+    requires(1 + sizeof...(I) == Rank)
+  [[nodiscard]] __host__ __device__ View<T, 0> element(detail::FirstIndex first,
+                                                       I... others) const {
+    return StridedView<T, Rank>{*this}.element(first, others...);
+  }
+
+  /// Returns a copy that has this name in errors.
+  [[nodiscard]] __host__ __device__ View named(const char* name) const {
+    View view = *this;
+    view.name_ = name_.renamed(name);
+    return view;
+  }
+
  private:
   template <class U, int>
     requires std::is_object_v<U>
   friend class View;
+  template <class U, int R>
+    requires std::is_object_v<U> && (R > 0)
+  friend class StridedView;
 
-  template <std::size_t... axis>
-  __host__ __device__ static Extent<Rank> zeros(std::index_sequence<axis...> /*axes*/) {
-    return Extent<Rank>{0 * axis...};
+  /// Returns the stride of an axis in bytes.
+  [[nodiscard]] __host__ __device__ std::int64_t pitch([[maybe_unused]] int axis) const {
+    if constexpr (Rank > 1) {
+      if (axis > 0) return this->bytes[axis - 1];
+    }
+    return sizeof(T);
   }
 
   T* data_;
@@ -176,7 +201,12 @@ inline constexpr bool is_view = false;
 template <class T, int Rank>
 inline constexpr bool is_view<View<T, Rank>> = true;
 
-/// A view, or an owner whose `view()` is a `View`.
+template <class T>
+inline constexpr bool is_strided = false;
+template <class T, int Rank>
+inline constexpr bool is_strided<StridedView<T, Rank>> = true;
+
+/// A dense view, or an owner whose `view()` is a `View`.
 template <class T>
 concept Viewable =
     is_view<std::remove_cvref_t<T>> || (Owner<T> && is_view<decltype(std::declval<T&>().view())>);

@@ -10,11 +10,30 @@ struct ViewName {
   static constexpr std::uintptr_t from_pointer = 0x6D75646176696576;
   /// Labels are aligned, so their lowest bit is free.
   static constexpr std::uintptr_t device_bit = 1;
+  /// It marks a name that was given in a kernel, whose text is in device memory.
+  static constexpr std::uintptr_t kernel_bit = std::uintptr_t{1} << 63;
 
+  // NOLINTBEGIN(performance-no-int-to-ptr)
   [[nodiscard]] __host__ __device__ Text text() const {
     const std::uintptr_t label = word & ~device_bit;
     if (label == 0 || word == from_pointer) return {"an unnamed view"};
-    return {reinterpret_cast<const char*>(label), false};  // NOLINT(performance-no-int-to-ptr)
+    if ((word & kernel_bit) == 0) return {reinterpret_cast<const char*>(label), false};
+#ifdef __CUDA_ARCH__
+    return {reinterpret_cast<const char*>(word & ~kernel_bit)};
+#else
+    return {"a view that a kernel named"};
+#endif
+  }
+  // NOLINTEND(performance-no-int-to-ptr)
+
+  /// Returns the word of the same view under another name. The host copies the text.
+  [[nodiscard]] __host__ __device__ ViewName renamed(const char* name) const {
+    if (name == nullptr) return *this;
+#ifdef __CUDA_ARCH__
+    return {reinterpret_cast<std::uintptr_t>(name) | kernel_bit};
+#else
+    return {reinterpret_cast<std::uintptr_t>(label_of("view", name)) | (word & device_bit)};
+#endif
   }
 
   std::uintptr_t word = from_pointer;

@@ -71,9 +71,12 @@ struct Text {
 
 /// The text of a fault: `subject`, followed by `pattern` with its `%lld` filled in from the values.
 struct Message {
+  [[nodiscard]] std::string text() const { return subject.chars + format(pattern, a, b, c, d); }
+
   const char* pattern;
   long long a = 0, b = 0, c = 0;
   Text subject{};
+  long long d = 0;
 };
 
 __device__ inline void write_text(FaultText& to, Text text) {
@@ -145,7 +148,7 @@ __device__ __noinline__ inline void report(const Report& details) {
   if (unit_record == nullptr) {
     printf("muda_like: %s:%d: CUDA error %d: %s", where.on_device ? where.file : "line", where.line,
            static_cast<int>(code), message.subject.on_device ? message.subject.chars : "");
-    printf(message.pattern, message.a, message.b, message.c);
+    printf(message.pattern, message.a, message.b, message.c, message.d);
     printf("\n");
     __trap();
   }
@@ -158,6 +161,7 @@ __device__ __noinline__ inline void report(const Report& details) {
     fault.values[0] = message.a;
     fault.values[1] = message.b;
     fault.values[2] = message.c;
+    fault.values[3] = message.d;
     fault.block = blockIdx;
     fault.thread = threadIdx;
     if (where.on_device && *where.file == '\0') {
@@ -202,7 +206,7 @@ __host__ __device__ inline void trap_or_throw(Where where, Message message) {
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
 #else
-  raise(where, message.subject.chars + format(message.pattern, message.a, message.b, message.c));
+  raise(where, message.text());
 #endif
 }
 
@@ -214,7 +218,7 @@ __host__ __device__ inline bool refuse_launch(Where where, Message message,
   report({Fault::lost_launch, code, where, message});
   return false;
 #else
-  raise(where, format(message.pattern, message.a, message.b, message.c), code);
+  raise(where, message.text(), code);
 #endif
 }
 

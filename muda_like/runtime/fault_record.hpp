@@ -37,14 +37,15 @@ struct Fault {
 
   cudaError_t code;
   Where where{{}, "", 0};  ///< If it is in device code, `file` has a copy of its file's name.
-  long long values[3];
+  long long values[4];
   uint3 block, thread;
   FaultText file, subject, pattern;
 
   [[nodiscard]] std::string message() const {
     Where site = where;
     if (site.on_device) site.file = file.copy;
-    const std::string what = subject.get() + format(pattern.copy, values[0], values[1], values[2]) +
+    const std::string what = subject.get() +
+                             format(pattern.copy, values[0], values[1], values[2], values[3]) +
                              format(" in block (%lld, %lld, %lld)", block.x, block.y, block.z) +
                              format(", thread (%lld, %lld, %lld)", thread.x, thread.y, thread.z);
     return locate(site, what);

@@ -42,7 +42,7 @@ struct SharedObjects {
 /// Finds the process's table, or makes it. Change the number in the name whenever the layout of a
 /// shared object changes, so that binaries built with different layouts stay apart.
 inline SharedObjects* find_shared_objects() {
-  const std::string name = format("muda_like.2.%lld.state", sizeof(std::string));
+  const std::string name = format("muda_like.3.%lld.state", sizeof(std::string));
   void* address = nullptr;
   FILE* const maps = std::fopen("/proc/self/maps", "re");
   if (maps == nullptr) raise({}, "cannot read /proc/self/maps", cudaErrorOperatingSystem);

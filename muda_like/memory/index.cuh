@@ -1,0 +1,105 @@
+// How views check an index and turn it into an offset.
+//
+// Offsets always have 64 bits, so they are right for a view of any size. What keeps them cheap is
+// that an index of 32 bits is treated as unsigned: its product with a stride then takes two
+// instructions, and one comparison checks both of its ends.
+#pragma once
+#include "muda_like/memory/region.cuh"
+#include "muda_like/memory/view_name.cuh"
+
+namespace muda_like::detail {
+
+/// True for the index types whose values an `int` can hold.
+template <class... I>
+inline constexpr bool fit_int = ((sizeof(I) < 4 || (sizeof(I) == 4 && std::is_signed_v<I>)) && ...);
+
+/// Follows a failed check, and tells the compiler that later code runs only if the check has
+/// passed. That keeps checks cheap, although the report itself must look as if it returns.
+__host__ __device__ __forceinline__ void stop() {
+#ifdef __CUDA_ARCH__
+  asm volatile("exit;");
+  __builtin_unreachable();
+#endif
+}
+
+/// Throws on the host for a view of a device owner, whose elements the host cannot reach.
+__host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
+#ifndef __CUDA_ARCH__
+  if ((name.word & ViewName::device_bit) == 0) return;
+  trap_or_throw(
+      {}, {" is of device memory, which the host cannot index; use to_host, get or data()", 0, 0, 0,
+           name.text()});
+#endif
+}
+
+/// Describes an index that is outside the bounds `[lo, hi)`.
+__host__ __device__ inline Message outside(ViewName name, int axis, std::int64_t index,
+                                           std::int64_t lo, std::int64_t hi) {
+  if (lo == 0)
+    return {": index %lld is outside size %lld on axis %lld", index, hi, axis, name.text()};
+  return {": index %lld is outside [%lld, %lld) on axis %lld", index, lo, hi, name.text(), axis};
+}
+
+/// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
+/// registers.
+__host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
+                                                           std::int64_t index, std::int64_t lo,
+                                                           std::int64_t hi) {
+  trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
+}
+
+/// The parameter for one integer along each axis, such as strides or an origin. It takes them in
+/// braces, as an `Extent` or as an array.
+template <int Rank>
+struct PerAxis : Extent<Rank> {
+  template <class... I>
+    requires(sizeof...(I) == Rank && (std::is_arithmetic_v<I> && ...))
+  __host__ __device__ PerAxis(I... each) : Extent<Rank>{static_cast<std::int64_t>(each)...} {
+    static_assert((std::integral<I> && ...), "an index must be an integer");
+  }
+  __host__ __device__ PerAxis(Extent<Rank> each) : Extent<Rank>{each} {}
+  template <std::integral I>
+  __host__ __device__ PerAxis(const I (&each)[Rank == 0 ? 1 : Rank])
+      : Extent<Rank>{extent_of<Rank>([&](int axis) { return each[axis]; })} {}
+#pragma nv_exec_check_disable
+  template <class Array>
+    requires(std::tuple_size<Array>::value == Rank && std::integral<typename Array::value_type>)
+  __host__ __device__ PerAxis(const Array& each)
+      : Extent<Rank>{extent_of<Rank>([first = each.data()](int axis) { return first[axis]; })} {}
+};
+
+/// The first of several indices. It carries the call site, which cannot follow a parameter pack.
+struct FirstIndex {
+  template <class I>
+    requires std::is_arithmetic_v<I>
+  __host__ __device__ FirstIndex(I given, Where site = {})
+      : value{PerAxis<1>{given}[0]}, where{site} {}
+
+  std::int64_t value;
+  Where where;
+};
+
+/// Returns `position * stride`. Left to itself, the compiler gives each access in a loop its own
+/// pair of registers for this, and a stencil then runs at half the occupancy.
+__host__ __device__ __forceinline__ std::int64_t scale(std::uint32_t position,
+                                                       std::int64_t stride) {
+#ifdef __CUDA_ARCH__
+  std::int64_t product = 0;
+  asm("{ .reg .b32 a, b, low, high; mov.b64 {a, b}, %2; mul.wide.u32 %0, %1, a;"
+      "  mov.b64 {low, high}, %0; mad.lo.u32 high, %1, b, high; mov.b64 %0, {low, high}; }"
+      : "=&l"(product)
+      : "r"(position), "l"(stride));
+  return product;
+#else
+  return position * stride;
+#endif
+}
+
+/// Returns the address `bytes` after `first`.
+template <class T>
+__host__ __device__ __forceinline__ T* advance(T* first, std::int64_t bytes) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  return reinterpret_cast<T*>(const_cast<Byte*>(reinterpret_cast<volatile Byte*>(first)) + bytes);
+}
+
+}  // namespace muda_like::detail

@@ -1,0 +1,113 @@
+#pragma once
+#include "muda_like/memory/extent.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// The half-open bounds of one axis of a `Region`.
+struct Bounds {
+  template <class Lo, class Hi>
+  __host__ __device__ constexpr Bounds(Lo first, Hi past)
+      : lo{static_cast<std::int64_t>(first)}, hi{static_cast<std::int64_t>(past)} {
+    static_assert(std::is_convertible_v<Lo, int> && std::is_convertible_v<Hi, int> &&
+                      !std::floating_point<Lo> && !std::floating_point<Hi>,
+                  "the bounds of a Region must be integers");
+  }
+
+  std::int64_t lo, hi;
+};
+
+template <class Axes>
+struct BoundsOfAxes;
+
+/// Holds a `Bounds` for each axis. Braces deduce no type, so its constructor has to be written with
+/// that many parameters.
+template <int... axis>
+struct BoundsOfAxes<std::integer_sequence<int, axis...>> {
+  template <int>
+  using Each = Bounds;
+
+  __host__ __device__ constexpr BoundsOfAxes(Each<axis>... each) : bounds{each...} {}
+  __host__ __device__ constexpr BoundsOfAxes(Extent<sizeof...(axis)> extent)
+      : bounds{{0, extent[axis]}...} {}
+
+  Bounds bounds[sizeof...(axis)];
+};
+
+}  // namespace detail
+
+/// A box of indices with half-open bounds on each axis, which may be negative:
+/// `Region{{-1, nx + 1}, {0, ny}}`. An `Extent` converts to the region that starts at 0. It checks
+/// nothing. The views and steps that take one throw if an axis ends before it starts, or if the
+/// number of points overflows.
+template <int Rank>
+  requires(Rank >= 1 && Rank <= 6)
+class Region : detail::BoundsOfAxes<std::make_integer_sequence<int, Rank>> {
+  using Axes = detail::BoundsOfAxes<std::make_integer_sequence<int, Rank>>;
+
+ public:
+  using Axes::Axes;
+
+  /// Returns the first index along an axis.
+  [[nodiscard]] __host__ __device__ constexpr std::int64_t lo(int axis) const {
+    return axis < Rank ? this->bounds[axis].lo : 0;
+  }
+  /// Returns the index just past the last one along an axis.
+  [[nodiscard]] __host__ __device__ constexpr std::int64_t hi(int axis) const {
+    return axis < Rank ? this->bounds[axis].hi : 1;
+  }
+  /// Returns the size along each axis.
+  [[nodiscard]] __host__ __device__ constexpr Extent<Rank> extent() const {
+    return detail::extent_of<Rank>([&](int axis) {
+      return static_cast<std::uint64_t>(hi(axis)) - static_cast<std::uint64_t>(lo(axis));
+    });
+  }
+  /// Returns the number of points.
+  [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const { return extent().size(); }
+};
+
+template <int Rank>
+Region(Extent<Rank>) -> Region<Rank>;
+Region(detail::Bounds) -> Region<1>;
+Region(detail::Bounds, detail::Bounds) -> Region<2>;
+Region(detail::Bounds, detail::Bounds, detail::Bounds) -> Region<3>;
+Region(detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds) -> Region<4>;
+Region(detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds) -> Region<5>;
+Region(detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds,
+       detail::Bounds) -> Region<6>;
+
+namespace detail {
+
+/// Returns the region whose bounds along each axis are `bounds_of(axis)`.
+#pragma nv_exec_check_disable
+template <int Rank, class BoundsOf>
+__host__ __device__ constexpr Region<Rank> region_of(BoundsOf bounds_of) {
+  return [&]<int... axis>(std::integer_sequence<int, axis...>) {
+    return Region<Rank>(bounds_of(axis)...);
+  }(std::make_integer_sequence<int, Rank>{});
+}
+
+/// Returns what is wrong with a region, or a message with a null pattern if nothing is.
+template <int Rank>
+__host__ __device__ Message problem_with(const Region<Rank>& region) {
+  for (int axis = 0; axis < Rank; ++axis) {
+    const std::int64_t lo = region.lo(axis);
+    const std::int64_t hi = region.hi(axis);
+    if (hi < lo) {
+      return {"the bounds [%lld, %lld) of axis %lld give a size that is negative", lo, hi, axis};
+    }
+    if (lo < 0 && hi > INT64_MAX + lo) {
+      return {"the bounds [%lld, %lld) of axis %lld give a size that overflows 64 bits", lo, hi,
+              axis};
+    }
+  }
+  return problem_with(region.extent());
+}
+
+/// Throws or traps if `problem_with` found something.
+__host__ __device__ inline void refuse(const Message& problem, Where where) {
+  if (problem.pattern != nullptr) trap_or_throw(where, problem);
+}
+
+}  // namespace detail
+}  // namespace muda_like

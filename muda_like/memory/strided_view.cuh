@@ -1,0 +1,212 @@
+#pragma once
+#include "muda_like/memory/index.cuh"
+
+namespace muda_like {
+
+template <class T, int Rank = 1>
+  requires std::is_object_v<T>
+class View;
+
+namespace detail {
+
+/// A type that owns memory and gives a view of it, such as `DeviceBuffer`, or a reference to one.
+template <class T>
+concept Owner = requires(std::remove_reference_t<T>& owner) { owner.view(); } &&
+                !std::is_copy_constructible_v<std::remove_cvref_t<T>>;
+
+/// A `U` that a view of `T` can refer to: the same type, or that type before `const` is added.
+template <class U, class T>
+concept ViewedAs = std::same_as<U, T> || std::same_as<const U, T>;
+
+}  // namespace detail
+
+/// An array that someone else owns, with a stride and an origin on each axis. The origin is the
+/// index of the first element. It is passed, captured and checked as a `View` is.
+template <class T, int Rank = 1>
+  requires std::is_object_v<T> && (Rank > 0)
+class StridedView {
+ public:
+  using element_type = T;
+
+  /// Makes a view with no elements.
+  __host__ __device__ StridedView() : StridedView{View<T, Rank>{}} {}
+  /// Makes a view of the elements at `data`, which are `strides` elements apart along each axis:
+  /// `StridedView{data, Extent{nx, ny}, {1, pitch}}`. A stride of 0 repeats an element. A negative
+  /// size or stride, or offsets that overflow, are an error in every build.
+  __host__ __device__ StridedView(T* data, Extent<Rank> extent,
+                                  std::type_identity_t<detail::PerAxis<Rank>> strides,
+                                  detail::Where where = {})
+      : data_{data}, region_{extent}, strides_{strides} {
+    detail::refuse(detail::problem_with(extent), where);
+    std::int64_t room = INT64_MAX / element_bytes;
+    for (int axis = 0; axis < Rank; ++axis) {
+      const std::int64_t stride = strides[axis];
+      const std::int64_t steps = detail::clamp(extent[axis] - 1, 1, INT64_MAX);
+      if (stride < 0) {
+        detail::trap_or_throw(where, {"the stride %lld on axis %lld is negative", stride, axis});
+      }
+      if (stride > room / steps) {
+        detail::trap_or_throw(where, {"the stride %lld on axis %lld of size %lld overflows 64 bits",
+                                      stride, axis, extent[axis]});
+      }
+      room -= stride * steps;
+      strides_.sizes[axis] *= element_bytes;
+    }
+    anchor();
+  }
+
+  /// A `View` converts to a strided view with the same indices.
+  template <detail::ViewedAs<T> U>
+  __host__ __device__ StridedView(View<U, Rank> dense)
+      : StridedView{dense.data_, dense.name_, dense.extent_,
+                    detail::extent_of<Rank>([&](int axis) { return dense.pitch(axis); })} {}
+  /// `StridedView<T>` converts to `StridedView<const T>`.
+  template <detail::ViewedAs<T> U>
+    requires(!std::same_as<U, T>)
+  __host__ __device__ StridedView(const StridedView<U, Rank>& other)
+      : StridedView{other.data_, other.name_, other.region_, other.strides_} {}
+  /// An owner converts to its view. A temporary owner does not compile.
+  template <detail::Owner O>
+    requires std::convertible_to<O, View<T, Rank>>
+  StridedView(O&& owner) : StridedView{View<T, Rank>{static_cast<O&&>(owner)}} {}
+
+  /// Returns the element at these integer indices, one for each axis.
+  template <class... I>
+    requires(sizeof...(I) == Rank)
+  __host__ __device__ T& operator()(I... index) const {
+    static_assert((std::integral<I> && ...), "an index must be an integer");
+    constexpr bool narrow = detail::fit_int<I...>;
+    const std::int64_t at[] = {static_cast<std::int64_t>(index)...};
+    std::int64_t offset = narrow ? anchor_offset_ : 0;
+    for (int axis = 0; axis < Rank; ++axis) {
+      using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
+      const Unsigned position = static_cast<Unsigned>(at[axis]) -
+                                static_cast<Unsigned>(narrow ? anchor_[axis] : region_.lo(axis));
+#if MUDA_LIKE_CHECKS
+      const std::int64_t bound = narrow ? reach_[axis] : region_.hi(axis) - region_.lo(axis);
+      if (position >= static_cast<Unsigned>(bound)) [[unlikely]] {
+        detail::out_of_bounds(name_, axis, at[axis], region_.lo(axis), region_.hi(axis));
+        detail::stop();
+      }
+#endif
+      if constexpr (narrow) {
+        offset += detail::scale(position, strides_[axis]);
+      } else {
+        offset += static_cast<std::int64_t>(position) * strides_[axis];
+      }
+    }
+#if MUDA_LIKE_CHECKS
+    detail::require_reachable(name_);
+#endif
+    return *detail::advance(data_, offset);
+  }
+
+  /// Returns the address of the first element, whatever its index is.
+  [[nodiscard]] __host__ __device__ T* data() const { return data_; }
+  /// Returns the number of elements.
+  [[nodiscard]] __host__ __device__ std::int64_t size() const { return region_.size(); }
+  /// Returns the size along each axis.
+  [[nodiscard]] __host__ __device__ Extent<Rank> extent() const { return region_.extent(); }
+  /// Returns the valid indices.
+  [[nodiscard]] __host__ __device__ Region<Rank> region() const { return region_; }
+  /// Returns how many elements lie between neighbours along an axis.
+  [[nodiscard]] __host__ __device__ std::int64_t stride(int axis) const {
+    return strides_[axis] / element_bytes;
+  }
+
+  /// Returns a view of the same elements, of which the first has these indices.
+  template <class... I>
+    requires(sizeof...(I) == Rank)
+  [[nodiscard]] __host__ __device__ StridedView with_origin(I... index) const {
+    const detail::PerAxis<Rank> origin{index...};
+    const auto bounds = [&](int axis) {
+      const std::int64_t n = region_.hi(axis) - region_.lo(axis);
+      if (origin[axis] > INT64_MAX - n) {
+        detail::trap_or_throw({}, {": the origin %lld on axis %lld of size %lld overflows 64 bits",
+                                   origin[axis], axis, n, name_.text()});
+      }
+      return detail::Bounds{origin[axis], origin[axis] + n};
+    };
+    return {data_, name_, detail::region_of<Rank>(bounds), strides_};
+  }
+
+  /// Returns the elements in `part`, with indices that start at 0. A region that is not inside this
+  /// view is an error in every build.
+  [[nodiscard]] __host__ __device__ StridedView slice(Region<Rank> part,
+                                                      detail::Where where = {}) const {
+    detail::refuse(detail::problem_with(part), where);
+    std::int64_t offset = 0;
+    for (int axis = 0; axis < Rank; ++axis) {
+      if (part.lo(axis) < region_.lo(axis) || part.hi(axis) > region_.hi(axis)) {
+        detail::trap_or_throw(where,
+                              {": the slice [%lld, %lld) is outside [%lld, %lld)", part.lo(axis),
+                               part.hi(axis), region_.lo(axis), name_.text(), region_.hi(axis)});
+      }
+      if (part.size() != 0) offset += (part.lo(axis) - region_.lo(axis)) * strides_[axis];
+    }
+    return {detail::advance(data_, offset), name_, part.extent(), strides_};
+  }
+
+  /// Returns a view of the one element at these indices, which are checked in every build. The host
+  /// can call it for device memory too.
+  template <class... I>
+    requires(1 + sizeof...(I) == Rank)
+  [[nodiscard]] __host__ __device__ View<T, 0> element(detail::FirstIndex first,
+                                                       I... others) const {
+    const detail::PerAxis<Rank> at{first.value, others...};
+    std::int64_t offset = 0;
+    for (int axis = 0; axis < Rank; ++axis) {
+      if (at[axis] < region_.lo(axis) || at[axis] >= region_.hi(axis)) {
+        detail::trap_or_throw(first.where, detail::outside(name_, axis, at[axis], region_.lo(axis),
+                                                           region_.hi(axis)));
+      }
+      offset += (at[axis] - region_.lo(axis)) * strides_[axis];
+    }
+    return {detail::advance(data_, offset), Extent{}, name_};
+  }
+
+  /// Returns a copy that has this name in errors.
+  [[nodiscard]] __host__ __device__ StridedView named(const char* name) const {
+    StridedView view = *this;
+    view.name_ = name_.renamed(name);
+    return view;
+  }
+
+ private:
+  template <class U, int R>
+    requires std::is_object_v<U> && (R > 0)
+  friend class StridedView;
+
+  static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
+
+  __host__ __device__ StridedView(T* data, detail::ViewName name, Region<Rank> region,
+                                  Extent<Rank> byte_strides)
+      : data_{data}, name_{name}, region_{region}, strides_{byte_strides} {
+    anchor();
+  }
+
+  /// Works out the part of the view that `int` indices can reach, so that they need only 32-bit
+  /// comparisons whatever the origin is.
+  __host__ __device__ void anchor() {
+    for (int axis = 0; axis < Rank; ++axis) {
+      const std::int64_t first = detail::clamp(region_.lo(axis), INT32_MIN, 1LL << 31);
+      const std::int64_t past = detail::clamp(region_.hi(axis), INT32_MIN, 1LL << 31);
+      anchor_[axis] = static_cast<std::int32_t>(first);
+      reach_[axis] = static_cast<std::uint32_t>(detail::min_of(past - first, UINT32_MAX));
+      if (past > first) anchor_offset_ += (first - region_.lo(axis)) * strides_[axis];
+    }
+  }
+
+  T* data_;
+  detail::ViewName name_;  // It must follow `data_`, for `look_for_host_views`.
+  Region<Rank> region_;
+  Extent<Rank> strides_;            // These are in bytes.
+  std::int32_t anchor_[Rank]{};     // It is the first valid `int` index.
+  std::uint32_t reach_[Rank]{};     // It is the number of valid `int` indices.
+  std::int64_t anchor_offset_ = 0;  // It is the offset of the element at `anchor_`, in bytes.
+};
+
+template <class T, int Rank>
+StridedView(View<T, Rank>) -> StridedView<T, Rank>;
+
+}  // namespace muda_like
