@@ -10,8 +10,12 @@
 namespace muda_like::detail {
 
 /// True for the index types whose values an `int` can hold.
-template <class... I>
-inline constexpr bool fit_int = ((sizeof(I) < 4 || (sizeof(I) == 4 && std::is_signed_v<I>)) && ...);
+template <class I>
+inline constexpr bool fits_int = sizeof(I) < 4 || (sizeof(I) == 4 && std::is_signed_v<I>);
+
+/// The type in which an index of type `I` counts from the first element.
+template <class I>
+using PositionFor = std::conditional_t<fits_int<I>, std::uint32_t, std::uint64_t>;
 
 /// Follows a failed check, and tells the compiler that later code runs only if the check has
 /// passed. That keeps checks cheap, although the report itself must look as if it returns.
@@ -46,6 +50,26 @@ __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int ax
                                                            std::int64_t index, std::int64_t lo,
                                                            std::int64_t hi) {
   trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
+}
+
+/// With checks on, reports `index` and stops unless its `position` is below `bound`.
+template <int axis, class Unsigned, class I>
+__host__ __device__ __forceinline__ void check_index([[maybe_unused]] Unsigned position,
+                                                     [[maybe_unused]] Unsigned bound,
+                                                     [[maybe_unused]] I index,
+                                                     [[maybe_unused]] const ViewName& name,
+                                                     [[maybe_unused]] const Bounds& bounds) {
+#if MUDA_LIKE_CHECKS
+  if (position >= bound) [[unlikely]] {
+#ifdef __CUDA_ARCH__
+    // This keeps the preparation of the call's arguments off the usual path.
+    if constexpr (sizeof(I) == 4) asm volatile("" : "+r"(index));
+#endif
+    out_of_bounds(name, axis, static_cast<std::int64_t>(index), bounds.lo, bounds.hi);
+    stop();
+  }
+  require_reachable(name);
+#endif
 }
 
 /// The parameter for one integer along each axis, such as strides or an origin. It takes them in

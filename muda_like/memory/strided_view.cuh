@@ -75,30 +75,11 @@ class StridedView {
     requires(sizeof...(I) == Rank)
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
-    constexpr bool narrow = detail::fit_int<I...>;
-    const std::int64_t at[] = {static_cast<std::int64_t>(index)...};
-    std::int64_t offset = narrow ? anchor_offset_ : 0;
-    for (int axis = 0; axis < Rank; ++axis) {
-      using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
-      const Unsigned position = static_cast<Unsigned>(at[axis]) -
-                                static_cast<Unsigned>(narrow ? anchor_[axis] : region_.lo(axis));
-#if MUDA_LIKE_CHECKS
-      const std::int64_t bound = narrow ? reach_[axis] : region_.hi(axis) - region_.lo(axis);
-      if (position >= static_cast<Unsigned>(bound)) [[unlikely]] {
-        detail::out_of_bounds(name_, axis, at[axis], region_.lo(axis), region_.hi(axis));
-        detail::stop();
-      }
-#endif
-      if constexpr (narrow) {
-        offset += detail::scale(position, strides_[axis]);
-      } else {
-        offset += static_cast<std::int64_t>(position) * strides_[axis];
-      }
+    if constexpr ((detail::fits_int<I> && ...)) {
+      return *detail::advance(data_, offset<0>(anchor_offset_, static_cast<int>(index)...));
+    } else {
+      return *detail::advance(data_, offset<0>(0, static_cast<std::int64_t>(index)...));
     }
-#if MUDA_LIKE_CHECKS
-    detail::require_reachable(name_);
-#endif
-    return *detail::advance(data_, offset);
   }
 
   /// Returns the address of the first element, whatever its index is.
@@ -183,6 +164,27 @@ class StridedView {
                                   Extent<Rank> byte_strides)
       : data_{data}, name_{name}, region_{region}, strides_{byte_strides} {
     anchor();
+  }
+
+  /// Adds to `bytes` the offset of these indices, of which the first is for `axis`. It counts from
+  /// the anchor if they are `int`, and else from the first element.
+  template <int axis, class I, class... Later>
+  __host__ __device__ __forceinline__ std::int64_t offset(std::int64_t bytes, I index,
+                                                          Later... later) const {
+    constexpr bool narrow = detail::fits_int<I>;
+    using Unsigned = detail::PositionFor<I>;
+    const detail::Bounds bounds{region_.lo(axis), region_.hi(axis)};
+    const Unsigned position =
+        static_cast<Unsigned>(index) - static_cast<Unsigned>(narrow ? anchor_[axis] : bounds.lo);
+    const auto bound = static_cast<Unsigned>(narrow ? reach_[axis] : bounds.hi - bounds.lo);
+    detail::check_index<axis>(position, bound, index, name_, bounds);
+    if constexpr (narrow) {
+      bytes += detail::scale(position, strides_[axis]);
+    } else {
+      bytes += static_cast<std::int64_t>(position) * strides_[axis];
+    }
+    if constexpr (sizeof...(Later) > 0) bytes = offset<axis + 1>(bytes, later...);
+    return bytes;
   }
 
   /// Works out the part of the view that `int` indices can reach, so that they need only 32-bit

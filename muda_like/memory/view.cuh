@@ -4,11 +4,12 @@
 namespace muda_like {
 namespace detail {
 
-/// The strides in bytes of a dense view's axes after the first. They follow from its extent, but a
-/// kernel that had to multiply them out would spend registers on that.
+/// What a dense view of several axes works out beforehand. It all follows from the extent, but a
+/// kernel would spend time and registers on it.
 template <int Rank>
 struct Pitches {
-  std::int64_t bytes[Rank - 1];
+  std::int64_t bytes[Rank - 1];  ///< The strides of the axes after the first.
+  std::uint32_t reach[Rank];     ///< The number of valid `int` indices along each axis.
 };
 template <int Rank>
   requires(Rank < 2)
@@ -43,6 +44,7 @@ class View : detail::Pitches<Rank> {
         product *= static_cast<std::uint64_t>(extent[axis]);
         this->bytes[axis] = static_cast<std::int64_t>(product);
       }
+      for (int axis = 0; axis < Rank; ++axis) this->reach[axis] = reach_of(axis);
     }
   }
   __host__ __device__ View(T* data, std::integral auto size, detail::Where where = {})
@@ -75,25 +77,11 @@ class View : detail::Pitches<Rank> {
     requires(sizeof...(I) == Rank)
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
-    const std::int64_t at[] = {static_cast<std::int64_t>(index)..., 0};
-    constexpr bool narrow = detail::fit_int<I...>;
-    using Unsigned = std::conditional_t<narrow, std::uint32_t, std::uint64_t>;
-    T* row = data_;
-    for (int axis = Rank - 1; axis >= 0; --axis) {
-      const auto position = static_cast<Unsigned>(at[axis]);
-#if MUDA_LIKE_CHECKS
-      const std::int64_t bound = narrow ? detail::min_of(extent_[axis], 1LL << 31) : extent_[axis];
-      if (position >= static_cast<Unsigned>(bound)) [[unlikely]] {
-        detail::out_of_bounds(name_, axis, at[axis], 0, extent_[axis]);
-        detail::stop();
-      }
-#endif
-      if (axis > 0) row = detail::advance(row, static_cast<std::int64_t>(position) * pitch(axis));
+    if constexpr (Rank == 0) {
+      return **this;
+    } else {
+      return *address<0>(index...);
     }
-#if MUDA_LIKE_CHECKS
-    detail::require_reachable(name_);
-#endif
-    return row[at[0]];
   }
 
   /// Returns the element of a view of rank 0.
@@ -136,6 +124,7 @@ class View : detail::Pitches<Rank> {
     part.extent_.sizes[Rank - 1] = from;
     part.data_ += part.size();
     part.extent_.sizes[Rank - 1] = length;
+    if constexpr (Rank > 1) part.reach[Rank - 1] = part.reach_of(Rank - 1);
     return part;
   }
 
@@ -177,6 +166,28 @@ class View : detail::Pitches<Rank> {
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
+
+  /// Returns the address of the element at these indices, of which the first is for `axis`, and at
+  /// 0 along the axes before it.
+  template <int axis, class I, class... Later>
+  __host__ __device__ __forceinline__ T* address(I index, Later... later) const {
+    T* first = data_;
+    if constexpr (sizeof...(Later) > 0) first = address<axis + 1>(later...);
+    using Unsigned = detail::PositionFor<I>;
+    const auto position = static_cast<Unsigned>(index);
+    auto bound = static_cast<Unsigned>(detail::fits_int<I> ? reach_of(axis) : extent_[axis]);
+    if constexpr (Rank > 1 && detail::fits_int<I>) bound = this->reach[axis];
+    detail::check_index<axis>(position, bound, index, name_, {0, extent_[axis]});
+    if constexpr (axis == 0) {
+      return first + index;
+    } else {
+      return detail::advance(first, static_cast<std::int64_t>(position) * pitch(axis));
+    }
+  }
+
+  [[nodiscard]] __host__ __device__ std::uint32_t reach_of(int axis) const {
+    return static_cast<std::uint32_t>(detail::min_of(extent_[axis], 1LL << 31));
+  }
 
   /// Returns the stride of an axis in bytes.
   [[nodiscard]] __host__ __device__ std::int64_t pitch([[maybe_unused]] int axis) const {
