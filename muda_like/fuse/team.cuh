@@ -97,10 +97,23 @@ class Team {
   template <std::integral N, class F>
   __device__ void for_each(N n, F&& f, Where where = {}) {
     using Index = IndexOf<std::remove_cvref_t<F>>;
-    const auto count = static_cast<std::int64_t>(n);
-    require_count<Index>(count, where);
+    const std::int64_t count =
+        detail::items_for<std::remove_cvref_t<F>>(detail::count_of(n), where);
     for (std::int64_t i = rank(); i < count; i += size()) f(static_cast<Index>(i));
     sync();
+  }
+
+  /// Calls the body `f` for this thread's share of the items of `range`, with no barrier.
+  template <class Range, class F>
+  __device__ __forceinline__ void share(const Range& range, const F& f, const Where& where) const {
+    const std::int64_t count = detail::items_for<F>(range, where);
+    detail::with_flat(range, f, [&]<class Flat>(const Flat& flat) {
+      using Counter = CounterFor<IndexOf<Flat>>;
+#pragma unroll 1
+      for (auto i = static_cast<Counter>(rank()); i < static_cast<Counter>(count); i += size()) {
+        detail::call_body(flat, static_cast<IndexOf<Flat>>(i));
+      }
+    });
   }
 
   /// Calls `f()` in one thread, between two barriers.

@@ -56,6 +56,7 @@ struct Config {
   bool clustered = false;
   Dims cluster = 1;
   std::int64_t bytes = 0;
+  int device = -1;  ///< A step sets this if it has already made the stream's device current.
 };
 
 /// Returns true if the launch should be made. An empty grid gives false. A shape that no GPU allows

@@ -60,7 +60,7 @@ inline void check_cluster(const Config& config) {
 MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const void* kernel,
                                                   void** arguments) {
   const Where where = config.where;
-  const EnqueueScope scope{config.stream, "a launch", where};
+  const EnqueueScope scope{config.stream, "a launch", where, config.device};
   const int device = scope.device();
   if (contexts[device].installed != modules().version) [[unlikely]] {
     context(device, where);

@@ -28,8 +28,10 @@ struct NotCopyable {
 /// Makes a device current until the end of the scope. A negative number keeps the current device.
 class DeviceScope : NotCopyable {
  public:
-  DeviceScope(int device, Where where)
-      : previous_{current_device(where)}, device_{device < 0 ? previous_ : device} {
+  /// A caller that knows the `current` device saves a call to CUDA by passing it.
+  DeviceScope(int device, const Where& where, int current = -1)
+      : previous_{current >= 0 ? current : current_device(where)},
+        device_{device < 0 ? previous_ : device} {
     if (device_ != previous_) check(cudaSetDevice(device_), "cudaSetDevice", where);
   }
   ~DeviceScope() {

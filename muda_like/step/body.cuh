@@ -6,6 +6,7 @@
 
 #include "muda_like/launch/arguments.cuh"
 #include "muda_like/launch/body_argument.cuh"
+#include "muda_like/memory/extent.cuh"
 
 namespace muda_like::detail {
 
@@ -112,6 +113,14 @@ __host__ __device__ auto index_type() {
 /// The type of the index at `position`, for a body that is called with `rank` indices.
 template <class F, int position = 0, int rank = 1>
 using IndexOf = decltype(index_type<F, position, rank>());
+
+/// Reports a count that is negative, or too large for an `Index` to hold every index below it.
+template <class Index>
+__device__ void report_count(std::int64_t n, Where where) {
+  constexpr auto large =
+      "the count %lld is too large for the body's index type, whose limit is %lld";
+  report_bad_count(where, {n < 0 ? "the count %lld is negative" : large, n, largest<Index>});
+}
 
 /// The type of a loop counter for such an index. It is unsigned, so that stepping past the end
 /// cannot overflow, and has 32 bits where that is enough.

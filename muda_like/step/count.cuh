@@ -1,40 +1,83 @@
 // The counts that steps take, and the checks on them. `count_of` turns each kind of argument into a
-// `HostCount` or a `DeviceCount`. Both have `most()`, an upper bound by which the launch is sized,
-// and `load()`, which gives the kernel the actual extent.
+// `HostCount`, a `DeviceCount` or a `Box` (see box.cuh). All three number their items from 0, and
+// have these members:
+//
+//   most(where)               an upper bound on the items, by which the host sizes the launch;
+//   load()                    the number of items, for a kernel;
+//   accepts<F>(n, where)      whether the body `F` can take every index, with a report if not;
+//   is_small()                whether `flat<true>` may be used;
+//   flat<small>(f)            the body `f` as a function of an item's number.
 #pragma once
 #include "muda_like/memory/append_list.cuh"
+#include "muda_like/step/box.cuh"
 #include "muda_like/step/kernel_step.cuh"
 
 namespace muda_like::detail {
 
-/// A count or an extent that the host knows.
-template <int Rank>
-struct HostCount {
-  static constexpr int rank = Rank;
+/// Returns true if `n` is not negative and an `Index` can hold every index below it.
+template <class Index>
+__device__ bool can_count(std::int64_t n) {
+  constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
+  return static_cast<std::uint64_t>(n) <= most;
+}
+
+/// Ends the calling thread.
+[[noreturn]] __device__ inline void exit_kernel() {
+  static_cast<void>(wait_for_previous(false));  // The next kernel's order depends on this wait.
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+/// What the counts have in common whose items are simply the indices from 0.
+struct FromZero {
+  static constexpr int rank = 1;
+  static constexpr bool is_box = false;
+
+  template <class F, int arguments = 1>
+  [[nodiscard]] __device__ static bool accepts(std::int64_t n, const Where& where,
+                                               bool reports = true) {
+    if (can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
+      return true;
+    }
+    if (reports && is_first_thread()) report_count<IndexOf<F, 0, arguments>>(n, where);
+    return false;
+  }
+  [[nodiscard]] __host__ __device__ static constexpr bool is_small() { return true; }
+  template <bool small, class F>
+  [[nodiscard]] __device__ static const F& flat(const F& f) {
+    return f;  // NOLINT(bugprone-return-const-ref-from-parameter): the body outlives its step's
+               // loop.
+  }
+  /// Returns the index of item 0.
+  [[nodiscard]] __device__ static std::int64_t first() { return 0; }
+};
+
+/// A count that the host knows.
+struct HostCount : FromZero {
   static constexpr bool on_device = false;
 
-  /// Returns the number of items. A bad extent throws on the host, and is reported and gives 0 on
-  /// the device.
-  [[nodiscard]] __host__ __device__ std::int64_t most(Where where) const {
-    if (const Message message = problem_with(extent); message.pattern) [[unlikely]] {
-      refuse_launch(where, message);
-      return 0;
+  /// A negative count throws on the host. On the device it is reported, and gives 0.
+  [[nodiscard]] __host__ __device__ std::int64_t most(const Where& where) const {
+    if (count >= 0) [[likely]] {
+      return count;
     }
-    return extent.size();
+    refuse_launch(where, problem_with(Extent{count}));
+    return 0;
   }
-  [[nodiscard]] __device__ Extent<Rank> load() const { return extent; }
+  [[nodiscard]] __device__ std::int64_t load() const { return count; }
 
-  Extent<Rank> extent;
+  std::int64_t count;
 };
 
 /// A count in device memory, which only kernels can read.
 template <std::integral T>
-struct DeviceCount {
-  static constexpr int rank = 1;
+struct DeviceCount : FromZero {
   static constexpr bool on_device = true;
 
-  [[nodiscard]] __host__ __device__ std::int64_t most(Where /*where*/) const { return bound; }
-  [[nodiscard]] __device__ Extent<1> load() const { return Extent{*count}; }
+  [[nodiscard]] __host__ __device__ std::int64_t most(const Where& /*where*/) const {
+    return bound;
+  }
+  [[nodiscard]] __device__ std::int64_t load() const { return static_cast<std::int64_t>(*count); }
 
   View<const T, 0> count;
   std::int64_t bound = INT64_MAX;
@@ -42,25 +85,34 @@ struct DeviceCount {
 
 template <class N>
   requires std::is_arithmetic_v<N>
-__host__ __device__ HostCount<1> count_of(N n) {
+__host__ __device__ HostCount count_of(N n) {
   static_assert(std::integral<N>, "a count must be an integer");
-  return {Extent{static_cast<std::int64_t>(n)}};
+  return {{}, static_cast<std::int64_t>(n)};
 }
 
 template <int Rank>
   requires(Rank > 0)
-__host__ __device__ HostCount<Rank> count_of(Extent<Rank> extent) {
-  return {extent};
+__host__ __device__ auto count_of(Extent<Rank> extent) {
+  if constexpr (Rank == 1) {
+    return detail::count_of(extent[0]);
+  } else {
+    return Box<Rank>{extent};
+  }
+}
+
+template <int Rank>
+__host__ __device__ Box<Rank> count_of(const Region<Rank>& region) {
+  return Box<Rank>{region};
 }
 
 template <std::integral T>
 __host__ __device__ DeviceCount<std::remove_const_t<T>> count_of(View<T, 0> count) {
-  return {count};
+  return {{}, count};
 }
 
 template <class T>
 __host__ __device__ DeviceCount<unsigned long long> count_of(AppendView<T> list) {
-  return {list.count(), list.capacity()};
+  return {{}, list.count(), list.capacity()};
 }
 
 /// A const list gives no view, because a view can push, but it can still serve as a count.
@@ -72,7 +124,7 @@ DeviceCount<unsigned long long> count_of(const AppendList<T>& list) {
 template <class N>
 using CountOf = decltype(detail::count_of(view_of(std::declval<N>())));
 
-/// An integer, an `Extent`, or a count in device memory.
+/// An integer, an `Extent`, a `Region`, or a count in device memory.
 template <class N>
 concept Count = requires { typename CountOf<N>; };
 
@@ -80,37 +132,22 @@ concept Count = requires { typename CountOf<N>; };
 template <class N>
 concept LinearCount = Count<N> && CountOf<N>::rank == 1;
 
-/// Returns true if `n` is not negative and an `Index` can hold every index below it.
-template <class Index>
-__device__ bool can_count(std::int64_t n) {
-  constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
-  return static_cast<std::uint64_t>(n) <= most;
+/// Returns the number of items, or reports it and ends the kernel if the body `F` cannot take every
+/// index. All threads must call it.
+template <class F, class Range>
+__device__ std::int64_t items_for(const Range& range, const Where& where) {
+  const std::int64_t n = range.load();
+  if (!range.template accepts<F>(n, where)) exit_kernel();
+  return n;
 }
 
-/// Reports a count that `can_count` refused.
-template <class Index>
-__device__ void report_count(std::int64_t n, Where where) {
-  constexpr auto large =
-      "the count %lld is too large for the body's index type, whose limit is %lld";
-  report_bad_count(where, {n < 0 ? "the count %lld is negative" : large, n, largest<Index>});
-}
-
-/// Ends the calling thread.
-[[noreturn]] __device__ inline void exit_kernel() {
-  static_cast<void>(wait_for_previous(false));  // The next kernel's order depends on this wait.
-  asm volatile("exit;");
-  __builtin_unreachable();
-}
-
-/// Reports `n` and ends the kernel unless `can_count` accepts it. All threads must pass the same
-/// `n`.
-template <class Index>
-__device__ void require_count(std::int64_t n, const Where& where) {
-  if (can_count<Index>(n)) [[likely]] {
-    return;
+/// Calls `use` with the body `f` as a function of an item's number, which has 32 bits if it can.
+template <class Range, class F, class Use>
+__device__ __forceinline__ auto with_flat(const Range& range, const F& f, const Use& use) {
+  if constexpr (Range::is_box) {
+    if (!range.is_small()) return use(range.template flat<false>(f));
   }
-  if (is_first_thread()) report_count<Index>(n, where);
-  exit_kernel();
+  return use(range.template flat<true>(f));
 }
 
 }  // namespace muda_like::detail

@@ -12,15 +12,20 @@
 
 namespace muda_like::detail {
 
+/// Lets the next kernel in the stream start once every block of this one has called this or ended.
+__device__ inline void trigger_next() {
+// A kernel that triggers its successor early and then makes a tail launch can hang the GPU.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && !defined(__CUDACC_RDC__)
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// Waits until the previous kernel in the stream has finished and its writes are visible. With
 /// `early`, it first lets the next kernel start, which then waits in turn. It always returns true,
 /// but the caller must branch on the result so that no load is moved above the wait.
-[[nodiscard]] __device__ inline bool wait_for_previous([[maybe_unused]] bool early) {
+[[nodiscard]] __device__ inline bool wait_for_previous(bool early) {
+  if (early) trigger_next();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-// A kernel that triggers its successor early and then makes a tail launch can hang the GPU.
-#ifndef __CUDACC_RDC__
-  if (early) asm volatile("griddepcontrol.launch_dependents;");
-#endif
   // The assembler may move a non-coherent load (__ldg, const __restrict__) above the wait. It
   // cannot move one above a branch on the clock, which it reads in program order.
   long long clock = 0;

@@ -37,7 +37,7 @@ class [[nodiscard]] Fill {
   [[nodiscard]] auto fused() const { return loop_.fused(); }
 
  private:
-  ParallelFor<detail::HostCount<1>, detail::Assign<T>> loop_;
+  ParallelFor<detail::HostCount, detail::Assign<T>> loop_;
   detail::Where where_;
 };
 

@@ -27,11 +27,11 @@ struct NestedLoop {
 
   /// Returns the number of lists. A bad count ends the kernel, and is reported if `reports` is set.
   [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
-    using Index = std::conditional_t<(largest<IndexOf<Length>> < largest<IndexOf<F, 0, 2>>),
-                                     IndexOf<Length>, IndexOf<F, 0, 2>>;
-    const std::int64_t n = range.load()[0];
-    if (n <= most && can_count<Index>(n)) return n;
-    if (reports && n <= most) report_count<Index>(n, where);
+    const std::int64_t n = range.load();
+    if (n <= most && range.template accepts<Length, 1>(n, where, reports) &&
+        range.template accepts<F, 2>(n, where, reports)) {
+      return n;
+    }
     if (reports && n > most) {
       report_bad_count(where, {"the count %lld is over its upper bound of %lld", n, most});
     }
@@ -48,7 +48,8 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(NestedLoop<Range, 
   const std::int64_t last = min_of(first + nest.share, nest.lists(is_first_thread()));
   std::int64_t sum = 0;
   for (std::int64_t i = first + threadIdx.x; i < last; i += nest_threads) {
-    const auto length = detail::call_body(nest.length, static_cast<IndexOf<Length>>(i));
+    const auto length =
+        detail::call_body(nest.length, static_cast<IndexOf<Length>>(nest.range.first() + i));
     static_assert(std::integral<decltype(length)>, "a count must be an integer");
     const auto items = static_cast<std::int64_t>(length);
     const bool fits = can_count<IndexOf<F, 1, 2>>(items);
@@ -106,7 +107,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(false)) return;
   note_step(nest.where);
-  using Counter = CounterFor<IndexOf<F, 0, 2>>;
+  using Counter = CounterFor<std::conditional_t<Range::is_box, std::int64_t, IndexOf<F, 0, 2>>>;
   const std::int64_t* const starts = nest.starts;
   const auto n = static_cast<Counter>(nest.lists());
   const std::int64_t total = starts[n];
@@ -129,7 +130,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
       end = starts[past];
       leap = 8;
     }
-    detail::call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(list),
+    detail::call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(nest.range.first() + list),
                       static_cast<IndexOf<F, 1, 2>>(item - begin));
   }
 #endif
@@ -144,7 +145,7 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
 template <class Range, detail::Body Length, detail::Body F>
 class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Length, F>> {
  public:
-  /// Here `n` is an integer or an `AppendList`.
+  /// Here `n` is an integer, a `Region` of one axis or an `AppendList`.
   template <detail::LinearCount N>
   [[nodiscard]] NestedFor(N&& n, detail::BodyArgument<Length> count, detail::BodyArgument<F> f,
                           detail::Where where = {})

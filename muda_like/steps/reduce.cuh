@@ -36,8 +36,7 @@ struct Fold {
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
     note_step(where);
-    const std::int64_t n = range.load()[0];
-    require_count<IndexOf<Term>>(n, where);
+    const std::int64_t n = detail::items_for<Term>(range, where);
     const T share = detail::fold_share<false>(n, term, op, init);
     const T total = team.fold_for_leader(share, blocks_with_items(n), op, cell->partials);
     if (team.is_leader()) finish(n, total);
@@ -54,11 +53,8 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
   if (!wait_for_previous(early)) return;
   note_step(fold.where);
   // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
-  std::int64_t n = fold.range.load()[0];
-  if (!can_count<IndexOf<Term>>(n)) [[unlikely]] {
-    if (is_first_thread()) report_count<IndexOf<Term>>(n, fold.where);
-    n = 0;
-  }
+  std::int64_t n = fold.range.load();
+  if (!fold.range.template accepts<Term>(n, fold.where)) n = 0;
   const int thread = static_cast<int>(threadIdx.x);
   T value = detail::fold_share<true>(n, fold.term, fold.op, fold.init);
   if (gridDim.x > 1) {

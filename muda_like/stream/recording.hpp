@@ -114,8 +114,8 @@ inline void require_recorded(StreamView stream, const char* what, Where where) {
 /// and throws for a sentinel or for a stream that a recording would miss.
 class EnqueueScope : public DeviceScope {
  public:
-  EnqueueScope(StreamView stream, const char* what, Where where)
-      : DeviceScope{StreamAccess::device(stream), where} {
+  EnqueueScope(StreamView stream, const char* what, const Where& where, int current = -1)
+      : DeviceScope{StreamAccess::device(stream), where, current} {
     require_host_stream(stream, where);
     require_recorded(stream, what, where);
   }
