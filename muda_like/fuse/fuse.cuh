@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/fuse/team.cuh"
+#include "muda_like/fuse/grid_threads.cuh"
 #include "muda_like/memory/scratch.hpp"
 
 namespace muda_like {
@@ -10,7 +10,19 @@ template <class Program>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
     fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
 #ifdef __CUDA_ARCH__
-  Team team{kind, state};
+  Team team{GridThreads{kind, state}};
+  program.run(team);
+#endif
+}
+
+/// The fused kernel for parts that one block is wide enough for. Its barriers are so cheap that a
+/// few more instructions in each step would double the time.
+template <class Program>
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
+    fused_in_block(const __grid_constant__ Program program) {
+#ifdef __CUDA_ARCH__
+  Team team{BlockThreads{}};
+  team.is_wide_enough = true;
   program.run(team);
 #endif
 }
@@ -31,7 +43,7 @@ MUDA_LIKE_DETAIL_LOCAL inline int resident_clusters(const Config& config, const 
 }
 
 /// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
-/// It takes one block or one cluster if that has a thread for each item, and else a cooperative
+/// It takes one cluster if that has a thread for each item, and else a cooperative
 /// grid.
 MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_t width,
                                                      const KernelProperties& properties) {
@@ -40,11 +52,6 @@ MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_
   const auto threads_for = [&](std::int64_t blocks) {
     return min_of(32 * ceil_div(min_of(width, blocks * most), 32 * blocks), most);
   };
-  if (width <= most) {
-    config.block = threads_for(1);
-    return BarrierKind::block;
-  }
-  context(properties.device, config.where);
   if (width <= cluster * most && has_sm90_code(properties) &&
       resident_clusters(config, properties.kernel, cluster, threads_for(cluster)) > 0) {
     config.grid = config.cluster = cluster;
@@ -72,12 +79,18 @@ template <class Program>
 void launch_fused(const Program& program, StreamView stream, Where where) {
   const EnqueueScope scope{stream, "Fuse", where};
   Config config{1, 1, stream, where, "Fuse"};
-  const BarrierKind kind =
-      shape_team(config, program.width(), properties_of(fused<Program>, scope.device(), where));
-  if (kind == BarrierKind::block) {
-    return void(detail::launch(config, fused<Program>, program, kind, nullptr));
+  config.device = scope.device();
+  const std::int64_t width = program.width();
+  if (width <= fused_threads &&
+      width <= properties_of(fused_in_block<Program>, config.device, where).most_threads) {
+    config.block = 32 * ceil_div(width, 32);
+    return void(detail::launch(config, fused_in_block<Program>, program));
   }
-  const Scratch state{sizeof(GridBarrierState), stream, where};
+  prepare(config.device, where);
+  const BarrierKind kind =
+      shape_team(config, width, properties_of(fused<Program>, config.device, where));
+  const auto blocks = static_cast<std::size_t>(config.grid.x);
+  const Scratch state{sizeof(GridBarrierState) + blocks * largest_fold_type, stream, where};
   detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());
 }
 

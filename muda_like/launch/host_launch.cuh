@@ -62,9 +62,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   const Where where = config.where;
   const EnqueueScope scope{config.stream, "a launch", where, config.device};
   const int device = scope.device();
-  if (contexts[device].installed != modules().version) [[unlikely]] {
-    context(device, where);
-  }
+  prepare(device, where);
 
   Recording* const graph = recording();
   KernelProperties properties{};

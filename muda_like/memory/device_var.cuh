@@ -13,7 +13,8 @@ inline constexpr int most_fold_blocks = 1024;
 template <class T>
 struct ReductionCell {
   T value;
-  alignas(128) unsigned arrived;  ///< It counts finished blocks, and is zero between reductions.
+  /// It counts finished blocks, and is zero between reductions.
+  alignas(128) unsigned long long tickets;
   T partials[sizeof(T) <= largest_fold_type ? most_fold_blocks : 1];
 };
 

@@ -109,4 +109,11 @@ inline Context& context(int device, Where where) {
   return it;
 }
 
+/// Does what `context` does with no call to CUDA, at the price of not noticing a reset.
+inline void prepare(int device, const Where& where) {
+  if (contexts[device].installed != modules().version) [[unlikely]] {
+    context(device, where);
+  }
+}
+
 }  // namespace muda_like::detail

@@ -31,7 +31,11 @@ struct UserPart {
     static_assert(runs, "this step cannot be fused: its part has no run(auto& team) const");
     team.sync();
     note_step({{}, "", 0});  // Faults here are not those of the step before.
+    // The part may hold library parts that are wider than it says it is.
+    const bool was_wide_enough = team.is_wide_enough;
+    team.is_wide_enough = false;
     if constexpr (runs) part.run(team);
+    team.is_wide_enough = was_wide_enough;
   }
 
   P part;

@@ -1,20 +1,51 @@
-// `Sum` and `Reduce`, each of which is one kernel that allocates nothing.
+// The folds `Sum`, `Reduce`, `Minimum` and `Maximum`, each of which is one kernel.
 //
-// Each block folds its share of the terms and stores that partial result beside the `DeviceVar`'s
-// value. It then takes a ticket from a counter, and the block that gets the last ticket folds the
-// partial results. The invariant is that it folds them in block order, so the bits of the result do
-// not depend on which block finished last. The counter wraps to zero, ready for the next reduction.
+// Each block folds its share of the terms and stores that partial result. It then takes a ticket
+// from a counter, and the block that gets the last ticket folds the partial results. The invariant
+// is that it folds them in block order, so the bits of the result do not depend on which block
+// finished last.
+//
+// A `DeviceVar` has room for the partial results and the counter, which the last block sets back to
+// zero. A result that is only a view gets them as scratch memory, whose contents are unknown. Block
+// 0 then starts the counter at a number that no data is likely to hold, and a block that draws a
+// ticket before that draws again.
 #pragma once
+#include <limits>
+
 #include "muda_like/step/count.cuh"
 #include "muda_like/step/fold.cuh"
 
 namespace muda_like {
 namespace detail {
 
+/// The parameter for the result of a fold, which is a `DeviceVar` or a view of rank 0.
+template <class T>
+struct FoldResult {
+  FoldResult(View<T, 0> result) : target{result} {}
+  FoldResult(DeviceVar<T>& result)
+      : target{result.data()}, cell{reinterpret_cast<ReductionCell<T>*>(result.data())} {}
+
+  View<T, 0> target;
+  ReductionCell<T>* cell = nullptr;
+};
+
+/// The element type of such a result.
+template <class R>
+using ResultOf = std::enable_if_t<!std::is_const_v<ElementOf<R>>, ElementOf<R>>;
+
+/// Where the blocks of a reduction leave their partial results and draw their tickets.
+template <class T>
+struct Partials {
+  static constexpr unsigned long long unlikely_ticket = 0xA5C3'96E1'7B4D'0000;
+
+  T* values;
+  unsigned long long* tickets;
+  unsigned long long first_ticket;
+};
+
 /// Everything that a reduction needs. It is the kernel's argument, and also the part for `Fuse`.
 template <class Range, class Term, class Op, class T>
 struct Fold {
-  static_assert(Range::rank == 1, "Sum and Reduce take a count, not an Extent: pass its size()");
   static_assert(sizeof(T) <= largest_fold_type,
                 "the result of a Sum or Reduce is at most 512 bytes");
 
@@ -22,14 +53,14 @@ struct Fold {
   Term term;
   Op op;
   T init;
-  ReductionCell<T>* cell;
+  View<T, 0> result;
   Where where;
 
   /// Stores the result, given the fold of `n` terms.
   __device__ void finish(std::int64_t n, const T& total) const {
     // Zero bytes need not be the identity of a user's `+`, so a sum uses them only if it is empty.
     constexpr bool is_sum = std::same_as<Op, Plus<T>>;
-    cell->value = n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
+    *result.data() = n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
   }
 
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
@@ -37,8 +68,10 @@ struct Fold {
     team.sync();
     note_step(where);
     const std::int64_t n = detail::items_for<Term>(range, where);
-    const T share = detail::fold_share<false>(n, term, op, init);
-    const T total = team.fold_for_leader(share, blocks_with_items(n), op, cell->partials);
+    const T share = detail::with_flat(range, term, [&](const auto& flat) {
+      return detail::fold_share<false>(n, flat, op, init);
+    });
+    const T total = team.fold_for_leader(share, blocks_with_items(n), op);
     if (team.is_leader()) finish(n, total);
   }
 };
@@ -46,33 +79,39 @@ struct Fold {
 inline constexpr int fold_threads = 512;
 
 /// The reduction's kernel. The thread that stores the result goes on to call `after()`.
-template <class Range, class Term, class Op, class T, class After>
+template <bool small, class Range, class Term, class Op, class T, class After>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
-    reduce(Fold<Range, Term, Op, T> fold, After after, bool early) {
+    reduce(Fold<Range, Term, Op, T> fold, Partials<T> partials, After after, bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
+  if (partials.first_ticket != 0 && is_first_thread())
+    atomicExch(partials.tickets, partials.first_ticket);
   note_step(fold.where);
   // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
   std::int64_t n = fold.range.load();
   if (!fold.range.template accepts<Term>(n, fold.where)) n = 0;
   const int thread = static_cast<int>(threadIdx.x);
-  T value = detail::fold_share<true>(n, fold.term, fold.op, fold.init);
+  T value =
+      detail::fold_share<true>(n, fold.range.template flat<small>(fold.term), fold.op, fold.init);
   if (gridDim.x > 1) {
-    T* const partials = fold.cell->partials;
-    unsigned ticket = 0;
+    unsigned long long ticket = 0;
     if (thread == 0) {
-      partials[blockIdx.x] = value;
-      asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                   : "=r"(ticket)
-                   : "l"(&fold.cell->arrived), "r"(gridDim.x - 1)
-                   : "memory");
+      partials.values[blockIdx.x] = value;
+      do {
+        asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;"
+                     : "=l"(ticket)
+                     : "l"(partials.tickets)
+                     : "memory");
+        ticket -= partials.first_ticket;
+      } while (ticket >= gridDim.x);
     }
     if (!__syncthreads_or(ticket == gridDim.x - 1)) return;
+    if (thread == 0) *partials.tickets = 0;
     const int blocks = blocks_with_items(n);
-    if (thread < blocks) value = partials[thread];
+    if (thread < blocks) value = partials.values[thread];
     const int threads = static_cast<int>(blockDim.x);
     for (int i = thread + threads; i < blocks; i += threads) {
-      value = detail::call_with_values<T>(fold.op, value, partials[i]);
+      value = detail::call_with_values<T>(fold.op, value, partials.values[i]);
     }
     value = detail::fold_block<0>(value, min(blocks, threads), fold.op);
   }
@@ -82,7 +121,27 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
 #endif
 }
 
-/// The base of `Sum` and `Reduce`.
+/// The operation of `Minimum` and `Maximum`. It gives a NaN if either value is one.
+template <class T, bool largest>
+struct Extreme {
+  static_assert(std::numeric_limits<T>::is_specialized,
+                "Minimum and Maximum need a result that is a number; use Reduce for other types");
+
+  /// Returns the result of no items.
+  static T identity() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::has_infinity) {
+      return largest ? -Limits::infinity() : Limits::infinity();
+    } else {
+      return largest ? Limits::lowest() : Limits::max();
+    }
+  }
+  __device__ T operator()(const T& a, const T& b) const {
+    return (largest ? a < b : b < a) || b != b ? b : a;  // NOLINT(misc-redundant-expression)
+  }
+};
+
+/// The base of the folds.
 template <class Derived, class Range, class Term, class Op, class T>
 class Folding : public KernelStep<Derived> {
  public:
@@ -95,8 +154,9 @@ class Folding : public KernelStep<Derived> {
   /// own use.
   template <class After>
   void launch_with(After after, StreamView stream) const {
-    const auto kernel = reduce<Range, Term, Op, T, After>;
     const auto fold = located();
+    const auto kernel = fold.range.is_small() ? reduce<true, Range, Term, Op, T, After>
+                                              : reduce<!Range::is_box, Range, Term, Op, T, After>;
     const std::int64_t n = fold.range.most(fold.where);
     const EnqueueScope scope{stream, "a launch", fold.where};
     const KernelProperties properties = properties_of(kernel, scope.device(), fold.where);
@@ -109,16 +169,27 @@ class Folding : public KernelStep<Derived> {
         clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
     const std::int64_t blocks =
         clamp(wanted, 1, min_of(properties.resident_blocks, most_fold_blocks));
-    detail::launch(this->config(blocks, threads, stream), kernel, fold, after,
-                   releases_early(properties, n));
+    Config config = this->config(blocks, threads, stream);
+    config.device = scope.device();
+    const auto launch = [&](Partials<T> partials) {
+      detail::launch(config, kernel, fold, partials, after, releases_early(properties, n));
+    };
+    if (blocks == 1) return launch({});
+    if (cell_ != nullptr) return launch({cell_->partials, &cell_->tickets, 0});
+    const Scratch scratch{largest_fold_type + static_cast<std::size_t>(blocks) * sizeof(T), stream,
+                          fold.where};
+    launch({advance(scratch.get<T>(), largest_fold_type), scratch.get<unsigned long long>(),
+            Partials<T>::unlikely_ticket});
   }
 
  protected:
   Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
-          DeviceVar<T>& result, Where where)
+          FoldResult<T> result, Where where)
       : KernelStep<Derived>{kind, where},
-        fold_{range, term, op, init, reinterpret_cast<ReductionCell<T>*>(result.data()), where} {
-    if (fold_.cell == nullptr) raise(this->where_, "the DeviceVar was moved from or freed");
+        fold_{range, term, op, init, result.target, where},
+        cell_{result.cell} {
+    if (result.target.data() != nullptr) return;
+    raise(this->where_, "the result is an empty view, or a DeviceVar that was moved from or freed");
   }
 
  private:
@@ -130,22 +201,23 @@ class Folding : public KernelStep<Derived> {
   }
 
   Fold<Range, Term, Op, T> fold_;
+  ReductionCell<T>* cell_;
 };
 
 }  // namespace detail
 
-/// A step that combines `init` and `term(i)`, for each `i < n`, into `result`. `op` must be
-/// associative and commutative, but `init` need not be its identity. The result has the same bits
-/// on every run. `term` is called once for each index, and sees the old value of `result`. Two
-/// reductions into one `result` must not run side by side. A bad count is reported as by
-/// `ParallelFor`.
+/// A step that combines `init` and `term(i)`, for each `i < n`, into `result`, which is a
+/// `DeviceVar` or a view of rank 0. `n` is any count that `ParallelFor` takes, and a bad one is
+/// reported in the same way. `op` must be associative and commutative, but `init` need not be its
+/// identity. The result has the same bits on every run. `term` is called once for each index, and
+/// sees the old value of `result`. Two reductions into one `result` must not run side by side.
 template <class Range, detail::Body Term, detail::Body Op, detail::Element T>
 class [[nodiscard]] Reduce
     : public detail::Folding<Reduce<Range, Term, Op, T>, Range, Term, Op, T> {
  public:
   template <detail::Count N>
   [[nodiscard]] Reduce(N&& n, detail::BodyArgument<Term> term, detail::BodyArgument<Op> op,
-                       detail::ValueArgument<T> init, DeviceVar<T>& result,
+                       detail::ValueArgument<T> init, detail::FoldResult<T> result,
                        detail::Where where = {})
       : Reduce::Folding("Reduce", detail::count_of(detail::view_of(std::forward<N>(n))),
                         detail::body_of(term), detail::body_of(op), init, result, where) {}
@@ -158,16 +230,50 @@ class [[nodiscard]] Sum
     : public detail::Folding<Sum<Range, Term, T>, Range, Term, detail::Plus<T>, T> {
  public:
   template <detail::Count N>
-  [[nodiscard]] Sum(N&& n, detail::BodyArgument<Term> term, DeviceVar<T>& result,
+  [[nodiscard]] Sum(N&& n, detail::BodyArgument<Term> term, detail::FoldResult<T> result,
                     detail::Where where = {})
       : Sum::Folding("Sum", detail::count_of(detail::view_of(std::forward<N>(n))),
                      detail::body_of(term), {}, detail::BytesOf<T>{}.get(), result, where) {}
 };
 
-template <detail::Count N, class Term, class Op, class T>
-Reduce(N&&, Term, Op, std::type_identity_t<T>, DeviceVar<T>&, detail::Where = {})
-    -> Reduce<detail::CountOf<N>, Term, Op, T>;
-template <detail::Count N, class Term, class T>
-Sum(N&&, Term, DeviceVar<T>&, detail::Where = {}) -> Sum<detail::CountOf<N>, Term, T>;
+/// A step that sets `result` to the least `term(i)`, as `Reduce` would. A NaN among the terms gives
+/// NaN. With no items it gives infinity, or else the type's largest value.
+template <class Range, detail::Body Term, detail::Element T>
+class [[nodiscard]] Minimum
+    : public detail::Folding<Minimum<Range, Term, T>, Range, Term, detail::Extreme<T, false>, T> {
+ public:
+  template <detail::Count N>
+  [[nodiscard]] Minimum(N&& n, detail::BodyArgument<Term> term, detail::FoldResult<T> result,
+                        detail::Where where = {})
+      : Minimum::Folding("Minimum", detail::count_of(detail::view_of(std::forward<N>(n))),
+                         detail::body_of(term), {}, detail::Extreme<T, false>::identity(), result,
+                         where) {}
+};
+
+/// A step that sets `result` to the greatest `term(i)`, as `Reduce` would. A NaN among the terms
+/// gives NaN. With no items it gives minus infinity, or else the type's lowest value.
+template <class Range, detail::Body Term, detail::Element T>
+class [[nodiscard]] Maximum
+    : public detail::Folding<Maximum<Range, Term, T>, Range, Term, detail::Extreme<T, true>, T> {
+ public:
+  template <detail::Count N>
+  [[nodiscard]] Maximum(N&& n, detail::BodyArgument<Term> term, detail::FoldResult<T> result,
+                        detail::Where where = {})
+      : Maximum::Folding("Maximum", detail::count_of(detail::view_of(std::forward<N>(n))),
+                         detail::body_of(term), {}, detail::Extreme<T, true>::identity(), result,
+                         where) {}
+};
+
+template <detail::Count N, class Term, class Op, class R>
+Reduce(N&&, Term, Op, detail::ResultOf<R>, R&&, detail::Where = {})
+    -> Reduce<detail::CountOf<N>, Term, Op, detail::ResultOf<R>>;
+template <detail::Count N, class Term, class R>
+Sum(N&&, Term, R&&, detail::Where = {}) -> Sum<detail::CountOf<N>, Term, detail::ResultOf<R>>;
+template <detail::Count N, class Term, class R>
+Minimum(N&&, Term, R&&, detail::Where = {})
+    -> Minimum<detail::CountOf<N>, Term, detail::ResultOf<R>>;
+template <detail::Count N, class Term, class R>
+Maximum(N&&, Term, R&&, detail::Where = {})
+    -> Maximum<detail::CountOf<N>, Term, detail::ResultOf<R>>;
 
 }  // namespace muda_like

@@ -126,9 +126,11 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
   Sequence owns_a_graph{Graph{Fill{buffer, 1}}};
   on(stream).then(Repeat{2, owns_a_graph});
 #endif
-#ifdef SUM_OVER_EXTENT  // not an Extent
-  DeviceVar<int> sum;
-  on(stream).then(Sum{Extent{2, 2}, [] __device__(int, int) { return 1; }, sum});
+#ifdef FOUR_AXES_IN_A_GRID  // at most three axes
+  Kernel{Extent{1, 1, 1, 1}, 1, stream, takes_int}(1);
+#endif
+#ifdef FLOAT_BOUNDS  // bounds of a Region must be integers
+  on(stream).then(ParallelFor{Region{{0, 2.5}}, [] __device__(int) {}});
 #endif
 #ifdef KERNEL_AS_STEP  // wrap the launch in a lambda
   const Graph graph{Kernel{takes_int}};

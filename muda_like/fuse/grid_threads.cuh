@@ -1,7 +1,6 @@
-// The team is all the threads of a fused kernel, and this file holds the barriers between its
-// steps.
+// The threads of a fused kernel that has several blocks, and the barriers between its steps.
 //
-// Two parallel steps in a row are separated by the plain barrier of a block, a cluster or a
+// Two parallel steps in a row are separated by the plain barrier of a cluster or a
 // cooperative grid. Work for one thread (the end of a reduction, a `Once`, a loop's test) uses a
 // barrier that is split in two. In the first half each block announces its arrival to block 0. The
 // leader, which is thread 0 of block 0, then does the work. In the second half it releases all the
@@ -14,13 +13,12 @@
 #pragma once
 #include <cooperative_groups.h>
 
-#include "muda_like/step/count.cuh"
-#include "muda_like/step/fold.cuh"
+#include "muda_like/step/team.cuh"
 
 namespace muda_like::detail {
 
 /// How much of the GPU a fused kernel spans, and so which barrier it needs.
-enum class BarrierKind : std::uint8_t { block, cluster, grid };
+enum class BarrierKind : std::uint8_t { cluster, grid };
 
 /// A round number and a payload, which one 16-byte access reads or writes together.
 struct alignas(16) BarrierFlag {
@@ -61,20 +59,18 @@ inline constexpr int fused_threads = 1024;
 
 /// The device memory through which the blocks of a fused kernel synchronize. Each block has its own
 /// flags, and each is watched by a different thread of block 0.
-struct GridBarrierState {
+struct alignas(256) GridBarrierState {
   BarrierFlag release;
   alignas(128) BarrierFlag arrived[fused_threads];
   BarrierFlag partials[fused_threads];  ///< Each block's partial result of a reduction.
 };
 
-/// What the parts of a fused kernel get as `team`. Users may call `rank`, `size`, `sync`,
-/// `for_each` and `once`. The other members are for the library's own parts.
-class Team {
+/// All the threads of a cluster or a cooperative grid, as step/team.cuh describes them.
+class GridThreads {
  public:
-  __device__ Team(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
-    if (kind_ == BarrierKind::block) return;
+  __device__ GridThreads(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
     if (threadIdx.x == 0) state->arrived[blockIdx.x].round = state->partials[blockIdx.x].round = 0;
-    if (is_leader()) state->release.round = 0;
+    if (rank() == 0) state->release.round = 0;
     barrier();
   }
 
@@ -82,7 +78,6 @@ class Team {
   [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
   /// Returns the number of threads, which may be more or fewer than the part's `width()`.
   [[nodiscard]] __device__ static int size() { return int(gridDim.x * blockDim.x); }
-  [[nodiscard]] __device__ static bool is_leader() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
   /// Makes all earlier writes visible to every thread. It does as much of a barrier as the phase
   /// leaves to do, which in a user's part is always a whole one.
@@ -90,38 +85,6 @@ class Team {
     if (phase_ == Phase::leader_only) release(false);
     if (phase_ == Phase::working) barrier();
     phase_ = Phase::working;
-  }
-
-  /// Shares out `f(i)` for each `i < n` among the threads, and ends with a barrier. A count that is
-  /// negative or too large for `f`'s index ends the kernel, and the next `synchronize` throws.
-  template <std::integral N, class F>
-  __device__ void for_each(N n, F&& f, Where where = {}) {
-    using Index = IndexOf<std::remove_cvref_t<F>>;
-    const std::int64_t count =
-        detail::items_for<std::remove_cvref_t<F>>(detail::count_of(n), where);
-    for (std::int64_t i = rank(); i < count; i += size()) f(static_cast<Index>(i));
-    sync();
-  }
-
-  /// Calls the body `f` for this thread's share of the items of `range`, with no barrier.
-  template <class Range, class F>
-  __device__ __forceinline__ void share(const Range& range, const F& f, const Where& where) const {
-    const std::int64_t count = detail::items_for<F>(range, where);
-    detail::with_flat(range, f, [&]<class Flat>(const Flat& flat) {
-      using Counter = CounterFor<IndexOf<Flat>>;
-#pragma unroll 1
-      for (auto i = static_cast<Counter>(rank()); i < static_cast<Counter>(count); i += size()) {
-        detail::call_body(flat, static_cast<IndexOf<Flat>>(i));
-      }
-    });
-  }
-
-  /// Calls `f()` in one thread, between two barriers.
-  template <class F>
-  __device__ void once(F&& f) {
-    sync_for_leader();
-    if (is_leader()) f();
-    sync();
   }
 
   /// The first half of a barrier. Afterwards the leader sees all earlier writes, and only it may
@@ -136,13 +99,14 @@ class Team {
   /// Does what `sync_for_leader` does, and returns to the leader the fold of thread 0's `value`
   /// from each of the first `blocks` blocks. Each block must just have passed `__syncthreads`. A
   /// value of up to 8 bytes is sent by a relaxed store, so block 0 can fold it while it still waits
-  /// for the blocks' other writes. Larger values go through the array `spill`.
+  /// for the blocks' other writes. Larger values go through the memory after the state.
   template <class T, class Op>
-  __device__ T fold_for_leader(T value, int blocks, const Op& op, T* spill) {
+  __device__ T fold_for_leader(T value, int blocks, const Op& op) {
     if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
       arrive();
       value = collect(value);
     } else {
+      T* const spill = reinterpret_cast<T*>(state_ + 1);
       if (threadIdx.x == 0) spill[blockIdx.x] = value;
       sync_for_leader();
       if (in_leading_block() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
@@ -150,27 +114,28 @@ class Team {
     return in_leading_block() ? detail::fold_block<1>(value, blocks, op) : value;
   }
 
-  /// Has the leader call `test` once all earlier writes are visible, and returns the result to all.
-  template <class Test>
-  __device__ bool evaluate(const Test& test, const Where& where) {
-    static_assert(std::same_as<decltype(detail::call_body(test)), bool>, "a test must return bool");
-    sync_for_leader();
-    note_step(where);
-    return release(is_leader() && detail::call_body(test));
+  /// The second half of a barrier. It returns the leader's `verdict` to every thread.
+  __device__ bool release(bool verdict) {
+    phase_ = Phase::released;
+    if (threadIdx.x == 0) {
+      if (blockIdx.x == 0) {
+        state_->release.store_release(verdict ? 1 : 0, round_);
+      } else {
+        verdict = state_->release.wait_for(round_) != 0;
+      }
+    }
+    return __syncthreads_or(verdict) != 0;
   }
 
  private:
   /// Who may have written since the last barrier: nobody, any thread, or the leader alone.
   enum class Phase : std::uint8_t { released, working, leader_only };
 
-  /// Returns true in the block that waits for the others, if there are others.
-  [[nodiscard]] __device__ bool in_leading_block() const {
-    return blockIdx.x == 0 && kind_ != BarrierKind::block;
-  }
+  /// Returns true in the block that waits for the others.
+  [[nodiscard]] __device__ static bool in_leading_block() { return blockIdx.x == 0; }
 
   /// The plain barrier of the whole team.
   __device__ void barrier() const {
-    if (kind_ == BarrierKind::block) return __syncthreads();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     if (kind_ == BarrierKind::cluster) {
       asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
@@ -205,19 +170,6 @@ class Team {
     } else if (from_last != 0 && from_last < gridDim.x) {
       static_cast<void>(state_->arrived[from_last].wait_for(round_));
     }
-  }
-
-  /// The second half of a barrier. It returns the leader's `verdict` to every thread.
-  __device__ bool release(bool verdict) {
-    phase_ = Phase::released;
-    if (threadIdx.x == 0 && kind_ != BarrierKind::block) {
-      if (blockIdx.x == 0) {
-        state_->release.store_release(verdict ? 1 : 0, round_);
-      } else {
-        verdict = state_->release.wait_for(round_) != 0;
-      }
-    }
-    return __syncthreads_or(verdict) != 0;
   }
 
   BarrierKind kind_;
