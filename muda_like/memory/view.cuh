@@ -222,6 +222,10 @@ template <class T>
 concept Viewable =
     is_view<std::remove_cvref_t<T>> || (Owner<T> && is_view<decltype(std::declval<T&>().view())>);
 
+/// That, or a strided view.
+template <class T>
+concept AnyView = Viewable<T> || is_strided<std::remove_cvref_t<T>>;
+
 /// Returns the view of an owner, and passes anything else through.
 #pragma nv_exec_check_disable
 template <class T>
