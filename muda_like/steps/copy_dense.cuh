@@ -1,0 +1,56 @@
+// The work of a `Copy` between two runs of memory.
+#pragma once
+#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/view.cuh"
+#include "muda_like/steps/host_call.cuh"
+
+namespace muda_like::detail {
+
+class DenseCopy {
+ public:
+  template <class T>
+  DenseCopy(View<const std::type_identity_t<T>> source, View<T> target, Where where)
+      : from_{source.data()},
+        to_{target.data()},
+        bytes_{bytes_of<T>(source.size(), where)},
+        where_{where} {
+    if (detail::overlap(source, target)) raise(where, "Copy between overlapping memory");
+  }
+
+  void operator()(StreamView stream) const {
+    const EnqueueScope scope{stream, "Copy", where_};
+    if (bytes_ == 0) return;
+    const void* from = from_;
+    // CUDA reads pageable memory when the copy is enqueued, or its graph is launched.
+    if (!is_pinned(from_, where_)) from = read_in_order(stream);
+    check(cudaMemcpyAsync(to_, from, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
+    finish_if_synchronous(stream, where_);
+  }
+
+ private:
+  /// Returns memory that holds the source as the earlier work in `stream` leaves it. On a stream
+  /// that means waiting. In a graph a host node copies the source into pinned memory that the graph
+  /// keeps.
+  [[nodiscard]] const void* read_in_order(StreamView stream) const {
+    const RelaxedCapture relaxed;
+    if (!stream.is_capturing(where_)) {
+      check(cudaStreamSynchronize(stream), "Copy", where_);
+      return from_;
+    }
+    using Pinned = Owned<void*, when_idle<cudaFreeHost>>;
+    const auto staged = std::make_shared<Pinned>(new_origin(where_));
+    check(staged->created(cudaMallocHost(staged->out(), bytes_)), "pinning memory for a Copy",
+          where_);
+    HostCall{[staged, from = from_, bytes = bytes_] { std::memcpy(staged->get(), from, bytes); },
+             where_}(stream);
+    UnlistedNodes::add(bytes_ >> 16);
+    if (recording() != nullptr) recording()->forbidden = "a copy of pageable host memory";
+    return staged->get();
+  }
+  const void* from_;
+  void* to_;
+  std::size_t bytes_;
+  Where where_;
+};
+
+}  // namespace muda_like::detail
