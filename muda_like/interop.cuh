@@ -21,17 +21,19 @@ class ThrustAllocator {
 
   char* allocate(std::size_t bytes) {
     const EnqueueScope scope{stream_, "a Thrust call", where_};
+    device_ = scope.device();
     return static_cast<char*>(Scratch{bytes, stream_, where_}.release());
   }
   void deallocate(char* address, std::size_t /*bytes*/) noexcept {
     cudaStreamCaptureStatus status{};
     cudaStreamIsCapturing(stream_, &status);
-    if (status == cudaStreamCaptureStatusNone) free_in_order(address, stream_);
+    if (status == cudaStreamCaptureStatusNone) free_in_order(address, device_, stream_);
   }
 
  private:
   StreamView stream_;
   Where where_;
+  int device_ = 0;
 };
 
 }  // namespace detail

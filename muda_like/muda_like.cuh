@@ -4,6 +4,7 @@
 #include "muda_like/graph/graph.cuh"
 #include "muda_like/launch/fixed.cuh"
 #include "muda_like/launch/kernel.cuh"
+#include "muda_like/memory/allocator.hpp"
 #include "muda_like/memory/append_list.cuh"
 #include "muda_like/memory/device_buffer.cuh"
 #include "muda_like/memory/device_var.cuh"

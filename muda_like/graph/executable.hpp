@@ -87,7 +87,7 @@ struct ReusedGraph : NotCopyable {
   ReusedGraph(const Shape& shape, Where where) : origin{new_origin(where)} {
     const RelaxedCapture relaxed;
     graph.shape = shape.hash;
-    const std::lock_guard guard{contexts[origin.device].retired_lock};
+    const std::lock_guard guard{contexts[origin.device].lock};
     auto& retired = contexts[origin.device].retired;
     for (auto it = retired.begin(); shape.is_complete() && it != retired.end(); ++it) {
       if (it->shape != shape.hash || it->finished == nullptr ||

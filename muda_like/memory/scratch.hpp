@@ -1,5 +1,4 @@
-// Scratch memory, which a step needs only while its work runs. It comes from the library's own
-// pool.
+// Scratch memory, which a step needs only while its work runs.
 //
 // On a stream it is allocated and freed in stream order. The body of a conditional node may hold no
 // allocation, so under stream capture it is allocated at once and lives as long as the graph. Steps
@@ -15,7 +14,8 @@ inline cudaError_t free_graph_scratch(void* address) {
   int device = 0;
   cudaGetDevice(&device);
   free_idle(address);
-  return cudaMemPoolTrimTo(contexts[device].scratch, std::size_t{32} << 20);
+  cudaMemPool_t pool = contexts[device].scratch;
+  return pool != nullptr ? cudaMemPoolTrimTo(pool, std::size_t{32} << 20) : cudaSuccess;
 }
 
 /// A block of scratch memory that a graph keeps.
@@ -70,10 +70,11 @@ class Scratch : NotCopyable {
     const bool capturing = stream.is_capturing(where);
     if (capturing && contents == nullptr && share(bytes, where)) return;
     const int device = current_device(where);
-    cudaMemPool_t pool = scratch_pool(device, where);
+    const Context& owner = context(device, where);
     const bool at_once = capturing || contents != nullptr;
-    cudaStream_t order = at_once ? contexts[device].service : stream.get();
-    memory_ = {address_ = allocate(bytes == 0 ? 1 : bytes, pool, order, where), Free{order}};
+    cudaStream_t order = at_once ? owner.service : stream.get();
+    memory_ = {address_ = allocate(bytes == 0 ? 1 : bytes, Use::scratch, device, order, where),
+               Free{device, order}};
     if (!at_once) return;
     const RelaxedCapture relaxed;
     if (contents != nullptr) {
@@ -122,8 +123,9 @@ class Scratch : NotCopyable {
 
  private:
   struct Free {
+    int device;
     cudaStream_t stream;
-    void operator()(void* address) const { free_in_order(address, stream); }
+    void operator()(void* address) const { free_in_order(address, device, stream); }
   };
 
   /// Takes a block that an earlier step of this capture has finished with, if there is one.
@@ -147,7 +149,7 @@ class Scratch : NotCopyable {
 
   StreamView stream_;
   void* address_ = nullptr;
-  std::unique_ptr<void, Free> memory_{nullptr, Free{nullptr}};
+  std::unique_ptr<void, Free> memory_{nullptr, Free{0, nullptr}};
   std::shared_ptr<GraphScratch> shared_;
 };
 

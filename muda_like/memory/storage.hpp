@@ -70,7 +70,7 @@ class Storage {
     if (bytes == 0) return;
     const RelaxedCapture relaxed;
     cudaStream_t service = contexts[device()].service;
-    *memory_.out() = allocate(bytes, nullptr, service, where);
+    *memory_.out() = allocate(bytes, Use::owner, device(), service, where);
     if (count < bytes) check(cudaMemsetAsync(data(), 0, bytes, service), "cudaMemsetAsync", where);
     if (count > 0) copy(data(), contents, count, service, where);
     check(cudaStreamSynchronize(service), "cudaStreamSynchronize", where);
@@ -101,7 +101,7 @@ class Storage {
     Storage other{0, nullptr, 0, where};
     if (bytes == 0) return other;
     const RelaxedCapture relaxed;
-    *other.memory_.out() = allocate(bytes, nullptr, stream, where);
+    *other.memory_.out() = allocate(bytes, Use::owner, device(), stream, where);
     other.capacity_ = bytes;
     if (kept > 0) copy(other.data(), data(), kept, stream, where);
     return other;
@@ -112,7 +112,7 @@ class Storage {
     const DeviceScope scope = enter(stream, "free", where);
     refuse_capture(stream, "free", where);
     const RelaxedCapture relaxed;
-    if (data() != nullptr) check(cudaFreeAsync(data(), stream), "cudaFreeAsync", where);
+    if (data() != nullptr) check(deallocate(data(), device(), stream), "cudaFreeAsync", where);
     memory_.release();
   }
 

@@ -1,10 +1,12 @@
-// The library's state for each device: a stream of its own, a pool of scratch memory, and the fault
+// The library's state for each device: a stream of its own, its memory pools, and the fault
 // record, whose address every translation unit's kernels must know.
 //
 // All of it is set up on first use. It is set up again after `cudaDeviceReset`, which the library
 // notices because a reset unpins the fault record. Loading a shared library adds translation units,
 // so `context` also installs the record again whenever the list of units has changed.
 #pragma once
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "muda_like/runtime/device.hpp"
@@ -32,15 +34,41 @@ struct RetiredGraph {
   std::uint64_t shape;
 };
 
+/// The user's allocator behind one type (see memory/allocator.hpp).
+struct Allocator : NotCopyable {
+  virtual ~Allocator() = default;
+  virtual void* allocate(std::size_t bytes, cudaStream_t stream) = 0;
+  virtual void deallocate(void* address, std::size_t bytes, cudaStream_t stream) = 0;
+};
+
+/// Memory that a user's allocator has given, and to which it must go back.
+struct Loan {
+  std::shared_ptr<Allocator> from;
+  std::size_t bytes;
+};
+
+/// The temporaries that still need a stream. If its owner has let it go, the last of them destroys
+/// it.
+struct StreamUsers {
+  std::size_t count;
+  bool is_orphan;
+};
+
 /// What the library keeps for one device.
 struct Context {
   std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
   std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
   std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
   cudaStream_t service;  ///< It takes work that belongs to none of the user's streams.
-  std::atomic<cudaMemPool_t> scratch;  ///< It is null until a step needs scratch memory.
-  std::mutex retired_lock;
+  /// A byte from `cudaMalloc`. Beside it the byte of `wait_for_device` costs 3 µs instead of 60.
+  void* anchor;
+  std::atomic<cudaMemPool_t> scratch, buffers;  ///< Each is null until it is first needed.
+  std::atomic<bool> has_had_allocator;          ///< Until then, allocating need not take the lock.
+  std::mutex lock;                              ///< It guards the members below.
   std::vector<RetiredGraph> retired;
+  std::shared_ptr<Allocator> allocator;
+  std::map<void*, Loan> loans;
+  std::map<cudaStream_t, StreamUsers> stream_users;
 };
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
@@ -88,10 +116,13 @@ inline Context& context(int device, Where where) {
   if (!is_pinned(&record, where)) {
     it.installed = 0;
     it.service = nullptr;
-    it.scratch = nullptr;
+    it.anchor = nullptr;
+    it.scratch = it.buffers = nullptr;
     ++it.generation;
-    const std::lock_guard retired_guard{it.retired_lock};
+    const std::lock_guard lists_guard{it.lock};
     it.retired.clear();
+    it.loans.clear();
+    it.stream_users.clear();
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
           where);
@@ -100,6 +131,7 @@ inline Context& context(int device, Where where) {
     cudaStream_t service = nullptr;  // A call that fails may still write a handle.
     check(cudaStreamCreateWithFlags(&service, cudaStreamNonBlocking), "cudaStreamCreate", where);
     it.service = service;
+    if (cudaMalloc(&it.anchor, 1) != cudaSuccess) cudaGetLastError();  // The device may be full.
   }
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);

@@ -75,7 +75,8 @@ T acquire(T& word) {
   return std::atomic_ref<T>{word}.load(std::memory_order_acquire);
 }
 
-/// The first exception that a `HostCall` threw on each device and nobody has taken yet.
+/// The first exception that a `HostCall` or an allocator threw on each device and nobody has taken
+/// yet.
 struct Mailbox {
   std::mutex lock;  ///< It is also held to take a fault, and to change the lists in owned.hpp.
   std::exception_ptr thrown[max_devices];
@@ -84,6 +85,13 @@ struct Mailbox {
 };
 
 inline Mailbox& mailbox() { return process_wide<Shared::mailbox, Mailbox>(); }
+
+/// Leaves the exception that is being handled for the next synchronize on `device`, unless an
+/// earlier one is waiting.
+inline void post_current_exception(int device) noexcept {
+  const std::lock_guard guard{mailbox().lock};
+  if (!mailbox().thrown[device]) mailbox().thrown[device] = std::current_exception();
+}
 
 inline constexpr const char* on_any_stream =
     "; the kernel may have been on any stream of this device";

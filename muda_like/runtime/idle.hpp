@@ -39,7 +39,7 @@ inline cudaError_t wait_for_device() noexcept {
   if (status == cudaSuccess) status = is_pinned(&fault_records[device], pinned);
   if (status == cudaSuccess && pinned) {
     Context& owner = contexts[device];
-    std::unique_lock guard{owner.retired_lock};
+    std::unique_lock guard{owner.lock};
     const auto retired = std::exchange(owner.retired, {});
     guard.unlock();
     for (const RetiredGraph& graph : retired) destroy(graph);
@@ -51,7 +51,7 @@ inline cudaError_t wait_for_device() noexcept {
 /// Adds a graph to the list of `device`, which must be current. A full list is emptied, by a wait.
 inline void retire(int device, RetiredGraph graph) noexcept {
   constexpr std::size_t most_retired = 256;
-  std::unique_lock guard{contexts[device].retired_lock};
+  std::unique_lock guard{contexts[device].lock};
   contexts[device].retired.push_back(graph);
   const bool is_full = contexts[device].retired.size() >= most_retired;
   guard.unlock();

@@ -44,9 +44,7 @@ class [[nodiscard]] HostCall {
     try {
       (*call.f)();
     } catch (...) {
-      const std::lock_guard guard{detail::mailbox().lock};
-      std::exception_ptr& first = detail::mailbox().thrown[call.device];
-      if (!first) first = std::current_exception();
+      detail::post_current_exception(call.device);
     }
     std::shared_ptr<Call>{}.swap(call.self);
     detail::InCallback::exchange(false);

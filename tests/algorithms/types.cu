@@ -90,7 +90,8 @@ TEST_CASE("a graph's scratch memory is shared in a row but not by branches and i
           doctest::test_suite("large")) {
   const auto reserved_mib = [] {
     std::uint64_t bytes = 0;
-    cudaMemPoolGetAttribute(detail::scratch_pool(0, {}), cudaMemPoolAttrUsedMemCurrent, &bytes);
+    cudaMemPoolGetAttribute(detail::pool_for(detail::Use::scratch, 0, {}),
+                            cudaMemPoolAttrUsedMemCurrent, &bytes);
     return bytes >> 20;
   };
   const Stream stream;

@@ -22,7 +22,8 @@ class Balanced {
     for (const int device : {1, 0}) {
       cudaSetDevice(device);
       const Event owner;
-      detail::scratch_pool(device, {});
+      for (const auto use : {detail::Use::temporary, detail::Use::scratch})
+        detail::pool_for(use, device, {});
       detail::wait_for_device();
     }
     return state().live.size();

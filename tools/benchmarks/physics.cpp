@@ -13,10 +13,13 @@ using namespace ::physics;
 
 /// Megabytes held by owners and by scratch memory.
 double megabytes_in_use() {
-  cudaMemPool_t owners = nullptr;
-  check(cudaDeviceGetDefaultMemPool(&owners, 0));
+  using namespace muda_like::detail;
+  cudaMemPool_t shared_with_peers = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&shared_with_peers, 0));
+  context(0, {});
   double sum = 0;
-  for (cudaMemPool_t pool : {owners, muda_like::detail::scratch_pool(0, {})}) {
+  for (cudaMemPool_t pool :
+       {shared_with_peers, pool_for(Use::temporary, 0, {}), pool_for(Use::scratch, 0, {})}) {
     std::uint64_t bytes = 0;
     check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
     sum += static_cast<double>(bytes) / 1e6;
