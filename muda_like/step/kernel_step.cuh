@@ -1,48 +1,12 @@
-// What the steps that generate their own kernel have in common, above all programmatic dependent
-// launch, which the library calls overlap.
-//
-// On sm_90 and later such a kernel is launched with an attribute that lets it start while the
-// kernel before it is still running, which hides most of the launch latency. The invariant is that
-// every thread calls `wait_for_previous` before it reads or writes global memory, and before it
-// exits. The wait covers only the direct predecessor, so a kernel that skipped it would let its
-// successor overtake the kernel before both.
 #pragma once
+#include "muda_like/runtime/overlap.cuh"
 #include "muda_like/step/body.cuh"
 #include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
 
-/// Lets the next kernel in the stream start once every block of this one has called this or ended.
-__device__ inline void trigger_next() {
-// A kernel that triggers its successor early and then makes a tail launch can hang the GPU.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && !defined(__CUDACC_RDC__)
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-/// Waits until the previous kernel in the stream has finished and its writes are visible. With
-/// `early`, it first lets the next kernel start, which then waits in turn. It always returns true,
-/// but the caller must branch on the result so that no load is moved above the wait.
-[[nodiscard]] __device__ inline bool wait_for_previous(bool early) {
-  if (early) trigger_next();
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  // The assembler may move a non-coherent load (__ldg, const __restrict__) above the wait. It
-  // cannot move one above a branch on the clock, which it reads in program order.
-  long long clock = 0;
-  asm volatile("griddepcontrol.wait; mov.u64 %0, %%clock64;" : "=l"(clock) : : "memory");
-  return clock != -1;
-#else
-  return true;
-#endif
-}
-
-/// Returns true if a kernel of this many threads should let the next one start early. That helps
-/// only while both fit on the GPU.
-inline bool releases_early(const KernelProperties& properties, std::int64_t threads) {
-  return threads <= properties.resident_threads / 2;
-}
-
-/// The base of those steps. It holds their call site and their two common options.
+/// The base of the steps that generate their own kernel. It holds their call site and their two
+/// common options.
 template <class Derived>
 class KernelStep {
  public:

@@ -14,7 +14,7 @@
 
 namespace muda_like::detail {
 
-/// When a kernel lets the next one start (see kernel_step.cuh).
+/// When a kernel lets the next one start (see runtime/overlap.cuh).
 enum class Trigger {
   never,
   at_start,

@@ -1,0 +1,78 @@
+#pragma once
+#include "muda_like/runtime/context.hpp"
+
+namespace muda_like::detail {
+
+/// What is fixed about a kernel on a device. None of it changes with a reset.
+struct KernelProperties {
+  const void* kernel;
+  int device;
+  int registers;
+  int most_threads;      ///< The largest block that the kernel's registers allow.
+  int static_bytes;      ///< Its statically allocated shared memory.
+  int sms;               ///< The device's multiprocessors.
+  int resident_threads;  ///< The threads that the whole device holds at full occupancy.
+  int resident_blocks;   ///< The blocks of `most_threads` that the whole device holds.
+  /// True if the kernel was compiled for sm_90 or later. Older PTX lacks the wait for the previous
+  /// kernel and the cluster barrier, even when the driver compiles it for a newer GPU.
+  bool has_sm90_ptx;
+  bool has_fixed_cluster;  ///< It was declared with `__cluster_dims__`.
+};
+
+/// Returns true if the kernel is known to hold the instructions of sm_90. Link-time optimization
+/// reports the architecture of the link, so one older unit of relocatable code rules out all.
+inline bool has_sm90_code(const KernelProperties& properties) {
+  return properties.has_sm90_ptx && !contexts[properties.device].has_older_relocatable_code;
+}
+
+MUDA_LIKE_DETAIL_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
+  const RelaxedCapture relaxed;  // The first query loads the kernel.
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
+  return attributes;
+}
+
+MUDA_LIKE_DETAIL_LOCAL inline int blocks_per_sm(const void* kernel, std::int64_t block,
+                                                std::int64_t bytes, Where where) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block),
+                                                      static_cast<std::size_t>(bytes)),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor", where);
+  return blocks;
+}
+
+/// Returns the properties of `kernel` on `device`, which must be current. Each thread has a small
+/// set-associative cache of them, so that a launch needs neither a lock nor the heap.
+MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel, int device,
+                                                             Where where) {
+  constexpr int ways = 4;
+  static thread_local KernelProperties cache[64][ways];
+  KernelProperties* const set =
+      cache[reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15U >> 58];
+  for (int way = 0; way < ways; ++way) {
+    if (set[way].kernel == kernel && set[way].device == device) return set[way];
+  }
+  const cudaFuncAttributes attributes = attributes_of(kernel, where);
+  const int sms = device_attribute(cudaDevAttrMultiProcessorCount, device, where);
+  const int threads = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device, where);
+  const int blocks = blocks_per_sm(kernel, attributes.maxThreadsPerBlock, 0, where);
+  for (int way = ways - 1; way > 0; --way) set[way] = set[way - 1];
+  return set[0] = {.kernel = kernel,
+                   .device = device,
+                   .registers = attributes.numRegs,
+                   .most_threads = attributes.maxThreadsPerBlock,
+                   .static_bytes = static_cast<int>(attributes.sharedSizeBytes),
+                   .sms = sms,
+                   .resident_threads = sms * threads,
+                   .resident_blocks = sms * blocks,
+                   .has_sm90_ptx = attributes.ptxVersion >= 90,
+                   .has_fixed_cluster = attributes.requiredClusterWidth != 0};
+}
+
+template <class... P>
+MUDA_LIKE_DETAIL_LOCAL KernelProperties properties_of(void (*kernel)(P...), int device,
+                                                      Where where) {
+  return properties_of(reinterpret_cast<const void*>(kernel), device, where);
+}
+
+}  // namespace muda_like::detail
