@@ -125,6 +125,7 @@ class [[nodiscard]] Graph {
     }
     detail::require_recorded(stream, "a Graph", where);
     detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
+    detail::BusyStream::exchange(stream);
     replaced_.reset();
     if (source_->swaps != 0) detail::ReplayedSwaps::add(source_->swaps);
     detail::finish_if_synchronous(stream, where.of_step("Graph"));

@@ -100,6 +100,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);
   }
+  BusyStream::exchange(config.stream);
   if (graph != nullptr) {
     name_last_node(config.stream, config.name, where);
     if (!config.clustered && !properties.has_fixed_cluster) ++graph->plain_kernels;

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/storage.cuh"
 #include "muda_like/memory/view.cuh"
 
 namespace muda_like {
@@ -8,8 +8,8 @@ namespace muda_like {
 ///
 /// Members that take a stream act in that stream's order, and only `to_host` waits for it. They
 /// throw if a size is negative, memory runs out or the stream is on another device, and the buffer
-/// is then unchanged. Nothing can allocate or free while a `Graph` is being recorded. Dropping a
-/// buffer is always safe, and waits until its device is idle.
+/// is then unchanged. Only a temporary can allocate or free while a `Graph` is being recorded.
+/// Dropping any other buffer is always safe, and waits until its device is idle.
 template <detail::Element T>
 class DeviceBuffer {
  public:
@@ -29,6 +29,15 @@ class DeviceBuffer {
                      bytes(std::size(values), where),
                      name.for_views(true)} {
     detail::warn_if_virtual<T>();
+  }
+
+  /// Returns `n` uninitialized elements for use on `stream` alone. Making and dropping them are
+  /// ordered on that stream and never wait. A graph that is being recorded keeps the memory for as
+  /// long as it lives. A stream that no `Stream` owns must outlive the buffer.
+  [[nodiscard]] static DeviceBuffer temporary(std::integral auto n, StreamView stream,
+                                              detail::OwnerName name = {},
+                                              detail::Where where = {}) {
+    return {{bytes(n, where), stream, where}, bytes(n, where), name.for_views(true)};
   }
 
   /// Returns the number of elements, which is 0 after a move.
@@ -63,8 +72,8 @@ class DeviceBuffer {
     const std::size_t wanted = bytes(n, where);
     const std::size_t old = used();
     if (wanted > storage_.capacity()) {
-      detail::Storage larger = grown(wanted, old, stream, where);
-      larger.zero(old, larger.capacity(), stream, where);
+      detail::Storage larger = grown(wanted, stream, where);
+      larger.start_with(storage_, old, larger.capacity(), stream, where);
       replace(std::move(larger), old, stream, where);
     } else {
       // A graph's replay finds the memory as the last replay left it, so `dirty_` does not apply.
@@ -77,9 +86,7 @@ class DeviceBuffer {
   /// Does what `resize` does, but leaves new elements uninitialized.
   void resize_for_overwrite(std::integral auto n, StreamView stream, detail::Where where = {}) {
     const std::size_t wanted = bytes(n, where);
-    if (wanted > storage_.capacity()) {
-      replace(grown(wanted, used(), stream, where), SIZE_MAX, stream, where);
-    }
+    if (wanted > storage_.capacity()) move_into(grown(wanted, stream, where), stream, where);
     use(wanted);
   }
 
@@ -87,7 +94,7 @@ class DeviceBuffer {
   void reserve(std::integral auto n, StreamView stream, detail::Where where = {}) {
     const std::size_t wanted = bytes(n, where);
     if (wanted <= storage_.capacity()) return;
-    replace(storage_.copy(wanted, used(), stream, where), SIZE_MAX, stream, where);
+    move_into(storage_.successor(wanted, stream, where), stream, where);
   }
 
   /// Replaces the contents and the size. `values` may be changed or dropped as soon as it returns.
@@ -96,7 +103,7 @@ class DeviceBuffer {
     detail::warn_if_virtual<T>();
     const std::size_t wanted = bytes(std::size(values), where);
     if (wanted > storage_.capacity()) {
-      detail::Storage larger = grown(wanted, 0, stream, where);
+      detail::Storage larger = grown(wanted, stream, where);
       larger.write(std::data(values), wanted, stream, where);
       replace(std::move(larger), SIZE_MAX, stream, where);
     } else {
@@ -110,9 +117,12 @@ class DeviceBuffer {
     return first_to_host(size(), stream, where);
   }
 
-  /// Returns a copy with the same name. Its contents are ready in the order of `stream`.
+  /// Returns a copy with the same name, which is never a temporary. Its contents are ready in the
+  /// order of `stream`.
   [[nodiscard]] DeviceBuffer clone(StreamView stream, detail::Where where = {}) const {
-    return {storage_.copy(used(), used(), stream, where), used(), name_};
+    detail::Storage copy = storage_.another(used(), stream, where);
+    copy.start_with(storage_, used(), used(), stream, where);
+    return {std::move(copy), used(), name_};
   }
 
   /// Frees the memory in stream order, without waiting, and leaves the buffer empty. No other
@@ -151,18 +161,23 @@ class DeviceBuffer {
     if (dirty_ < size) dirty_ = size;
   }
 
-  /// Returns storage for at least `wanted` bytes, doubled if possible, that starts with `kept` of
-  /// the old.
-  [[nodiscard]] detail::Storage grown(std::size_t wanted, std::size_t kept, StreamView stream,
+  /// Returns storage for at least `wanted` bytes, and for twice the capacity if that is more and
+  /// fits.
+  [[nodiscard]] detail::Storage grown(std::size_t wanted, StreamView stream,
                                       detail::Where where) const {
     if (const std::size_t doubled = 2 * storage_.capacity(); doubled > wanted) {
       try {
-        return storage_.copy(doubled, kept, stream, where);
+        return storage_.successor(doubled, stream, where);
       } catch (const Error& error) {  // The exact size may still fit.
         if (error.code() != cudaErrorMemoryAllocation) throw;
       }
     }
-    return storage_.copy(wanted, kept, stream, where);
+    return storage_.successor(wanted, stream, where);
+  }
+
+  void move_into(detail::Storage larger, StreamView stream, detail::Where where) {
+    larger.start_with(storage_, used(), used(), stream, where);
+    replace(std::move(larger), SIZE_MAX, stream, where);
   }
 
   void replace(detail::Storage storage, std::size_t dirty, StreamView stream, detail::Where where) {

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/storage.cuh"
 #include "muda_like/memory/view.cuh"
 
 namespace muda_like {

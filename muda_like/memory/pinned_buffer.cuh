@@ -1,7 +1,7 @@
 #pragma once
 #include <cstring>
 
-#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/storage.cuh"
 #include "muda_like/memory/view.cuh"
 
 namespace muda_like {

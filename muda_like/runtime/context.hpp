@@ -60,6 +60,8 @@ struct Context {
   std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
   std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
   cudaStream_t service;  ///< It takes work that belongs to none of the user's streams.
+  FaultRecord* mapped;   ///< The address at which kernels see the fault record.
+  std::atomic<std::uint16_t> taken_read_slots;
   /// A byte from `cudaMalloc`. Beside it the byte of `wait_for_device` costs 3 µs instead of 60.
   void* anchor;
   std::atomic<cudaMemPool_t> scratch, buffers;  ///< Each is null until it is first needed.
@@ -135,7 +137,8 @@ inline Context& context(int device, Where where) {
   }
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
-  const bool complete = install_everywhere(static_cast<FaultRecord*>(mapped), it, where);
+  if (it.mapped != mapped) it.mapped = static_cast<FaultRecord*>(mapped);
+  const bool complete = install_everywhere(it.mapped, it, where);
   check(cudaStreamSynchronize(it.service), "cudaStreamSynchronize", where);
   if (complete) it.installed = modules().version.load();
   return it;

@@ -56,6 +56,7 @@ struct Fault {
 /// `cudaDeviceReset`, and it fills whole pages because pinning works on pages.
 struct alignas(4096) FaultRecord {
   Fault of[Fault::kinds];
+  alignas(128) char read_slots[16][512];  ///< They share the pinning (see memory/move_bytes.cuh).
 };
 
 /// The process's one `T` for each device, as if it were an array.

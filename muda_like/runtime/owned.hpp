@@ -132,21 +132,27 @@ cudaError_t when_idle(void* address) {
   return release(address);
 }
 
-/// Unique ownership of a CUDA handle, which `destroy` releases.
-template <class Handle, cudaError_t (*destroy)(Handle)>
+/// Unique ownership of a CUDA handle, which `destroy` releases. If it `is_temporary`, making and
+/// dropping it count towards `OwnerSwaps` too, so that a whole life of moves adds up to no swap.
+template <class Handle, cudaError_t (*destroy)(Handle), bool is_temporary = false>
 class Owned {
  public:
   Owned() = default;
-  explicit Owned(Origin origin, Handle handle = nullptr) : origin_{origin}, handle_{handle} {}
+  explicit Owned(Origin origin, Handle handle = nullptr)
+      : origin_{origin}, handle_{is_temporary ? nullptr : handle} {
+    if (is_temporary) hold(handle);
+  }
   Owned(Owned&& other) noexcept : origin_{other.origin_} { hold(other.hold(nullptr)); }
   Owned& operator=(Owned&& other) noexcept {
     Owned taken{std::move(other)};
     std::swap(origin_, taken.origin_);
-    taken.handle_ = hold(taken.hold(nullptr));
+    const Handle old = hold(taken.hold(nullptr));
+    is_temporary ? taken.hold(old) : taken.handle_ = old;
     return *this;
   }
   ~Owned() {
-    if (handle_ != nullptr) release_when_allowed({origin_, destroy_erased, handle_});
+    if (handle_ == nullptr) return;
+    release_when_allowed({origin_, destroy_erased, is_temporary ? hold(nullptr) : handle_});
   }
 
   [[nodiscard]] Handle get() const { return handle_; }

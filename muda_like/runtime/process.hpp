@@ -86,6 +86,7 @@ struct Recording;
 /// What one thread is in the middle of. It starts as zeros, and is freed when the thread ends.
 struct ThreadState {
   Recording* recording;
+  cudaStream_t busy_stream;
   std::size_t new_owners, unlisted_nodes, owner_swaps, replayed_swaps;
   bool in_callback;
 };

@@ -1,6 +1,6 @@
 // The work of a `Copy` between two runs of memory.
 #pragma once
-#include "muda_like/memory/storage.hpp"
+#include "muda_like/memory/storage.cuh"
 #include "muda_like/memory/view.cuh"
 #include "muda_like/steps/host_call.cuh"
 

@@ -94,6 +94,10 @@ inline void keep_new_owners(StreamView stream, Where where) {
   attach(graph, hold_batch(batch), release_batch, where);
 }
 
+/// The stream on which this thread has last launched a kernel or a graph, unless it has read from
+/// the device since.
+using BusyStream = PerThread<&ThreadState::busy_stream>;
+
 /// The sum of `Recording::swaps` over the graphs that this thread has replayed.
 using ReplayedSwaps = PerThread<&ThreadState::replayed_swaps>;
 

@@ -3,6 +3,23 @@
 #include "muda_like/stream/stream_view.hpp"
 
 namespace muda_like {
+namespace detail {
+
+/// Destroys a stream of the current device, or leaves that to the last temporary that needs it.
+inline cudaError_t destroy_when_unused(cudaStream_t stream) {
+  int device = 0;
+  cudaGetDevice(&device);
+  std::unique_lock guard{contexts[device].lock};
+  const auto users = contexts[device].stream_users.find(stream);
+  if (users != contexts[device].stream_users.end()) {
+    users->second.is_orphan = true;
+    return cudaSuccess;
+  }
+  guard.unlock();
+  return cudaStreamDestroy(stream);
+}
+
+}  // namespace detail
 
 /// Owns a stream on the device that was current when it was made. Dropping it does not wait, and
 /// work in it still finishes. Making one throws if there is no usable GPU. The members that it
@@ -82,7 +99,7 @@ class Stream {
 
  private:
   friend class StreamView;
-  using Handle = detail::Owned<cudaStream_t, cudaStreamDestroy>;
+  using Handle = detail::Owned<cudaStream_t, detail::destroy_when_unused>;
 
   Stream(unsigned flags, Priority priority, detail::Where where)
       : stream_{detail::new_origin(where)} {

@@ -30,7 +30,7 @@ TEST_CASE("bad sizes throw and change nothing") {
 TEST_CASE("growth is geometric and takes what fits") {
   DeviceBuffer<char> buffer;
   const auto calls = [] {
-    return state().calls["cudaMallocAsync"] + state().calls["cudaMemsetAsync"];
+    return state().calls["cudaMallocAsync"] + state().calls["cudaLaunchKernelExC"];
   };
   const int before = calls();
   for (int n = 1; n <= 1024; ++n) buffer.resize(n, {});

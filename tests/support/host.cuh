@@ -4,6 +4,20 @@
 
 using stand_in::state;
 
+inline std::function<void()> emulate_byte_move(void** arguments) {
+  return [move = *static_cast<detail::ByteMove*>(*arguments)] {
+    std::copy_n(move.from, move.kept, move.to);
+    std::fill(move.to + move.kept, move.to + move.total, 0);
+  };
+}
+
+inline const bool emulates_byte_moves =
+    state()
+        .emulated
+        .emplace(reinterpret_cast<const void*>(detail::move_bytes<detail::ByteMove>),
+                 emulate_byte_move)
+        .second;
+
 /// Checks that a scope releases all that it takes, once, on the right device.
 class Balanced {
  public:

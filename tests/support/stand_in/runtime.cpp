@@ -285,7 +285,9 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* kernel,
   state().last = launch;
   ++state().launches;
   if (state().read_arguments) state().read_arguments(arguments);
-  captured(c->stream, cudaGraphNodeTypeKernel);
+  const auto found = state().emulated.find(kernel);
+  const auto effect = found != state().emulated.end() ? found->second(arguments) : nullptr;
+  if (!captured(c->stream, cudaGraphNodeTypeKernel, effect) && effect) effect();
   return cudaSuccess;
 }
 

@@ -1,5 +1,5 @@
 // A recording stand-in for the CUDA runtime, with two devices. Memory is host memory, copies and
-// host functions run at once, and kernels are only noted.
+// host functions run at once, and most kernels are only noted.
 #pragma once
 #include <cuda_runtime_api.h>
 
@@ -36,6 +36,9 @@ struct State {
   long launches = 0;
   Launch last{};
   std::function<void(void**)> read_arguments;
+  /// For the few kernels whose effect matters, a function that turns the arguments into that
+  /// effect.
+  std::map<const void*, std::function<void()> (*)(void**)> emulated;
 
   int fail_in = -1;  ///< The call that many from now fails.
   std::string failed;

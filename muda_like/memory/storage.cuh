@@ -1,6 +1,7 @@
 #pragma once
 
-#include "muda_like/memory/scratch.hpp"
+#include "muda_like/memory/move_bytes.cuh"
+#include "muda_like/memory/temporary.hpp"
 
 namespace muda_like {
 
@@ -54,12 +55,14 @@ std::size_t bytes_of(std::int64_t count, Where where) {
 /// replay.
 inline void refuse_new_owner_while_recording(Where where) {
   if (recording() == nullptr) return;
-  raise(where, "an allocation is not allowed while recording a graph; make the buffer beforehand",
+  raise(where,
+        "an allocation is not allowed while recording a graph; make the buffer beforehand, or use "
+        "DeviceBuffer<T>::temporary",
         cudaErrorStreamCaptureUnsupported);
 }
 
-/// The untyped device memory behind `DeviceBuffer`, `DeviceVar` and `AppendList`. Any stream may be
-/// using it, so the destructor waits for the device.
+/// The untyped device memory behind `DeviceBuffer`, `DeviceVar` and `AppendList`. Unless it is a
+/// temporary, any stream may be using it, so the destructor waits for the device.
 class Storage {
  public:
   /// Allocates `bytes`, of which the first `count` come from `contents` and the rest are zero. It
@@ -67,6 +70,7 @@ class Storage {
   Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
       : memory_{new_memory_origin(where)}, capacity_{bytes} {
     refuse_new_owner_while_recording(where);
+    load_byte_move(device(), where);
     if (bytes == 0) return;
     const RelaxedCapture relaxed;
     cudaStream_t service = contexts[device()].service;
@@ -76,50 +80,79 @@ class Storage {
     check(cudaStreamSynchronize(service), "cudaStreamSynchronize", where);
   }
 
-  [[nodiscard]] char* data() const { return static_cast<char*>(memory_.get()); }
+  /// Allocates `bytes` for use on `stream` alone, and leaves them uninitialized.
+  Storage(std::size_t bytes, StreamView stream, Where where) : capacity_{bytes} {
+    const EnqueueScope scope{stream, "a temporary", where};
+    const Origin origin{scope.device(), context(scope.device(), where).generation};
+    memory_ = decltype(memory_){origin};
+    temporary_ = decltype(temporary_){origin, new Temporary{bytes, origin.device, stream, where}};
+  }
+
+  [[nodiscard]] char* data() const {
+    return static_cast<char*>(is_temporary() ? temporary().address() : memory_.get());
+  }
   [[nodiscard]] std::size_t capacity() const { return data() != nullptr ? capacity_ : 0; }
   [[nodiscard]] int device() const { return memory_.origin().device; }
 
-  /// Makes the storage's device current for work on `stream`. Throws if the stream is a sentinel,
-  /// belongs to another device, or would be missed by a recording.
-  [[nodiscard]] DeviceScope enter(StreamView stream, const char* what, Where where) const {
+  /// Throws if `stream` is a sentinel, belongs to another device, or would be missed by a
+  /// recording.
+  void require_usable(StreamView stream, const char* what, const Where& where) const {
     require_host_stream(stream, where);
     require_recorded(stream, what, where);
     if (const int other = StreamAccess::device(stream); other >= 0 && other != device()) {
       raise(where, format("the memory is on device %lld and the stream on %lld", device(), other),
             cudaErrorInvalidDevice);
     }
+  }
+
+  /// Does that, and makes the storage's device current for work on `stream`.
+  [[nodiscard]] DeviceScope enter(StreamView stream, const char* what, Where where) const {
+    require_usable(stream, what, where);
     return {device(), where};
   }
 
-  /// Returns new storage of `bytes` that starts with this one's first `kept` bytes, in stream
-  /// order.
-  [[nodiscard]] Storage copy(std::size_t bytes, std::size_t kept, StreamView stream,
-                             Where where) const {
+  /// Returns new storage of `bytes` for any stream, uninitialized, in the order of `stream`.
+  [[nodiscard]] Storage another(std::size_t bytes, StreamView stream, Where where) const {
     const DeviceScope scope = enter(stream, "an allocation", where);
     refuse_capture(stream, "an allocation", where);
     Storage other{0, nullptr, 0, where};
-    if (bytes == 0) return other;
-    const RelaxedCapture relaxed;
-    *other.memory_.out() = allocate(bytes, Use::owner, device(), stream, where);
+    if (bytes > 0) *other.memory_.out() = allocate(bytes, Use::owner, device(), stream, where);
     other.capacity_ = bytes;
-    if (kept > 0) copy(other.data(), data(), kept, stream, where);
     return other;
+  }
+
+  /// Does that for storage that is to replace this one, and so is a temporary if this one is.
+  [[nodiscard]] Storage successor(std::size_t bytes, StreamView stream, Where where) const {
+    if (!is_temporary()) return another(bytes, stream, where);
+    require_own_stream(stream, where);
+    return {bytes, stream, where};
+  }
+
+  /// Sets the first `total` bytes in stream order: `kept` of them from `from`, and the rest to
+  /// zero.
+  void start_with(const Storage& from, std::size_t kept, std::size_t total, StreamView stream,
+                  Where where) {
+    const DeviceScope scope = enter(stream, "a write", where);
+    enqueue({data(), from.data(), kept, total}, device(), stream, where);
   }
 
   /// Frees the memory in stream order, without waiting.
   void free(StreamView stream, Where where) {
     const DeviceScope scope = enter(stream, "free", where);
+    if (is_temporary()) {
+      require_own_stream(stream, where);
+      temporary_ = {};
+      return;
+    }
     refuse_capture(stream, "free", where);
-    const RelaxedCapture relaxed;
     if (data() != nullptr) check(deallocate(data(), device(), stream), "cudaFreeAsync", where);
     memory_.release();
   }
 
   /// Sets the bytes in `[from, to)` to zero, in stream order.
   void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
+    if (from >= to) return require_usable(stream, "a write", where);
     const DeviceScope scope = enter(stream, "a write", where);
-    if (from >= to) return;
     check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);
   }
 
@@ -150,17 +183,35 @@ class Storage {
     const DeviceScope scope = enter(stream, call, where);
     refuse_capture(stream, call, where);
     const RelaxedCapture relaxed;
-    if (bytes > 0) copy(to, data(), bytes, stream, where);
+    const ReadSlot slot{device(), bytes};
+    // A kernel is the faster way only just after another, and would have to wait for room on a GPU
+    // that other streams keep full.
+    if (BusyStream::exchange(nullptr) == stream.get() && slot) {
+      enqueue({slot.on_device(), data(), bytes, bytes}, device(), stream, where);
+    } else if (bytes > 0) {
+      copy(slot ? slot.on_host() : to, data(), bytes, stream, where);
+    }
     stream.synchronize(where);
+    if (slot && bytes > 0) std::memcpy(to, slot.on_host(), bytes);
   }
 
  private:
+  [[nodiscard]] bool is_temporary() const { return temporary_.get() != nullptr; }
+  [[nodiscard]] const Temporary& temporary() const {
+    return *static_cast<Temporary*>(temporary_.get());
+  }
+
+  void require_own_stream(StreamView stream, Where where) const {
+    if (stream.get() == temporary().stream()) return;
+    raise(where, "a temporary can grow or be freed only on the stream for which it was made");
+  }
   static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream,
                    Where where) {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync", where);
   }
 
   Owned<void*, when_idle<free_idle>> memory_;
+  Owned<void*, Temporary::drop, true> temporary_;
   std::size_t capacity_;
 };
 
