@@ -2,8 +2,8 @@
 add_library(bench_device_launches STATIC device_launches.rdc.cu)
 muda_like_enable_device_launch(bench_device_launches)
 
-add_executable(bench main.cpp algorithms.cu build_time.cpp chains.cu checked.cu launches.cu loops.cu
-  physics.cpp soak.cu solver.cu)
+add_executable(bench main.cpp algorithms.cu boxes.cu build_time.cpp chains.cu checked.cu launches.cu
+  loops.cu memory.cu physics.cpp small_steps.cu soak.cu solver.cu)
 target_link_libraries(bench PRIVATE bench_device_launches CLI11::CLI11
   cavity_physics cloth_physics dam_break_physics nbody_physics)
 set_source_files_properties(build_time.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -33,34 +33,47 @@ void algorithms() {
   const auto same = [a = ours.view(), b = theirs.view()] __device__(int i) { return a(i) == b(i); };
   const auto row = [&](const std::string& name, const auto& step, const auto& direct) {
     on(stream).then(Fill{ours, 0});
-    std::size_t bytes = 0;
-    check(direct(nullptr, bytes));
-    DeviceBuffer<char> scratch(bytes);
+    DeviceBuffer<char> scratch(1 << 28);
     constexpr int batch = 50;
-    const Pair us = compare(11, wall_of(stream, step, batch),
-                            wall(stream, [&] { check(direct(scratch.data(), bytes)); }, batch));
+    // CUB is tuned differently for each type of count.
+    const auto by_cub = [&](auto items) {
+      return wall(
+          stream,
+          [&, items] {
+            auto bytes = static_cast<std::size_t>(scratch.size());
+            check(direct(scratch.data(), bytes, items));
+          },
+          batch);
+    };
+    const Pair us =
+        against_best(7, {wall_of(stream, step, batch), by_cub(n), by_cub(std::int64_t{n})});
     on(stream).then(Copy{ours, theirs}, Fill{ours, 0}, step);
     verify_each(stream, n, same, name);
     report(name + ", 2^24 / the direct CUB call", "us", us, at_most(1.03));
   };
-  row("Transform", Transform{Triple{}, ours, input}, [&](void*, std::size_t&) {
-    return cub::DeviceTransform::Transform(in, out, n, Triple{}, s);
+  row("Transform", Transform{Triple{}, ours, input}, [&](void*, std::size_t&, auto items) {
+    return cub::DeviceTransform::Transform(in, out, items, Triple{}, s);
   });
-  row("ExclusiveSum", ExclusiveSum{input, ours}, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, n, s);
+  row("ExclusiveSum", ExclusiveSum{input, ours},
+      [&](void* scratch, std::size_t& bytes, auto items) {
+        return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, items, s);
+      });
+  row("InclusiveSum", InclusiveSum{input, ours},
+      [&](void* scratch, std::size_t& bytes, auto items) {
+        return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, items, s);
+      });
+  row("SortKeys", SortKeys{input, ours}, [&](void* scratch, std::size_t& bytes, auto items) {
+    return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, items, 0, 32, s);
   });
-  row("InclusiveSum", InclusiveSum{input, ours}, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n, s);
-  });
-  row("SortKeys", SortKeys{input, ours}, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, n, 0, 32, s);
-  });
-  row("SortPairs", SortPairs{input, keys, input, ours}, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, in, keys.data(), in, out, n, 0, 32, s);
-  });
-  row("SelectIf", SelectIf{input, ours, count, IsOdd{}}, [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceSelect::If(scratch, bytes, in, out, count.data(), n, IsOdd{}, s);
-  });
+  row("SortPairs", SortPairs{input, keys, input, ours},
+      [&](void* scratch, std::size_t& bytes, auto items) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, in, keys.data(), in, out, items, 0,
+                                               32, s);
+      });
+  row("SelectIf", SelectIf{input, ours, count, IsOdd{}},
+      [&](void* scratch, std::size_t& bytes, auto items) {
+        return cub::DeviceSelect::If(scratch, bytes, in, out, count.data(), items, IsOdd{}, s);
+      });
 }
 
 }  // namespace bench

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -47,20 +49,45 @@ double time_us(const Work& work) {
       .count();
 }
 
-/// The median of each sampler. They take turns, after two rounds of warming up.
-template <class... Sample>
-std::array<double, sizeof...(Sample)> medians(int runs, const Sample&... sample) {
-  std::array<std::vector<double>, sizeof...(Sample)> all;
+/// Takes one measurement.
+using Sampler = std::function<double()>;
+
+/// Returns the median of each sampler. They take turns, after two rounds of warming up.
+inline std::vector<double> medians(int runs, const std::vector<Sampler>& samplers) {
+  std::vector<std::vector<double>> all(samplers.size());
   for (int run = 0; run < runs + 2; ++run) {
-    std::size_t i = 0;
-    (all[i++].push_back(sample()), ...);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].push_back(samplers[i]());
   }
-  std::array<double, sizeof...(Sample)> result{};
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    std::sort(all[i].begin() + 2, all[i].end());
-    result[i] = all[i][2 + static_cast<std::size_t>(runs) / 2];
+  std::vector<double> result;
+  for (std::vector<double>& times : all) {
+    std::sort(times.begin() + 2, times.end());
+    result.push_back(times[2 + static_cast<std::size_t>(runs) / 2]);
   }
   return result;
+}
+
+template <class... Sample>
+std::array<double, sizeof...(Sample)> medians(int runs, const Sample&... sample) {
+  std::array<double, sizeof...(Sample)> result{};
+  std::ranges::copy(medians(runs, std::vector<Sampler>{sample...}), result.begin());
+  return result;
+}
+
+/// Returns the median of the first sampler, and the least median of the others.
+inline Pair against_best(int runs, const std::vector<Sampler>& samplers) {
+  const std::vector<double> times = medians(runs, samplers);
+  return {times[0], *std::min_element(times.begin() + 1, times.end())};
+}
+
+/// Returns the geometric mean of each side.
+inline Pair geometric_mean(const std::vector<Pair>& pairs) {
+  Pair mean{1, 1};
+  const double power = 1 / static_cast<double>(pairs.size());
+  for (const Pair pair : pairs) {
+    mean = {mean.library * std::pow(pair.library, power),
+            mean.baseline * std::pow(pair.baseline, power)};
+  }
+  return mean;
 }
 
 /// Samples the wall time of one `enqueue`, over `batch` of them and until the stream is idle.
@@ -83,12 +110,15 @@ Pair compare(int runs, const Library& library, const Baseline& baseline) {
 }
 
 void algorithms();
+void boxes();
 void build_time();
 void chains();
 void device_launches();
 void launches();
 void loops();
+void memory();
 void physics();
+void small_steps();
 void soak();
 void solver();
 

@@ -12,6 +12,6 @@ void bench::build_time() {
     };
   };
   report("compiling a one-kernel program / an empty file", "s",
-         compare(1, compile("'" ROOT "/tools/benchmarks/one_kernel.cu'"), compile("/dev/null")),
-         at_most(6, 4));
+         compare(3, compile("'" ROOT "/tools/benchmarks/one_kernel.cu'"), compile("/dev/null")),
+         at_most(4));
 }

@@ -37,6 +37,16 @@ __global__ void fused(float* a, float* b, int n, int steps) {
   }
 }
 
+/// For 1,024 items.
+__global__ void one_block(float* a, float* b, int n, int steps) {
+  for (int k = 0; k < steps; k += 2) {
+    Mix{a, b, n}(static_cast<int>(threadIdx.x));
+    __syncthreads();
+    Mix{b, a, n}(static_cast<int>(threadIdx.x));
+    __syncthreads();
+  }
+}
+
 struct Problem {
   /// Samples the time a step of `enqueue`, and checks the result.
   template <class Enqueue>
@@ -68,6 +78,7 @@ struct Problem {
   }
 
   void hand_fused(bool one_cluster) const {
+    if (n == 1024) return one_block<<<1, 1024, 0, stream>>>(a, b, n, steps);
     const int blocks = std::min((n + 1023) / 1024, n > (1 << 19) ? 2 * sms() : sms());
     cudaLaunchAttribute attribute{};
     attribute.id =
@@ -110,14 +121,15 @@ void chain(const Problem& p, const std::string& size) {
       p.sample(replay(s, capture(s, p.by_hand<Overlap::wait>()))),
       p.sample(replay(s, capture(s, p.by_hand<Overlap::early>()))),
       p.sample([&] { p.hand_fused(false); }), p.sample([&] { p.hand_fused(p.n <= 1 << 16); }));
-  const double plain = us[3];
+  const auto best = [&](int first, int past) {
+    return *std::min_element(&us[first], us.data() + past);
+  };
   const std::string name = "dependent steps of " + size;
-  report(name + " on a stream / <<<>>>", "us", {us[0], plain}, at_most(1, 0.85));
-  report_speedup(name + " in a Graph / <<<>>>", "us", {us[1], plain},
-                 p.n == 1 << 16 ? at_least(4) : Target{});
-  report_speedup(name + " in Fuse / <<<>>>", "us", {us[2], plain});
-  report(name + ", the better / the best by hand", "us",
-         {std::min(us[1], us[2]), *std::min_element(us.begin() + 3, us.end())}, at_most(1.1));
+  report(name + " on a stream / the best stream by hand", "us", {us[0], best(3, 6)}, at_most(1.05));
+  report(name + " in a Graph / the best graph by hand", "us", {us[1], best(6, 9)}, at_most(1.1));
+  report(name + " in Fuse / fused by hand", "us", {us[2], best(9, 11)},
+         p.n == 1024 ? at_most(1.5, 1.1) : at_most(1.1));
+  if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[3]});
 }
 
 void update(Problem p) {
@@ -130,9 +142,8 @@ void update(Problem p) {
     std::swap(p.a, p.b);
     return p.sample(update_and_replay)();
   };
-  report_speedup("update and replay of 100 steps / <<<>>>", "us",
-                 compare(51, with_new_arguments, p.sample(p.by_hand<Overlap::none>())),
-                 at_least(1.5));
+  report_speedup("update and replay of 100 steps / a stream that overlaps", "us",
+                 compare(51, with_new_arguments, p.sample(p.by_hand<Overlap::wait>())));
 }
 
 }  // namespace

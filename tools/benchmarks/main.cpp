@@ -68,11 +68,12 @@ void bench::report_speedup(const std::string& name, const char* unit, Pair times
 
 int main(int argc, char** argv) try {
   using Group = std::pair<std::string, void (*)()>;
-  const std::vector<Group> groups{{"launches", bench::launches},      {"loops", bench::loops},
-                                  {"algorithms", bench::algorithms},  {"chains", bench::chains},
-                                  {"solver", bench::solver},          {"physics", bench::physics},
-                                  {"device", bench::device_launches}, {"soak", bench::soak},
-                                  {"build", bench::build_time}};
+  const std::vector<Group> groups{{"launches", bench::launches}, {"loops", bench::loops},
+                                  {"boxes", bench::boxes},       {"small", bench::small_steps},
+                                  {"memory", bench::memory},     {"algorithms", bench::algorithms},
+                                  {"chains", bench::chains},     {"solver", bench::solver},
+                                  {"physics", bench::physics},   {"device", bench::device_launches},
+                                  {"soak", bench::soak},         {"build", bench::build_time}};
   CLI::App app{"Measures muda_like against hand-written CUDA"};
   bool json = false;
   std::vector<std::string> chosen;

@@ -26,6 +26,29 @@ __device__ inline void plain_wait([[maybe_unused]] bool release_early) {
 #endif
 }
 
+/// When a hand-written kernel lets the next one start.
+enum class Trigger : std::uint8_t { never, before_wait, after_wait, at_end };
+
+/// Calls `f(i)` for each `i < n`, with `items` of them for each thread, and overlaps as well as it
+/// can. It trusts the body not to load through `__ldg`, which the library cannot.
+template <Trigger trigger, int items, class F>
+__global__ void plain_loop(F f, int n) {
+  const auto trigger_if = []([[maybe_unused]] Trigger now) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (trigger == now) cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  };
+  plain_wait(trigger == Trigger::before_wait);
+  trigger_if(Trigger::after_wait);
+#pragma unroll
+  for (unsigned item = 0; item < items; ++item) {
+    if (const auto i = static_cast<int>((blockIdx.x * items + item) * blockDim.x + threadIdx.x);
+        i < n)
+      f(i);
+  }
+  trigger_if(Trigger::at_end);
+}
+
 using Executable = std::shared_ptr<CUgraphExec_st>;
 
 inline Executable instantiate(cudaGraph_t graph, unsigned long long flags = 0) {
@@ -68,6 +91,20 @@ void verify_each(StreamView stream, int n, Right right, const std::string& what)
   DeviceVar<int> wrong;
   on(stream).then(Sum{n, CountsWrong<Right>{right}, wrong});
   verify(wrong.get(stream) == 0, what);
+}
+
+struct WeighedBits {
+  __device__ std::uint64_t operator()(std::int64_t i) const {
+    return values(i) * (2 * static_cast<std::uint64_t>(i) + 1);
+  }
+  View<const unsigned> values;
+};
+
+/// Returns a sum that changes if any bit of `values` does.
+inline std::uint64_t checksum(StreamView stream, View<const unsigned> values) {
+  DeviceVar<std::uint64_t> sum;
+  on(stream).then(Sum{values.size(), WeighedBits{values}, sum});
+  return sum.get(stream);
 }
 
 }  // namespace bench

@@ -97,13 +97,13 @@ inline double read(const Poisson& q, int index, cudaStream_t stream) {
   return value;
 }
 
-static void test_on_host(const Poisson& q, int blocks, cudaStream_t stream) {
+/// Reads the residual after every `passes`. With more than one, the kernels overlap too.
+static void test_on_host(const Poisson& q, int blocks, cudaStream_t stream, int passes) {
   reset<<<blocks, 512, 0, stream>>>(q);
   for (int k = 0; k < iterations; ++k) {
-    launch(run_stage<0>, blocks, 512, stream, false, q, k);
-    launch(run_stage<1>, blocks, 512, stream, false, q, k);
-    launch(run_stage<2>, blocks, 512, stream, false, q, k);
-    if (read(q, 2 * k + 2, stream) <= 1e-200) break;
+    for (const auto kernel : {run_stage<0>, run_stage<1>, run_stage<2>})
+      launch(kernel, blocks, 512, stream, passes > 1, q, k);
+    if ((k + 1) % passes == 0 && read(q, 2 * k + 2, stream) <= 1e-200) break;
   }
 }
 

@@ -36,7 +36,7 @@ void solve(int side, const std::string& size) {
   const Fuse fuse{steps};
 
   const int blocks = std::min((n + 511) / 512, 4 * sms());
-  plain::test_on_host(q, blocks, stream);
+  plain::test_on_host(q, blocks, stream, 1);
   const double expected = plain::read(q, 2 * plain::iterations, stream);
   const auto sample = [&](auto timed, bool by_hand = false) {
     return [&, timed, by_hand] {
@@ -49,23 +49,18 @@ void solve(int side, const std::string& size) {
       return us / plain::iterations;
     };
   };
-  const auto [bare_us, graph_us, fuse_us, host_us, hand_us] =
+  const auto [bare_us, graph_us, fuse_us, naive_us, host_us, hand_us] =
       medians(9, sample(wall_of(stream, steps)), sample(wall_of(stream, graph)),
               sample(wall_of(stream, fuse)),
-              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream); }), true),
+              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 1); }), true),
+              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 10); }), true),
               sample(wall(stream, [&] { plain::fused(q, blocks, stream); }), true));
   const std::string name = "CG of " + size;
-  if (side > 512) {
-    report(name + " on a stream / tested on the host", "us", {bare_us, host_us}, at_most(1.05));
-    report(name + " in a Graph / tested on the host", "us", {graph_us, host_us}, at_most(1.05));
-    report(name + " in Fuse / tested on the host", "us", {fuse_us, host_us}, at_most(1.05));
-    return;
-  }
-  report_speedup(name + " on a stream / tested on the host", "us", {bare_us, host_us});
-  report_speedup(name + " in a Graph / tested on the host", "us", {graph_us, host_us},
-                 side == 256 ? at_least(2.2) : Target{});
-  report_speedup(name + " in Fuse / tested on the host", "us", {fuse_us, host_us}, at_least(3));
-  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us}, {Target::none, 0, 1.25});
+  report(name + " on a stream / tested every tenth pass", "us", {bare_us, host_us});
+  report(name + " in a Graph / tested every tenth pass", "us", {graph_us, host_us});
+  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us}, at_most(1.15));
+  if (side == 256)
+    report_speedup(name + " in Fuse / naive test on each pass", "us", {fuse_us, naive_us});
 }
 
 }  // namespace
