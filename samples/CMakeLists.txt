@@ -7,7 +7,7 @@ foreach(name cavity cloth dam_break nbody)
   target_link_libraries(${name} PRIVATE front_end ${name}_physics)
 endforeach()
 
-foreach(name chain collisions quicksort)
+foreach(name chain collisions heat quicksort)
   add_executable(${name} ${name}.cu)
 endforeach()
 muda_like_enable_device_launch(quicksort)
