@@ -54,7 +54,8 @@ endfunction()
 add_gpu_unit(algorithms/algorithms.cu algorithms/types.cu)
 add_gpu_unit(fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
-  launch/kernel.cu)
+  memory/temporaries.cu launch/kernel.cu)
+add_gpu_unit(steps/boxes.cu steps/fill_and_copy.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
   steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
 add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu graph/replay.cu)

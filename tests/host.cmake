@@ -20,6 +20,6 @@ function(add_host_suite target sanitizers)
 endfunction()
 
 add_host_suite(host_tests "address;undefined" runtime/errors.host.cu runtime/injection.host.cu
-  stream/ownership.host.cu memory/buffers.host.cu launch/kernel.host.cu launch/allocations.host.cu
+  stream/ownership.host.cu memory/allocation.host.cu memory/buffers.host.cu memory/views.host.cu launch/kernel.host.cu launch/allocations.host.cu
   graph/graph.host.cu graph/recording.host.cu runtime/call_sites.host.cu)
 add_host_suite(thread_tests thread runtime/errors.host.cu)

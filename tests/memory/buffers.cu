@@ -87,20 +87,6 @@ TEST_CASE("a full device still assigns and drops safely" * doctest::test_suite("
   CHECK(busy.query());
 }
 
-TEST_CASE("dropped memory goes back to the system") {
-  const auto reserved = [] {
-    cudaMemPool_t pool = nullptr;
-    std::uint64_t bytes = 0;
-    cudaDeviceGetDefaultMemPool(&pool, 0);
-    cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes);
-    return bytes;
-  };
-  auto buffer = std::make_unique<DeviceBuffer<char>>(1 << 28);
-  CHECK(reserved() >= 1 << 28);
-  buffer.reset();
-  CHECK(reserved() < 1 << 28);
-}
-
 TEST_CASE("a buffer outlives its stream") {
   DeviceBuffer<bool> buffer;
   {

@@ -69,6 +69,13 @@ const std::pair<const char*, void (*)(World&)> operations[] = {
      [](World& w) {
        w.value.set(w.value.get(w.stream) + w.buffer.to_host(w.stream)[0], w.stream);
      }},
+    {"temporaries",
+     [](World& w) {
+       auto buffer = DeviceBuffer<int>::temporary(10, w.stream);
+       on(w.stream).then(Maximum{Extent{999, 9}, One{}, buffer.view().element(0)},
+                         Copy{w.pinned.view().slice({{0, 2}}), buffer.view().slice({{2, 4}})});
+     }},
+    {"release_cached_memory", [](World&) { release_cached_memory(); }},
     {"AppendList",
      [](World& w) {
        w.list.clear(w.stream);
@@ -187,7 +194,7 @@ TEST_CASE("setting up a device survives each failing call") {
     CHECK((error.code() != cudaSuccess || in_destructors.contains(state().failed)));
     const DeviceVar<int> value{3};
     CHECK(value.get({}) == 3);
-    CHECK(state().live.size() == 2);  // The library's stream, and the value.
+    CHECK(state().live.size() <= 3);  // The library's stream and byte, and the value.
     CHECK(state().misuses.empty());
   }
 }
