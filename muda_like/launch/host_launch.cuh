@@ -18,7 +18,7 @@ namespace muda_like::detail {
       config.name != nullptr ? "launching \"" + std::string{config.name} + '"' : "launching";
   if (is_sticky(status)) fail(status, launch, where);
   cudaGetLastError();
-  const KernelProperties properties = properties_of(kernel, device, where);
+  const KernelProperties properties = cached_properties_of(kernel, device, where);
   const std::int64_t threads = config.block.size();
   std::string cause;
   if (threads > properties.most_threads) {
@@ -59,15 +59,15 @@ inline void check_cluster(const Config& config) {
 /// memory, unless the kernel needs more than 48 KiB of shared memory or is being recorded.
 MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const void* kernel,
                                                   void** arguments) {
-  const Where where = config.where;
+  const Where& where = config.where;
   const EnqueueScope scope{config.stream, "a launch", where, config.device};
   const int device = scope.device();
   prepare(device, where);
 
   Recording* const graph = recording();
-  KernelProperties properties{};
-  if (config.bytes > 0 || config.overlap || graph != nullptr)
-    properties = properties_of(kernel, device, where);
+  static constexpr KernelProperties unknown{};
+  const bool asks = config.bytes > 0 || config.overlap || graph != nullptr;
+  const KernelProperties& properties = asks ? cached_properties_of(kernel, device, where) : unknown;
   if (config.bytes > 0) opt_into_shared_memory(properties, config.bytes, where);
 
   cudaLaunchAttribute attributes[3];

@@ -11,13 +11,18 @@ namespace muda_like::detail {
 /// Launches from the host or from device code. Returns the stream for the next link of a chain.
 template <class... P>
 MUDA_LIKE_DETAIL_LOCAL __host__ __device__ StreamView
-launch(Config config, void (*kernel)(P...), const std::type_identity_t<P>&... arguments) {
+launch(const Config& config, void (*kernel)(P...), const std::type_identity_t<P>&... arguments) {
   (warn_if_virtual<P>(), ...);
 #ifdef __CUDA_ARCH__
   if (has_work(config)) detail::launch_on_device<P...>(config, kernel, arguments...);
   return StreamAccess::after(config.stream);
 #else
-  config.stream = StreamAccess::resolve(config.stream, config.where);
+  if (const StreamView stream = StreamAccess::resolve(config.stream, config.where);
+      stream.get() != config.stream.get()) [[unlikely]] {
+    Config resolved = config;
+    resolved.stream = stream;
+    return detail::launch<P...>(resolved, kernel, arguments...);
+  }
   void* addresses[] = {const_cast<P*>(std::addressof(arguments))..., nullptr};
   if (!has_work(config)) return config.stream;
 #if MUDA_LIKE_CHECKS

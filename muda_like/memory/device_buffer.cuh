@@ -68,7 +68,7 @@ class DeviceBuffer {
 
   /// Sets the size, keeps the contents and zeroes any new elements. Past the capacity it
   /// reallocates, to twice the capacity if that is enough and fits, and earlier views then dangle.
-  void resize(std::integral auto n, StreamView stream, detail::Where where = {}) {
+  void resize(std::integral auto n, StreamView stream, const detail::Where& where = {}) {
     const std::size_t wanted = bytes(n, where);
     const std::size_t old = used();
     if (wanted > storage_.capacity()) {
@@ -148,7 +148,7 @@ class DeviceBuffer {
   DeviceBuffer(detail::Storage storage, std::size_t used, detail::ViewName name)
       : storage_{std::move(storage)}, used_{used}, dirty_{used}, name_{name} {}
 
-  static std::size_t bytes(std::integral auto n, detail::Where where) {
+  static std::size_t bytes(std::integral auto n, const detail::Where& where) {
     return detail::bytes_of<T>(static_cast<std::int64_t>(n), where);
   }
   static std::int64_t count(std::size_t size) {

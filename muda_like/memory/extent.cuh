@@ -54,7 +54,7 @@ __host__ __device__ constexpr std::int64_t clamp(std::int64_t n, std::int64_t lo
 
 /// Returns `n / d` rounded up. `n` must not be negative.
 __host__ __device__ constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t d) {
-  return n == 0 ? 0 : (n - 1) / d + 1;
+  return n == 0 ? 0 : n <= d ? 1 : (n - 1) / d + 1;  // A launch cannot afford needless divisions.
 }
 
 /// Returns the extent whose size along each axis is `size_of(axis)`.

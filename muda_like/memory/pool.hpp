@@ -22,9 +22,7 @@ inline void check_pool(cudaError_t status, const char* call, Where where) {
 /// and have its context. Null stands for CUDA's default pool. Owners use that in a process that has
 /// several GPUs, because a program may have granted its peers access to that pool.
 inline cudaMemPool_t pool_for(Use use, int device, Where where) {
-  int devices = 1;
-  if (use == Use::owner) check(cudaGetDeviceCount(&devices), "cudaGetDeviceCount", where);
-  if (devices > 1) return nullptr;
+  if (use == Use::owner && !has_one_device()) return nullptr;
   Context& owner = contexts[device];
   std::atomic<cudaMemPool_t>& slot = use == Use::scratch ? owner.scratch : owner.buffers;
   if (slot != nullptr) return slot;

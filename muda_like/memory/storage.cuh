@@ -41,7 +41,7 @@ concept HostRange = requires(const R& range) {
 
 /// Returns the bytes in `count` elements. Throws if `count` is negative or the product overflows.
 template <class T>
-std::size_t bytes_of(std::int64_t count, Where where) {
+std::size_t bytes_of(std::int64_t count, const Where& where) {
   constexpr auto most = static_cast<std::int64_t>(INT64_MAX / sizeof(T));
   if (count < 0) raise(where, format("the size %lld is negative", count));
   if (count > most) {
@@ -150,7 +150,7 @@ class Storage {
   }
 
   /// Sets the bytes in `[from, to)` to zero, in stream order.
-  void zero(std::size_t from, std::size_t to, StreamView stream, Where where) {
+  void zero(std::size_t from, std::size_t to, StreamView stream, const Where& where) {
     if (from >= to) return require_usable(stream, "a write", where);
     const DeviceScope scope = enter(stream, "a write", where);
     check(cudaMemsetAsync(data() + from, 0, to - from, stream), "cudaMemsetAsync", where);

@@ -23,7 +23,7 @@ namespace muda_like::detail {
 }
 
 /// Throws unless `status` is `cudaSuccess`.
-MUDA_LIKE_DETAIL_LOCAL inline void check(cudaError_t status, const char* call, Where where) {
+MUDA_LIKE_DETAIL_LOCAL inline void check(cudaError_t status, const char* call, const Where& where) {
   if (status != cudaSuccess) [[unlikely]] {
     fail(status, call, where);
   }

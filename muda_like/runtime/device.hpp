@@ -3,8 +3,18 @@
 
 namespace muda_like::detail {
 
+/// Returns true if the process can see exactly one GPU, which cannot change while it runs.
+inline bool has_one_device() {
+  static const bool answer = [] {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && count == 1;
+  }();
+  return answer;
+}
+
 /// Returns the calling thread's current device. Throws if there is no usable GPU.
-inline int current_device(Where where) {
+inline int current_device(const Where& where) {
+  if (has_one_device()) return 0;
   int device = 0;
   check(cudaGetDevice(&device), "cudaGetDevice", where);
   if (device >= max_devices) [[unlikely]] {

@@ -42,9 +42,11 @@ MUDA_LIKE_DETAIL_LOCAL inline int blocks_per_sm(const void* kernel, std::int64_t
 }
 
 /// Returns the properties of `kernel` on `device`, which must be current. Each thread has a small
-/// set-associative cache of them, so that a launch needs neither a lock nor the heap.
-MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel, int device,
-                                                             Where where) {
+/// set-associative cache of them, so that a launch needs neither a lock nor the heap. The result is
+/// valid until this thread asks about another kernel.
+MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties& cached_properties_of(const void* kernel,
+                                                                           int device,
+                                                                           const Where& where) {
   constexpr int ways = 4;
   static thread_local KernelProperties cache[64][ways];
   KernelProperties* const set =
@@ -71,8 +73,8 @@ MUDA_LIKE_DETAIL_LOCAL inline KernelProperties properties_of(const void* kernel,
 
 template <class... P>
 MUDA_LIKE_DETAIL_LOCAL KernelProperties properties_of(void (*kernel)(P...), int device,
-                                                      Where where) {
-  return properties_of(reinterpret_cast<const void*>(kernel), device, where);
+                                                      const Where& where) {
+  return cached_properties_of(reinterpret_cast<const void*>(kernel), device, where);
 }
 
 }  // namespace muda_like::detail

@@ -10,7 +10,7 @@
 
 namespace muda_like::detail {
 
-inline bool is_capturing(cudaStream_t stream, Where where) {
+inline bool is_capturing(cudaStream_t stream, const Where& where) {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(stream, &status), "cudaStreamIsCapturing", where);
   return status != cudaStreamCaptureStatusNone;

@@ -103,7 +103,7 @@ using ReplayedSwaps = PerThread<&ThreadState::replayed_swaps>;
 
 /// Throws if the library is recording and `stream` is not part of the capture. Work on such a
 /// stream would run at once and be missing from every replay.
-inline void require_recorded(StreamView stream, const char* what, Where where) {
+inline void require_recorded(StreamView stream, const char* what, const Where& where) {
   if (NewOwners::get() != 0) [[unlikely]] {
     keep_new_owners(stream, where);
   }

@@ -111,7 +111,7 @@ class Stream {
   Handle stream_;
 };
 
-inline StreamView::StreamView(const Stream& stream, detail::Where where)
+inline StreamView::StreamView(const Stream& stream, const detail::Where& where)
     : handle_{stream.get()},
       device_{stream.stream_.origin().device},
       per_thread_{where.per_thread} {

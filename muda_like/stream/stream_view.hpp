@@ -24,7 +24,7 @@ using GraphTailLaunch = Sentinel<std::uintptr_t{1} << 56>;
 using GraphFireAndForget = Sentinel<std::uintptr_t{2} << 56>;
 
 /// Gives `stream` back unless it is a sentinel, on which the host's CUDA calls would crash.
-inline cudaStream_t require_host_stream(cudaStream_t stream, Where where) {
+inline cudaStream_t require_host_stream(cudaStream_t stream, const Where& where) {
   const auto value = reinterpret_cast<std::uintptr_t>(stream);
   if (value == 3 || value == 4 || (value != 0 && value << 8 == 0)) [[unlikely]] {
     raise(where, "this needs a real stream, not a sentinel for launches in kernels",
@@ -61,7 +61,7 @@ class StreamView {
   __host__ __device__ StreamView(detail::Sentinel<value> sentinel, detail::Where where = {})
       : StreamView{sentinel.get(), where} {}
   /// Throws if `stream` was moved from or released.
-  inline StreamView(const Stream& stream, detail::Where where = {});
+  inline StreamView(const Stream& stream, const detail::Where& where = {});
   StreamView(const Stream&&) MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
   /// Returns the handle, which is never null.
@@ -136,14 +136,14 @@ class StreamView {
   }
 
   /// Returns true during stream capture, even if the capture has been invalidated.
-  [[nodiscard]] bool is_capturing(detail::Where where = {}) const {
+  [[nodiscard]] bool is_capturing(const detail::Where& where = {}) const {
     return detail::is_capturing(on_host(where), where);
   }
 
  private:
   friend struct detail::StreamAccess;
 
-  [[nodiscard]] cudaStream_t on_host(detail::Where where) const {
+  [[nodiscard]] cudaStream_t on_host(const detail::Where& where) const {
     return detail::require_host_stream(handle_, where);
   }
 
@@ -161,7 +161,7 @@ struct StreamAccess {
 
   /// Gives the sentinels their meaning on the host. Both become the default stream, and
   /// `TailLaunch` first waits for the device.
-  static StreamView resolve(StreamView stream, Where where) {
+  static StreamView resolve(StreamView stream, const Where& where) {
     if (stream.get() == TailLaunch::get()) {
       check(wait_for_device(), "waiting for the device", where);
     } else if (stream.get() != FireAndForget::get()) {
