@@ -1,7 +1,8 @@
 // `Fill` writes dense memory in aligned chunks of 16 bytes, whatever the size of an element is.
 //
-// The chunks repeat with a period of at most `sizeof(T)` of them. The distance between one thread's
-// chunks is a multiple of that period, so a thread assembles its chunk once and then only stores.
+// The chunks repeat with some period, and the host works out one period of them. The distance
+// between one thread's chunks is a multiple of that period, so a thread loads its chunk once and
+// then only stores.
 #pragma once
 #include <numeric>
 
@@ -11,84 +12,103 @@
 namespace muda_like {
 namespace detail {
 
-/// The words of one element.
-template <class T>
+/// The bytes of some elements in a row as an array of `Word`, which a kernel can index cheaply.
+template <class Word, int words>
 struct Pattern {
-  explicit Pattern(const T& value) {
-    std::memcpy(words, static_cast<const void*>(&value), sizeof(T));
+  /// The pattern starts `lead` bytes before an element.
+  template <class T>
+  Pattern(const T& value, std::size_t lead) {
+    const auto* const from = reinterpret_cast<const unsigned char*>(&value);
+    auto* const to = reinterpret_cast<unsigned char*>(words_);
+    for (std::size_t i = 0; i < sizeof words_; ++i)
+      to[i] = from[(i + sizeof(T) - lead % sizeof(T)) % sizeof(T)];
   }
 
-  WordOf<T> words[words_in<T>];
+  __device__ Word operator[](std::uint64_t position) const {
+    auto index = static_cast<unsigned>(position % words);
+    // If the compiler saw how few values the index has, it would copy the array to local memory.
+    if constexpr (words > 1) asm("" : "+r"(index));
+    return words_[index];
+  }
+
+ private:
+  Word words_[words];
 };
 
 /// The body that fills dense memory. Its indices are the threads of a few tiles, each of which is
 /// `rounds` runs of `width` chunks.
 template <class T>
 class FillChunks {
-  using Word = WordOf<T>;
-  static constexpr int per_chunk = 16 / sizeof(Word);
-  static constexpr int period = words_in<T> / std::gcd(words_in<T>, per_chunk);
+  /// A large element whose period would not fit among a kernel's arguments uses its own words.
+  using Chunk = std::conditional_t<(sizeof(T) / std::gcd(sizeof(T), 16) <= 128), uint4, WordOf<T>>;
+  static constexpr int chunk_bytes = sizeof(Chunk);
+  static constexpr int period = sizeof(T) / std::gcd(sizeof(T), chunk_bytes);
   /// A whole number of periods, and of the chunks that a warp writes together.
-  static constexpr int width =
-      std::lcm(period, 32) * static_cast<int>(ceil_div(128, std::lcm(period, 32)));
+  static constexpr int unit = 32 * period / std::gcd(period, 32);
+  static constexpr int width = unit * static_cast<int>(ceil_div(128, unit));
 
  public:
   FillChunks(View<T> to, const T& value)
-      : pattern_{value},
-        to_{reinterpret_cast<Word*>(to.data())},
-        words_{to.size() * words_in<T>},
-        lead_{static_cast<int>(reinterpret_cast<std::uintptr_t>(to_) % 128 / sizeof(Word))},
-        rounds_{static_cast<int>(clamp(chunks() >> 17, 1, words_in<T> == 1 ? 4 : 8))} {}
+      : to_{reinterpret_cast<char*>(to.data())},
+        bytes_{to.size() * static_cast<std::int64_t>(sizeof(T))},
+        lead_{static_cast<int>(reinterpret_cast<std::uintptr_t>(to_) % 128)},
+        rounds_{static_cast<int>(clamp(chunks() >> 17, 1, period == 1 ? 4 : 16))},
+        pattern_{value, static_cast<std::size_t>(lead_)} {}
 
   /// Returns the number of indices.
   [[nodiscard]] std::int64_t count() const {
-    return min_of(ceil_div(chunks(), width * rounds_) * width, chunks());
+    return min_of(ceil_div(chunks(), std::int64_t{width} * rounds_) * width, chunks());
   }
 
   __device__ void operator()(std::int64_t index) const {
     const auto i = static_cast<std::uint64_t>(index);
     const auto lane = static_cast<unsigned>(i % width);
-    alignas(16) Word chunk[per_chunk];
-    const unsigned phase = lane * per_chunk + (words_in<T> * 128 - lead_);
-#pragma unroll
-    for (unsigned k = 0; k < per_chunk; ++k) chunk[k] = pattern_.words[(phase + k) % words_in<T>];
-    auto word = static_cast<std::int64_t>((i - lane) * rounds_ + lane) * per_chunk - lead_;
+    const Chunk chunk = pattern_[lane];
+    auto at = static_cast<std::int64_t>((i - lane) * rounds_ + lane) * chunk_bytes - lead_;
 #pragma unroll 1
-    for (int round = 0; round < rounds_; ++round, word += std::int64_t{width} * per_chunk) {
-      if (word >= 0 && word + per_chunk <= words_) [[likely]] {
-        uint4 whole;
-        memcpy(&whole, chunk, sizeof whole);
-        *reinterpret_cast<uint4*>(to_ + word) = whole;
-        continue;
-      }
-#pragma unroll
-      for (int k = 0; k < per_chunk; ++k) {
-        if (word + k >= 0 && word + k < words_) to_[word + k] = chunk[k];
+    for (int round = 0; round < rounds_ && at < bytes_;
+         ++round, at += std::int64_t{width} * chunk_bytes) {
+      if (at >= 0 && at + chunk_bytes <= bytes_) [[likely]] {
+        *reinterpret_cast<Chunk*>(to_ + at) = chunk;
+      } else {
+        store_part(chunk, at);
       }
     }
   }
 
  private:
   [[nodiscard]] std::int64_t chunks() const {
-    return words_ == 0 ? 0 : ceil_div(lead_ + words_, per_chunk);
+    return bytes_ == 0 ? 0 : ceil_div(lead_ + bytes_, chunk_bytes);
   }
 
-  Pattern<T> pattern_;
-  Word* to_;
-  std::int64_t words_;
-  int lead_;  // The chunks start this many words before the elements, on a cache line.
+  /// Stores as much of a chunk at either end as lies inside the memory.
+  __device__ void store_part(Chunk chunk, std::int64_t at) const {
+    using Word = WordOf<T>;
+    Word words[chunk_bytes / sizeof(Word)];
+    memcpy(words, &chunk, chunk_bytes);
+#pragma unroll
+    for (const Word word : words) {
+      if (at >= 0 && at < bytes_) *reinterpret_cast<Word*>(to_ + at) = word;
+      at += sizeof(Word);
+    }
+  }
+
+  char* to_;
+  std::int64_t bytes_;
+  int lead_;  // The chunks start this many bytes before the elements, on a cache line.
   int rounds_;
+  Pattern<Chunk, period> pattern_;
 };
 
 /// The body that fills a strided view.
 template <class T, int Rank>
 struct FillWords {
   __device__ void operator()(std::int64_t word, auto... later) const {
-    to(word, later...) = pattern.words[static_cast<std::uint64_t>(word) % words_in<T>];
+    to(word, later...) = pattern[static_cast<std::uint64_t>(word)];
   }
 
   Words<T, Rank> to;
-  Pattern<T> pattern;
+  Pattern<WordOf<T>, words_in<T>> pattern;
 };
 
 template <class T, Viewable To>
@@ -101,7 +121,7 @@ template <class T, int Rank>
 auto filling(const StridedView<T, Rank>& to, const T& value, Where where) {
   const auto extent = Words<T, Rank>::extent(to.extent());
   return ParallelFor<CountOf<Extent<Rank>>, FillWords<T, Rank>>{
-      extent, {Words<T, Rank>{to}, Pattern<T>{value}}, where};
+      extent, {Words<T, Rank>{to}, {value, 0}}, where};
 }
 
 }  // namespace detail
