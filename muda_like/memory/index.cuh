@@ -52,20 +52,23 @@ __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int ax
   trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
 }
 
-/// With checks on, reports `index` and stops unless its `position` is below `bound`.
-template <int axis, class Unsigned, class I>
+/// With checks on, reports an index and stops unless its `position` is below `bound`. The position
+/// counts from the index `anchor`.
+template <int axis, class Unsigned>
 __host__ __device__ __forceinline__ void check_index([[maybe_unused]] Unsigned position,
                                                      [[maybe_unused]] Unsigned bound,
-                                                     [[maybe_unused]] I index,
+                                                     [[maybe_unused]] std::int64_t anchor,
                                                      [[maybe_unused]] const ViewName& name,
                                                      [[maybe_unused]] const Bounds& bounds) {
 #if MUDA_LIKE_CHECKS
   if (position >= bound) [[unlikely]] {
 #ifdef __CUDA_ARCH__
     // This keeps the preparation of the call's arguments off the usual path.
-    if constexpr (sizeof(I) == 4) asm volatile("" : "+r"(index));
+    if constexpr (sizeof(Unsigned) == 4) asm volatile("" : "+r"(position));
 #endif
-    out_of_bounds(name, axis, static_cast<std::int64_t>(index), bounds.lo, bounds.hi);
+    const auto index =
+        static_cast<std::make_signed_t<Unsigned>>(position + static_cast<Unsigned>(anchor));
+    out_of_bounds(name, axis, index, bounds.lo, bounds.hi);
     stop();
   }
   require_reachable(name);

@@ -153,7 +153,7 @@ class StridedView {
     return view;
   }
 
- private:
+ protected:
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
@@ -174,10 +174,10 @@ class StridedView {
     constexpr bool narrow = detail::fits_int<I>;
     using Unsigned = detail::PositionFor<I>;
     const detail::Bounds bounds{region_.lo(axis), region_.hi(axis)};
-    const Unsigned position =
-        static_cast<Unsigned>(index) - static_cast<Unsigned>(narrow ? anchor_[axis] : bounds.lo);
+    const std::int64_t anchor = narrow ? anchor_[axis] : bounds.lo;
+    const Unsigned position = static_cast<Unsigned>(index) - static_cast<Unsigned>(anchor);
     const auto bound = static_cast<Unsigned>(narrow ? reach_[axis] : bounds.hi - bounds.lo);
-    detail::check_index<axis>(position, bound, index, name_, bounds);
+    detail::check_index<axis>(position, bound, anchor, name_, bounds);
     if constexpr (narrow) {
       bytes += detail::scale(position, strides_[axis]);
     } else {

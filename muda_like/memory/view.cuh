@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/strided_view.cuh"
+#include "muda_like/memory/row_view.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -128,7 +128,8 @@ class View : detail::Pitches<Rank> {
     return part;
   }
 
-  /// These four do what those of `StridedView` do.
+  /// These four do what those of `StridedView` do. `with_origin` and `slice` return a kind of
+  /// `StridedView` that is a little faster as long as it is held as `auto`.
   [[nodiscard]] __host__ __device__ auto region() const
     requires(Rank > 0)
   {
@@ -137,13 +138,13 @@ class View : detail::Pitches<Rank> {
   template <class... I>
     requires(Rank > 0 && sizeof...(I) == Rank)
   [[nodiscard]] __host__ __device__ auto with_origin(I... index) const {
-    return StridedView<T, Rank>{*this}.with_origin(index...);
+    return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.with_origin(index...)};
   }
   [[nodiscard]] __host__ __device__ auto slice(Region<Rank == 0 ? 1 : Rank> part,
                                                detail::Where where = {}) const
     requires(Rank > 0)
   {
-    return StridedView<T, Rank>{*this}.slice(part, where);
+    return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.slice(part, where)};
   }
   template <class... I>
     requires(1 + sizeof...(I) == Rank)
@@ -177,7 +178,7 @@ class View : detail::Pitches<Rank> {
     const auto position = static_cast<Unsigned>(index);
     auto bound = static_cast<Unsigned>(detail::fits_int<I> ? reach_of(axis) : extent_[axis]);
     if constexpr (Rank > 1 && detail::fits_int<I>) bound = this->reach[axis];
-    detail::check_index<axis>(position, bound, index, name_, {0, extent_[axis]});
+    detail::check_index<axis>(position, bound, 0, name_, {0, extent_[axis]});
     if constexpr (axis == 0) {
       return first + index;
     } else {
@@ -216,6 +217,8 @@ template <class T>
 inline constexpr bool is_strided = false;
 template <class T, int Rank>
 inline constexpr bool is_strided<StridedView<T, Rank>> = true;
+template <class T, int Rank>
+inline constexpr bool is_strided<RowView<T, Rank>> = true;
 
 /// A dense view, or an owner whose `view()` is a `View`.
 template <class T>

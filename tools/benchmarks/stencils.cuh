@@ -62,12 +62,15 @@ template <template <class, class, int> class Body, bool checked, class T, int Ra
 AnyStep loop_over(View<T, Rank> out, View<const T, Rank> in, bool with_origin) {
   using Dense = Built<Body<View<T, Rank>, View<const T, Rank>, 1>, checked>;
   if (!with_origin) return ParallelFor{out.extent(), Dense{{out, in}}};
-  using Strided = Built<Body<View<T, Rank>, StridedView<const T, Rank>, 0>, checked>;
-  if constexpr (Rank == 2) {
-    return ParallelFor{out.region(), Strided{{out, in.with_origin(-1, -1)}}};
-  } else {
-    return ParallelFor{out.region(), Strided{{out, in.with_origin(-1, -1, -1)}}};
-  }
+  const auto shifted = [&] {
+    if constexpr (Rank == 2) {
+      return in.with_origin(-1, -1);
+    } else {
+      return in.with_origin(-1, -1, -1);
+    }
+  }();
+  return ParallelFor{out.region(),
+                     Built<Body<View<T, Rank>, decltype(shifted), 0>, checked>{{out, shifted}}};
 }
 
 AnyStep checked_stencil(View<float, 3> out, View<const float, 3> in, bool with_origin);
