@@ -58,7 +58,8 @@ class Box {
     refuse_launch(where, problem);
     return 0;
   }
-  [[nodiscard]] __device__ std::int64_t load() const { return extent_.size(); }
+  [[nodiscard]] __host__ __device__ std::int64_t points() const { return extent_.size(); }
+  [[nodiscard]] __device__ std::int64_t load() const { return points(); }
   [[nodiscard]] __host__ __device__ bool is_small() const { return is_small_; }
   [[nodiscard]] __host__ __device__ std::int64_t size(int axis) const {
     return extent_.sizes[axis];
@@ -91,34 +92,27 @@ class Box {
     return point;
   }
 
-  /// Calls `f` with the indices of a point, each passed through `each` and then given the type that
-  /// `f` takes.
-  template <class F, class Counter, class Each>
-  __device__ auto call(const F& f, const Point<Counter, Rank>& point, const Each& each) const {
+  /// Calls `f` with the indices of a point, each in the type that `f` takes.
+  template <class F, class Counter>
+  __device__ auto call(const F& f, const Point<Counter, Rank>& point) const {
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
       using Signed = std::make_signed_t<Counter>;
-      return detail::call_body(
-          f, static_cast<IndexOf<F, axis, Rank>>(static_cast<Signed>(
-                 each(point.along[axis] + static_cast<Counter>(region_.lo(axis)))))...);
+      return detail::call_body(f,
+                               static_cast<IndexOf<F, axis, Rank>>(static_cast<Signed>(
+                                   point.along[axis] + static_cast<Counter>(region_.lo(axis))))...);
     }(std::make_integer_sequence<int, Rank>{});
   }
 
+  /// The body `f` as a function of a point's number.
   template <class Number, class F>
   struct Flat {
     __device__ auto operator()(Number number) const {
-      return box.call(f, box.point(static_cast<CounterFor<Number>>(number)),
-                      [](auto index) { return index; });
+      return box.call(f, box.point(static_cast<CounterFor<Number>>(number)));
     }
 
     const Box& box;
     const F& f;
   };
-
-  template <bool small, class F>
-  [[nodiscard]] __device__ Flat<std::conditional_t<small, int, std::int64_t>, F> flat(
-      const F& f) const {
-    return {*this, f};
-  }
 
  private:
   /// Returns true if an `Index` can hold every index along `axis`.

@@ -5,8 +5,7 @@
 //   most(where)               an upper bound on the items, by which the host sizes the launch;
 //   load()                    the number of items, for a kernel;
 //   accepts<F>(n, where)      whether the body `F` can take every index, with a report if not;
-//   is_small()                whether `flat<true>` may be used;
-//   flat<small>(f)            the body `f` as a function of an item's number.
+//   is_small()                whether a box's points can be found in 32 bits.
 #pragma once
 #include "muda_like/memory/append_list.cuh"
 #include "muda_like/step/box.cuh"
@@ -33,7 +32,7 @@ struct FromZero {
   static constexpr int rank = 1;
   static constexpr bool is_box = false;
 
-  template <class F, int arguments = 1>
+  template <class F, int arguments = 1, bool small = false>
   [[nodiscard]] __device__ static bool accepts(std::int64_t n, const Where& where,
                                                bool reports = true) {
     if (can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
@@ -43,11 +42,6 @@ struct FromZero {
     return false;
   }
   [[nodiscard]] __host__ __device__ static constexpr bool is_small() { return true; }
-  template <bool small, class F>
-  [[nodiscard]] __device__ static const F& flat(const F& f) {
-    return f;  // NOLINT(bugprone-return-const-ref-from-parameter): the body outlives its step's
-               // loop.
-  }
   /// Returns the index of item 0.
   [[nodiscard]] __device__ static std::int64_t first() { return 0; }
 };
@@ -145,9 +139,11 @@ __device__ std::int64_t items_for(const Range& range, const Where& where) {
 template <class Range, class F, class Use>
 __device__ __forceinline__ auto with_flat(const Range& range, const F& f, const Use& use) {
   if constexpr (Range::is_box) {
-    if (!range.is_small()) return use(range.template flat<false>(f));
+    return range.is_small() ? use(typename Range::template Flat<int, F>{range, f})
+                            : use(typename Range::template Flat<std::int64_t, F>{range, f});
+  } else {
+    return use(f);
   }
-  return use(range.template flat<true>(f));
 }
 
 }  // namespace muda_like::detail

@@ -7,7 +7,7 @@
 // the invariant is that those are always the first ones.
 #pragma once
 #include "muda_like/memory/device_var.cuh"
-#include "muda_like/step/body.cuh"
+#include "muda_like/step/columns.cuh"
 
 namespace muda_like::detail {
 
@@ -108,6 +108,45 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
   const Counter valid = n > first ? min(n - first, Counter{blockDim.x}) : 0;
   return detail::fold_block<0>(value, static_cast<int>(valid), op);
 }
+
+/// The fold of one column of a box, as a function of the column's number.
+template <class Number, int Rank, class Term, class Op, class T>
+struct ColumnFold {
+  __device__ T operator()(Number number) const {
+    using Counter = CounterFor<Number>;
+    const auto column = columns.column(static_cast<Counter>(number));
+    const auto at = [&](Counter layer) {
+      auto point = column.first;
+      point.along[Rank - 1] = layer;
+      return detail::convert_result<T>(columns.box.call(term, point));
+    };
+    const auto join = [&](const T& a, const T& b) { return detail::call_with_values<T>(op, a, b); };
+    const Counter step = column.step;
+    Counter layer = column.first.along[Rank - 1];
+    T value = unused;
+#pragma unroll 1
+    for (bool started = false; layer < column.past; layer += 4 * step, started = true) {
+      // Nothing is combined until all four loads are in flight.
+      const bool has[] = {layer + step < column.past, layer + 2 * step < column.past,
+                          layer + 3 * step < column.past};
+      const T first = at(layer);
+      const T others[] = {has[0] ? at(layer + step) : unused,
+                          has[1] ? at(layer + 2 * step) : unused,
+                          has[2] ? at(layer + 3 * step) : unused};
+      value = started ? join(value, first) : first;
+#pragma unroll
+      for (int k = 0; k < 3; ++k) {
+        if (has[k]) value = join(value, others[k]);
+      }
+    }
+    return value;
+  }
+
+  const Columns<Rank>& columns;
+  const Term& term;
+  const Op& op;
+  const T& unused;
+};
 
 }  // namespace muda_like::detail
 

@@ -78,10 +78,12 @@ struct Fold {
 
 inline constexpr int fold_threads = 512;
 
-/// The reduction's kernel. The thread that stores the result goes on to call `after()`.
-template <bool small, class Range, class Term, class Op, class T, class After>
+/// The reduction's kernel. For a box it shares out the columns in `items`. The thread that stores
+/// the result goes on to call `after()`.
+template <bool small, class Range, class Term, class Op, class T, class Items, class After>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
-    reduce(Fold<Range, Term, Op, T> fold, Partials<T> partials, After after, bool early) {
+    reduce(Fold<Range, Term, Op, T> fold, Items items, Partials<T> partials, After after,
+           bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
   if (partials.first_ticket != 0 && is_first_thread())
@@ -89,10 +91,18 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
   note_step(fold.where);
   // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
   std::int64_t n = fold.range.load();
-  if (!fold.range.template accepts<Term>(n, fold.where)) n = 0;
+  if (!fold.range.template accepts<Term, Range::rank, small>(n, fold.where)) n = 0;
   const int thread = static_cast<int>(threadIdx.x);
-  T value =
-      detail::fold_share<true>(n, fold.range.template flat<small>(fold.term), fold.op, fold.init);
+  T value = fold.init;
+  if constexpr (Range::is_box) {
+    if (n != 0) n = items.count();
+    using OfColumn =
+        ColumnFold<std::conditional_t<small, int, std::int64_t>, Range::rank, Term, Op, T>;
+    value = detail::fold_share<false>(n, OfColumn{items, fold.term, fold.op, fold.init}, fold.op,
+                                      fold.init);
+  } else {
+    value = detail::fold_share<true>(n, fold.term, fold.op, fold.init);
+  }
   if (gridDim.x > 1) {
     unsigned long long ticket = 0;
     if (thread == 0) {
@@ -155,8 +165,10 @@ class Folding : public KernelStep<Derived> {
   template <class After>
   void launch_with(After after, StreamView stream) const {
     const auto fold = located();
-    const auto kernel = fold.range.is_small() ? reduce<true, Range, Term, Op, T, After>
-                                              : reduce<!Range::is_box, Range, Term, Op, T, After>;
+    using Items = std::conditional_t<Range::is_box, Columns<Range::rank>, Nothing>;
+    const auto kernel = fold.range.is_small()
+                            ? reduce<true, Range, Term, Op, T, Items, After>
+                            : reduce<!Range::is_box, Range, Term, Op, T, Items, After>;
     const std::int64_t n = fold.range.most(fold.where);
     const EnqueueScope scope{stream, "a launch", fold.where};
     const KernelProperties properties = properties_of(kernel, scope.device(), fold.where);
@@ -169,10 +181,19 @@ class Folding : public KernelStep<Derived> {
         clamp(std::int64_t{2} * properties.sms, ceil_div(rounds, 4), rounds);
     const std::int64_t blocks =
         clamp(wanted, 1, min_of(properties.resident_blocks, most_fold_blocks));
+    const Items items = [&] {
+      if constexpr (Range::is_box) {
+        // Taller columns take less arithmetic, but the threads must get about as many each.
+        const std::int64_t each = ceil_div(n, blocks * threads);
+        return Items{fold.range, each >= 128 ? 8 : clamp(each, 1, 4)};
+      } else {
+        return Items{};
+      }
+    }();
     Config config = this->config(blocks, threads, stream);
     config.device = scope.device();
     const auto launch = [&](Partials<T> partials) {
-      detail::launch(config, kernel, fold, partials, after, releases_early(properties, n));
+      detail::launch(config, kernel, fold, items, partials, after, releases_early(properties, n));
     };
     if (blocks == 1) return launch({});
     if (cell_ != nullptr) return launch({cell_->partials, &cell_->tickets, 0});

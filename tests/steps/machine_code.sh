@@ -3,7 +3,7 @@
 # loop may hold a full fence, which would make its atomic additions wait for their results.
 command -v cuobjdump >/dev/null || { echo "cuobjdump is not installed"; exit 77; }
 cuobjdump -sass "$1" | awk '
-  /Function :/ { name = $3; ours = name ~ /muda_like6detail(8one_each|12strided_runs|7columns|4once|6reduce)/; waited = 0 }
+  /Function :/ { name = $3; ours = name ~ /muda_like6detail(8one_each|12strided_runs|5march|4once|6reduce)/; waited = 0 }
   /ACQBULK/ { waited = 1; ++waits }
   ours && /LDG.*CONSTANT/ { ++non_coherent }
   ours && !waited && /[ ](LDG|STG|LD|ST|ATOMG?|REDG?)[. ]/ { print name ": " $0; early = 1 }
