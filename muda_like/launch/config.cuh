@@ -62,8 +62,8 @@ struct Config {
 /// Returns true if the launch should be made. An empty grid gives false. A shape that no GPU allows
 /// throws on the host, and on the device is reported and gives false.
 __host__ __device__ inline bool has_work(const Config& config) {
-  const Dims grid = config.grid;
-  const Dims block = config.block;
+  const Dims& grid = config.grid;
+  const Dims& block = config.block;
   if (!block.is_block()) [[unlikely]] {
     return refuse_launch(
         config.where,

@@ -77,7 +77,8 @@ class DeviceBuffer {
       replace(std::move(larger), old, stream, where);
     } else {
       // A graph's replay finds the memory as the last replay left it, so `dirty_` does not apply.
-      const bool recorded = wanted > old && stream.is_capturing(where);
+      const bool recorded = wanted > old && detail::is_capturing_quickly(
+                                                detail::require_host_stream(stream, where), where);
       storage_.zero(old, recorded || wanted < dirty_ ? wanted : dirty_, stream, where);
     }
     use(wanted);

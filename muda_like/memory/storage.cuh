@@ -187,7 +187,8 @@ class Storage {
     // A kernel is the faster way only just after another, and would have to wait for room on a GPU
     // that other streams keep full.
     if (BusyStream::exchange(nullptr) == stream.get() && slot) {
-      enqueue({slot.on_device(), data(), bytes, bytes}, device(), stream, where);
+      const std::size_t whole_chunks = std::min((bytes + 15) / 16 * 16, capacity());
+      enqueue({slot.on_device(), data(), whole_chunks, whole_chunks}, device(), stream, where);
     } else if (bytes > 0) {
       copy(slot ? slot.on_host() : to, data(), bytes, stream, where);
     }

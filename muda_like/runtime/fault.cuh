@@ -212,7 +212,7 @@ __host__ __device__ inline void trap_or_throw(Where where, Message message) {
 
 /// Reports a launch that will not be made. It throws on the host. On the device it records the
 /// launch as lost and returns false.
-__host__ __device__ inline bool refuse_launch(Where where, Message message,
+__host__ __device__ inline bool refuse_launch(const Where& where, const Message& message,
                                               cudaError_t code = cudaErrorInvalidValue) {
 #ifdef __CUDA_ARCH__
   report({Fault::lost_launch, code, where, message});

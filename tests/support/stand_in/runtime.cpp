@@ -98,6 +98,14 @@ cudaError_t cudaGetLastError() {
 }
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
+// The one function of the driver that the library uses always fails, which leaves it to the
+// runtime.
+cudaError_t cudaGetDriverEntryPointByVersion(const char*, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+  *function = reinterpret_cast<void*>(+[](cudaStream_t, cudaStreamCaptureStatus*) { return 1; });
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 2;
   return cudaSuccess;
