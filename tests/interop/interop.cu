@@ -17,6 +17,14 @@ TEST_CASE("streams and views convert to and from libcu++") {
   CHECK(buffer.to_host(stream) == std::vector{532, 1, 2, 3, 4, 5});
 }
 
+TEST_CASE("a strided view and a layout_stride mdspan take the same indices") {
+  auto values = iota(12);
+  const auto span = to_mdspan(View{values.data(), Extent{4, 3}}.slice({{1, 3}, {1, 3}}));
+  CHECK(span(1, 1) == 10);
+  CHECK(to_view(span)(0, 1) == 9);
+  CHECK_ERROR("stride 0", static_cast<void>(to_mdspan(StridedView{values.data(), Extent{2}, {0}})));
+}
+
 TEST_CASE("Thrust joins a chain and a Graph") {
   const Stream stream;
   constexpr int n = 100'000;
