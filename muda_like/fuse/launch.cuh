@@ -1,0 +1,97 @@
+// The fused kernels, and the choice between one block, one cluster and a cooperative grid.
+#pragma once
+#include "muda_like/fuse/grid_threads.cuh"
+#include "muda_like/memory/scratch.hpp"
+
+namespace muda_like::detail {
+
+/// The fused kernel. `program` holds the parts of all the steps.
+template <class Program>
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
+    fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
+#ifdef __CUDA_ARCH__
+  Team team{GridThreads{kind, state}};
+  program.run(team);
+#endif
+}
+
+/// The fused kernel for parts that one block is wide enough for. Its barriers are so cheap that a
+/// few more instructions in each step would double the time.
+template <class Program>
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
+    fused_in_block(const __grid_constant__ Program program) {
+#ifdef __CUDA_ARCH__
+  Team team{BlockThreads{}};
+  team.is_wide_enough = true;
+  program.run(team);
+#endif
+}
+
+/// Returns how many clusters of this shape can be resident at once on the stream of `config`, which
+/// may have only a part of the GPU, as that of a green context does.
+MUDA_LIKE_DETAIL_LOCAL inline int resident_clusters(const Config& config, const void* kernel,
+                                                    unsigned blocks, std::int64_t threads) {
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {blocks, 1, 1};
+  const cudaLaunchConfig_t shape{
+      dim3{blocks}, dim3{static_cast<unsigned>(threads)}, 0, config.stream, &cluster, 1};
+  int count = 0;
+  check(cudaOccupancyMaxActiveClusters(&count, kernel, &shape), "cudaOccupancyMaxActiveClusters",
+        config.where);
+  return count;
+}
+
+/// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
+/// It takes one cluster if that has a thread for each item, and else a cooperative
+/// grid.
+MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_t width,
+                                                     const KernelProperties& properties) {
+  constexpr int cluster = 8;
+  const std::int64_t most = min_of(fused_threads, properties.most_threads);
+  const auto threads_for = [&](std::int64_t blocks) {
+    return min_of(32 * ceil_div(min_of(width, blocks * most), 32 * blocks), most);
+  };
+  if (width <= cluster * most && has_sm90_code(properties) &&
+      resident_clusters(config, properties.kernel, cluster, threads_for(cluster)) > 0) {
+    config.grid = config.cluster = cluster;
+    config.block = threads_for(cluster);
+    config.clustered = true;
+    return BarrierKind::cluster;
+  }
+  std::int64_t resident = properties.resident_blocks;
+  if (device_attribute(cudaDevAttrClusterLaunch, properties.device, config.where) != 0) {
+    resident = clamp(resident_clusters(config, properties.kernel, 1, properties.most_threads), 1,
+                     resident);
+  }
+  const std::int64_t sms = ceil_div(resident * properties.sms, properties.resident_blocks);
+  // Each block is watched by its own thread of block 0, so there can be no more blocks than that.
+  const std::int64_t threads = clamp(threads_for(sms), min_of(256, most), most);
+  // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
+  const std::int64_t blocks = width <= 4 * threads * sms ? sms : resident;
+  config.grid = min_of(ceil_div(width, threads), min_of(blocks, threads));
+  config.block = threads;
+  config.cooperative = true;
+  return BarrierKind::grid;
+}
+
+template <class Program>
+void launch_fused(const Program& program, StreamView stream, Where where) {
+  const EnqueueScope scope{stream, "Fuse", where};
+  Config config{1, 1, stream, where, "Fuse"};
+  config.device = scope.device();
+  const std::int64_t width = program.width();
+  if (width <= fused_threads &&
+      width <= properties_of(fused_in_block<Program>, config.device, where).most_threads) {
+    config.block = 32 * ceil_div(width, 32);
+    return void(detail::launch(config, fused_in_block<Program>, program));
+  }
+  prepare(config.device, where);
+  const BarrierKind kind =
+      shape_team(config, width, properties_of(fused<Program>, config.device, where));
+  const auto blocks = static_cast<std::size_t>(config.grid.x);
+  const Scratch state{sizeof(GridBarrierState) + blocks * largest_fold_type, stream, where};
+  detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());
+}
+
+}  // namespace muda_like::detail
