@@ -14,7 +14,9 @@ class [[nodiscard]] Fuse {
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
       : program_{detail::parts_of(steps...)}, where_{where.of_step("Fuse")} {}
 
-  void operator()(StreamView stream) const { detail::launch_fused(program_, stream, where_); }
+  void operator()(StreamView stream) const {
+    detail::launch_fused(program_, stream, "Fuse", where_);
+  }
 
   /// Returns the parts of all the steps, so that one `Fuse` can be nested in another.
   [[nodiscard]] auto fused() const { return detail::Synchronized{program_}; }

@@ -1,18 +1,16 @@
 // The threads of a fused kernel that has several blocks, and the barriers between its steps.
 //
-// Two parallel steps in a row are separated by the plain barrier of a cluster or a
-// cooperative grid. Work for one thread (the end of a reduction, a `Once`, a loop's test) uses a
-// barrier that is split in two. In the first half each block announces its arrival to block 0. The
-// leader, which is thread 0 of block 0, then does the work. In the second half it releases all the
-// blocks, and can send them the result of a test. Any amount of such work in a row costs one
-// barrier.
+// A barrier is a counter to which each block adds one, and which each then watches. A fold costs no
+// more trips through memory than that, because every block folds all the blocks' shares itself.
+// Work for one thread (a `Once`, a loop's test) splits the barrier in two. In the first half only
+// block 0 watches the counter. The leader, which is its thread 0, then does the work, and in the
+// second half it releases the other blocks and can send them a verdict. Any amount of such work in
+// a row costs one barrier.
 //
 // The invariant is that all threads make the same calls in the same order. They therefore agree on
-// the phase, which says what the next barrier still has to do, and on the number of the round,
-// which tells a fresh flag from a stale one so that no flag ever needs clearing.
+// the phase, which says what the next barrier still has to do, and on the numbers to wait for, so
+// that nothing ever needs clearing.
 #pragma once
-#include <cooperative_groups.h>
-
 #include "muda_like/step/team.cuh"
 
 namespace muda_like::detail {
@@ -20,162 +18,220 @@ namespace muda_like::detail {
 /// How much of the GPU a fused kernel spans, and so which barrier it needs.
 enum class BarrierKind : std::uint8_t { cluster, grid };
 
-/// A round number and a payload, which one 16-byte access reads or writes together.
-struct alignas(16) BarrierFlag {
-  std::uint64_t payload, round;
-
-  /// A release store: a reader that sees it also sees this block's earlier writes.
-  __device__ void store_release(std::uint64_t value, std::uint64_t number) {
-    asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.release.gpu.b128 [%0], v; }"
-                 :
-                 : "l"(this), "l"(value), "l"(number)
-                 : "memory");
-  }
-
+/// A word in device memory through which blocks signal. It has a cache line to itself.
+class alignas(128) Signal {
+ public:
   /// A relaxed store: the reader may see it before this block's earlier writes.
-  __device__ void store_relaxed(std::uint64_t value, std::uint64_t number) {
-    asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
-                 :
-                 : "l"(this), "l"(value), "l"(number)
-                 : "memory");
+  __device__ void store_relaxed(unsigned value) {
+    asm volatile("st.relaxed.gpu.u32 [%0], %1;" : : "l"(&word_), "r"(value) : "memory");
+  }
+  /// After these two, a reader that sees the new value also sees this block's earlier writes.
+  __device__ void store_release(unsigned value) {
+    asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(&word_), "r"(value) : "memory");
+  }
+  __device__ void increment_release() {
+    asm volatile("red.release.gpu.add.u32 [%0], 1;" : : "l"(&word_) : "memory");
   }
 
-  /// Spins with acquire loads until the flag has the round `number`, and returns its payload.
-  [[nodiscard]] __device__ std::uint64_t wait_for(std::uint64_t number) const {
-    std::uint64_t value = 0;
-    std::uint64_t seen = 0;
-    while (seen != number) {  // NOLINT(bugprone-infinite-loop): the asm writes `seen`.
-      asm volatile("{ .reg .b128 v; ld.acquire.gpu.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
-                   : "=l"(value), "=l"(seen)
-                   : "l"(this)
-                   : "memory");
-    }
+  [[nodiscard]] __device__ unsigned load_acquire() const {
+    unsigned value = 0;
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(&word_) : "memory");
     return value;
   }
+  /// Spins until the word, which may wrap, has reached `least`, and returns it.
+  __device__ unsigned wait_for(unsigned least) const {  // NOLINT(modernize-use-nodiscard)
+    for (;;) {
+      if (const unsigned value = load_acquire(); static_cast<int>(value - least) >= 0) return value;
+    }
+  }
+
+ private:
+  unsigned word_;
 };
 
 /// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
 
-/// The device memory through which the blocks of a fused kernel synchronize. Each block has its own
-/// flags, and each is watched by a different thread of block 0.
+/// The device memory through which the blocks of a fused kernel synchronize. It is followed by two
+/// sets of a share for each block, and then by spare memory for the parts.
 struct alignas(256) GridBarrierState {
-  BarrierFlag release;
-  alignas(128) BarrierFlag arrived[fused_threads];
-  BarrierFlag partials[fused_threads];  ///< Each block's partial result of a reduction.
+  static constexpr std::size_t spare_per_block = 4096;
+
+  /// Returns the size of it all.
+  static std::size_t bytes(std::int64_t blocks) {
+    return sizeof(GridBarrierState) +
+           static_cast<std::size_t>(blocks) * (2 * largest_fold_type + spare_per_block);
+  }
+
+  Signal ready, greeted;  ///< These two are used only at the start.
+  Signal arrived, released;
 };
 
 /// All the threads of a cluster or a cooperative grid, as step/team.cuh describes them.
 class GridThreads {
  public:
+  static constexpr int fixed_size = 0;
+
+  /// The state is scratch memory, which may hold anything. Block 0 clears it and then keeps saying
+  /// so until all have answered. Each other block first overwrites that signal, in case it is
+  /// stale.
   __device__ GridThreads(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
-    if (threadIdx.x == 0) state->arrived[blockIdx.x].round = state->partials[blockIdx.x].round = 0;
-    if (rank() == 0) state->release.round = 0;
-    barrier();
+    if (rank() == 0) {
+      state->greeted.store_relaxed(0);
+      state->arrived.store_relaxed(0);
+      state->released.store_relaxed(0);
+      do state->ready.store_release(1);
+      while (state->greeted.load_acquire() != gridDim.x - 1);
+    } else if (threadIdx.x == 0) {
+      state->ready.store_relaxed(0);
+      state->ready.wait_for(1);
+      state->greeted.increment_release();
+    }
+    __syncthreads();
   }
 
-  /// Returns this thread's number in the team, from 0.
   [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
-  /// Returns the number of threads, which may be more or fewer than the part's `width()`.
   [[nodiscard]] __device__ static int size() { return int(gridDim.x * blockDim.x); }
 
-  /// Makes all earlier writes visible to every thread. It does as much of a barrier as the phase
-  /// leaves to do, which in a user's part is always a whole one.
+  /// It does as much of a barrier as the phase leaves to do, which in a user's part is a whole one.
   __device__ void sync() {
     if (phase_ == Phase::leader_only) release(false);
-    if (phase_ == Phase::working) barrier();
+    if (phase_ == Phase::working) barrier(false);
     phase_ = Phase::working;
   }
 
-  /// The first half of a barrier. Afterwards the leader sees all earlier writes, and only it may
-  /// work until the next `sync` or `evaluate`.
+  /// Afterwards all of block 0 sees the earlier writes.
   __device__ void sync_for_leader() {
-    if (phase_ == Phase::leader_only) return;
-    __syncthreads();
-    arrive();
-    if (in_leading_block()) __syncthreads();
-  }
-
-  /// Does what `sync_for_leader` does, and returns to the leader the fold of thread 0's `value`
-  /// from each of the first `blocks` blocks. Each block must just have passed `__syncthreads`. A
-  /// value of up to 8 bytes is sent by a relaxed store, so block 0 can fold it while it still waits
-  /// for the blocks' other writes. Larger values go through the memory after the state.
-  template <class T, class Op>
-  __device__ T fold_for_leader(T value, int blocks, const Op& op) {
-    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
-      arrive();
-      value = collect(value);
-    } else {
-      T* const spill = reinterpret_cast<T*>(state_ + 1);
-      if (threadIdx.x == 0) spill[blockIdx.x] = value;
-      sync_for_leader();
-      if (in_leading_block() && threadIdx.x < gridDim.x) value = spill[threadIdx.x];
+    if (phase_ == Phase::working || phase_ == Phase::released) {
+      __syncthreads();
+      arrive(blockIdx.x == 0);
     }
-    return in_leading_block() ? detail::fold_block<1>(value, blocks, op) : value;
+    phase_ = Phase::leader_only;
   }
 
-  /// The second half of a barrier. It returns the leader's `verdict` to every thread.
   __device__ bool release(bool verdict) {
     phase_ = Phase::released;
-    if (threadIdx.x == 0) {
-      if (blockIdx.x == 0) {
-        state_->release.store_release(verdict ? 1 : 0, round_);
-      } else {
-        verdict = state_->release.wait_for(round_) != 0;
-      }
+    releases_ += 2;
+    if (rank() == 0) {
+      state_->released.store_release(releases_ + (verdict ? 1 : 0));
+    } else if (threadIdx.x == 0) {
+      verdict = state_->released.wait_for(releases_) % 2 != 0;
     }
     return __syncthreads_or(verdict) != 0;
   }
 
+  template <class T, class Op>
+  __device__ T fold_for_all(const T& value, int valid, const Op& op) {
+    const T* const shares = publish(value, valid, op);
+    barrier(true);
+    const int blocks = valid_blocks(valid);
+    return block_.fold_for_all(share_of(shares, blocks, value), blocks, op);
+  }
+
+  template <class T, class Op, class Result>
+  __device__ void fold_into(const Result& result, const T& value, int valid, const Op& op) {
+    const bool each_stores = can_store_once<T> && result.is_in_cell;
+    auto* const cell = reinterpret_cast<volatile Versioned*>(result.address);
+    Versioned old{};
+    if (each_stores && threadIdx.x == 0) old.version = cell->version;
+    const T* const shares = publish(value, valid, op);
+    each_stores ? barrier(true) : arrive(blockIdx.x == 0);
+    phase_ = each_stores ? Phase::folded : Phase::leader_only;
+    if (!each_stores && blockIdx.x != 0) return;
+    if (each_stores && threadIdx.x == 0) old.bits = cell->bits;
+    const int blocks = valid_blocks(valid);
+    const T total = block_.fold_for_leader(share_of(shares, blocks, value), blocks, op);
+    if (threadIdx.x == 0)
+      each_stores ? store_once(cell, old, result.finish(total))
+                  : void(*result.address = result.finish(total));
+    if (each_stores) __syncthreads();
+  }
+
+  /// Returns device memory that a part may use until the next part begins.
+  [[nodiscard]] __device__ View<char> spare_memory() const {
+    return {shares(2), gridDim.x * GridBarrierState::spare_per_block};
+  }
+
  private:
-  /// Who may have written since the last barrier: nobody, any thread, or the leader alone.
-  enum class Phase : std::uint8_t { released, working, leader_only };
+  /// Who may have written since the last barrier: nobody, any thread, or the leader alone. After a
+  /// fold nobody has either, and the leader knows that all blocks have arrived.
+  enum class Phase : std::uint8_t { released, working, leader_only, folded };
 
-  /// Returns true in the block that waits for the others.
-  [[nodiscard]] __device__ static bool in_leading_block() { return blockIdx.x == 0; }
+  /// The first 16 bytes of a `DeviceVar` whose value is small.
+  struct Versioned {
+    std::uint64_t bits, version;
+  };
 
-  /// The plain barrier of the whole team.
-  __device__ void barrier() const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  template <class T>
+  static constexpr bool can_store_once = sizeof(T) <= sizeof(std::uint64_t);
+#else
+  template <class T>
+  static constexpr bool can_store_once = false;
+#endif
+
+  /// Every block stores the result of a fold, so that none has to wait for another's store. A slow
+  /// block must not undo what a fast one's next step has written there, so only the first store
+  /// takes effect: it also advances the version that the others expect.
+  template <class T>
+  __device__ static void store_once(volatile Versioned* cell, Versioned old, const T& value) {
+    if constexpr (can_store_once<T>) {
+      std::uint64_t bits = 0;
+      memcpy(&bits, static_cast<const void*>(&value), sizeof(T));
+      asm volatile(
+          "{ .reg .b128 old, next; mov.b128 old, {%1, %2}; mov.b128 next, {%3, %4};"
+          "  atom.relaxed.gpu.cas.b128 old, [%0], old, next; }"
+          :
+          : "l"(cell), "l"(old.bits), "l"(old.version), "l"(bits), "l"(old.version + 1)
+          : "memory");
+    }
+  }
+
+  [[nodiscard]] __device__ char* shares(unsigned set) const {
+    return reinterpret_cast<char*>(state_ + 1) + set * gridDim.x * largest_fold_type;
+  }
+
+  /// Folds within the block, and stores that share. The two sets take turns, as those of a block
+  /// do.
+  template <class T, class Op>
+  __device__ const T* publish(const T& value, int valid, const Op& op) {
+    auto* const set = reinterpret_cast<T*>(shares(set_ ^= 1));
+    const T share = block_.fold_for_leader(value, valid_in_block(valid), op);
+    if (threadIdx.x == 0) new (set + blockIdx.x) T(share);
+    return set;
+  }
+
+  template <class T>
+  __device__ static T share_of(const T* shares, int blocks, const T& unused) {
+    return static_cast<int>(threadIdx.x) < blocks ? shares[threadIdx.x] : unused;
+  }
+
+  /// The barrier of the whole team. A block that `has_met` has just passed a barrier of its own.
+  __device__ void barrier(bool has_met) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     if (kind_ == BarrierKind::cluster) {
       asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
       return;
     }
 #endif
-    cooperative_groups::this_grid().sync();
+    if (!has_met) __syncthreads();
+    arrive(true);
   }
 
-  /// Returns to thread `b` of block 0 the `value` of block `b`'s thread 0.
-  template <class T>
-  __device__ T collect(T value) {
-    std::uint64_t payload = 0;
-    memcpy(&payload, static_cast<const void*>(&value), sizeof(T));
-    if (blockIdx.x != 0) {
-      if (threadIdx.x == 0) state_->partials[blockIdx.x].store_relaxed(payload, round_);
-    } else if (threadIdx.x != 0 && threadIdx.x < gridDim.x) {
-      payload = state_->partials[threadIdx.x].wait_for(round_);
-    }
-    memcpy(static_cast<void*>(&value), &payload, sizeof(T));
-    return value;
-  }
-
-  /// Announces this block's arrival or, in block 0, waits for the others. The last threads of a
-  /// block do this, because its first threads may be busy with a reduction.
-  __device__ void arrive() {
-    phase_ = Phase::leader_only;
-    ++round_;
-    const unsigned from_last = blockDim.x - 1 - threadIdx.x;
-    if (blockIdx.x != 0) {
-      if (from_last == 0) state_->arrived[blockIdx.x].store_release(0, round_);
-    } else if (from_last != 0 && from_last < gridDim.x) {
-      static_cast<void>(state_->arrived[from_last].wait_for(round_));
-    }
+  /// Announces that this block has arrived and, if it `waits`, waits until all have.
+  __device__ void arrive(bool waits) {
+    arrivals_ += gridDim.x;
+    if (threadIdx.x == 0) state_->arrived.increment_release();
+    if (!waits) return;
+    if (threadIdx.x == 0) state_->arrived.wait_for(arrivals_);
+    __syncthreads();
   }
 
   BarrierKind kind_;
   Phase phase_ = Phase::released;
   GridBarrierState* state_;
-  std::uint64_t round_ = 0;
+  BlockThreads<> block_;
+  unsigned arrivals_ = 0, releases_ = 0, set_ = 0;
 };
 
 }  // namespace muda_like::detail

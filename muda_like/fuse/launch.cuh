@@ -21,7 +21,7 @@ template <class Program>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
     fused_in_block(const __grid_constant__ Program program) {
 #ifdef __CUDA_ARCH__
-  Team team{BlockThreads{}};
+  Team team{BlockThreads<>{}};
   team.is_wide_enough = true;
   program.run(team);
 #endif
@@ -65,7 +65,7 @@ MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_
                      resident);
   }
   const std::int64_t sms = ceil_div(resident * properties.sms, properties.resident_blocks);
-  // Each block is watched by its own thread of block 0, so there can be no more blocks than that.
+  // In a fold each thread reads one block's share, so there can be no more blocks than threads.
   const std::int64_t threads = clamp(threads_for(sms), min_of(256, most), most);
   // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
   const std::int64_t blocks = width <= 4 * threads * sms ? sms : resident;
@@ -76,9 +76,9 @@ MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_
 }
 
 template <class Program>
-void launch_fused(const Program& program, StreamView stream, Where where) {
-  const EnqueueScope scope{stream, "Fuse", where};
-  Config config{1, 1, stream, where, "Fuse"};
+void launch_fused(const Program& program, StreamView stream, const char* name, Where where) {
+  const EnqueueScope scope{stream, name, where};
+  Config config{1, 1, stream, where, name};
   config.device = scope.device();
   const std::int64_t width = program.width();
   if (width <= fused_threads &&
@@ -89,8 +89,7 @@ void launch_fused(const Program& program, StreamView stream, Where where) {
   prepare(config.device, where);
   const BarrierKind kind =
       shape_team(config, width, properties_of(fused<Program>, config.device, where));
-  const auto blocks = static_cast<std::size_t>(config.grid.x);
-  const Scratch state{sizeof(GridBarrierState) + blocks * largest_fold_type, stream, where};
+  const Scratch state{GridBarrierState::bytes(config.grid.x), stream, where};
   detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());
 }
 

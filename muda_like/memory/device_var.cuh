@@ -13,6 +13,7 @@ inline constexpr int most_fold_blocks = 1024;
 template <class T>
 struct ReductionCell {
   T value;
+  alignas(8) std::uint64_t version;  ///< It counts the folds of a fused kernel into a small value.
   /// It counts finished blocks, and is zero between reductions.
   alignas(128) unsigned long long tickets;
   T partials[sizeof(T) <= largest_fold_type ? most_fold_blocks : 1];

@@ -25,6 +25,13 @@ __device__ auto call_body(const F& f, I... indices) {
   }
 }
 
+/// Does the same for a body whose first parameter is a team.
+template <class F, class Team, class... I>
+__device__ __forceinline__ auto call_with_team(const F& f, Team& team, I... indices) {
+  F copy = f;  // To ask whether a generic body is mutable would be to compile it as if it were not.
+  return copy(team, indices...);
+}
+
 /// Calls a body with values, and converts its result to `Result`. It warns where either narrows.
 template <class Result, class F, class... A>
 __device__ Result call_with_values(const F& f, const A&... values) {
@@ -83,17 +90,21 @@ using Indices = std::integer_sequence<std::int64_t, index...>;
 /// Returns a value of the first candidate type that some overload of `F` takes without narrowing,
 /// which the braces around `i` forbid. A generic parameter cannot be deduced from braces, so it
 /// matches no candidate and gets 64 bits.
-template <class F, std::int64_t... before, std::int64_t... after, class I, class... Narrower>
+template <class F, class... Team, std::int64_t... before, std::int64_t... after, class I,
+          class... Narrower>
 __host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...> right,
                                       Types<I, Narrower...> /*candidates*/) {
-  if constexpr (requires(F& f, I i) { f(before..., {i}, after...); }) {
+  if constexpr (requires(F& f, I i, Team&... team) { f(team..., before..., {i}, after...); }) {
     return I{};
   } else if constexpr (sizeof...(Narrower) == 0) {
     return std::int64_t{};
   } else {
-    return widest_taken<F>(left, right, Types<Narrower...>{});
+    return widest_taken<F, Team...>(left, right, Types<Narrower...>{});
   }
 }
+
+using IndexCandidates = Types<std::int64_t, std::uint64_t, std::uint32_t, std::int32_t,
+                              std::uint16_t, std::int16_t, std::uint8_t, std::int8_t>;
 
 template <class F, int position, int rank>
 __host__ __device__ auto index_type() {
@@ -104,15 +115,17 @@ __host__ __device__ auto index_type() {
   } else {
     return widest_taken<typename Callee<F>::Type>(
         std::make_integer_sequence<std::int64_t, position>{},
-        std::make_integer_sequence<std::int64_t, rank - position - 1>{},
-        Types<std::int64_t, std::uint64_t, std::uint32_t, std::int32_t, std::uint16_t, std::int16_t,
-              std::uint8_t, std::int8_t>{});
+        std::make_integer_sequence<std::int64_t, rank - position - 1>{}, IndexCandidates{});
   }
 }
 
 /// The type of the index at `position`, for a body that is called with `rank` indices.
 template <class F, int position = 0, int rank = 1>
 using IndexOf = decltype(index_type<F, position, rank>());
+
+/// The type of the index of a body that takes a team before it.
+template <class F, class Team>
+using IndexAfter = decltype(widest_taken<F, Team>(Indices<>{}, Indices<>{}, IndexCandidates{}));
 
 /// Reports a count that is negative, or too large for an `Index` to hold every index below it.
 template <class Index>

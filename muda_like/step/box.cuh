@@ -69,7 +69,7 @@ class Box {
   /// With `small`, the caller knows that the box is small, which spares `int` indices the check.
   template <class F, int arguments = Rank, bool small = false>
   [[nodiscard]] __device__ bool accepts(std::int64_t /*n*/, const Where& where,
-                                        bool reports = true) const {
+                                        bool reports = is_first_thread()) const {
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
       return (holds<IndexOf<F, axis, arguments>, small>(axis, where, reports) && ...);
     }(std::make_integer_sequence<int, Rank>{});
@@ -123,7 +123,7 @@ class Box {
       const std::int64_t lo = region_.lo(axis);
       const std::int64_t hi = region_.hi(axis);
       if (lo < hi && (lo < least || hi - 1 > largest<Index>)) [[unlikely]] {
-        if (!reports || !is_first_thread()) return false;
+        if (!reports) return false;
         if (lo == 0) return report_count<Index>(hi, where), false;
         report_bad_count(where, {"the bounds [%lld, %lld) do not fit the body's index type, which "
                                  "holds %lld to %lld",

@@ -34,11 +34,11 @@ struct FromZero {
 
   template <class F, int arguments = 1, bool small = false>
   [[nodiscard]] __device__ static bool accepts(std::int64_t n, const Where& where,
-                                               bool reports = true) {
+                                               bool reports = is_first_thread()) {
     if (can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
       return true;
     }
-    if (reports && is_first_thread()) report_count<IndexOf<F, 0, arguments>>(n, where);
+    if (reports) report_count<IndexOf<F, 0, arguments>>(n, where);
     return false;
   }
   [[nodiscard]] __host__ __device__ static constexpr bool is_small() { return true; }
@@ -127,11 +127,12 @@ template <class N>
 concept LinearCount = Count<N> && CountOf<N>::rank == 1;
 
 /// Returns the number of items, or reports it and ends the kernel if the body `F` cannot take every
-/// index. All threads must call it.
+/// index. All threads must call it, and one of them `reports`.
 template <class F, class Range>
-__device__ std::int64_t items_for(const Range& range, const Where& where) {
+__device__ std::int64_t items_for(const Range& range, const Where& where,
+                                  bool reports = is_first_thread()) {
   const std::int64_t n = range.load();
-  if (!range.template accepts<F>(n, where)) exit_kernel();
+  if (!range.template accepts<F>(n, where, reports)) exit_kernel();
   return n;
 }
 

@@ -1,5 +1,5 @@
-// The building blocks of a reduction, or fold: within a warp, within a block, and over a block's
-// share of the items.
+// The building blocks of a reduction, or fold: over a thread's share of the items, and within a
+// warp. step/threads.cuh has the levels above.
 //
 // Values are always combined in an order that depends only on the count and the launch shape, so
 // the result has the same bits on every run. The operation need not have an identity element, so
@@ -16,70 +16,50 @@ struct Plus {
   __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
 };
 
-/// Does what `__shfl_down_sync` does, for a value of any size.
-template <class T>
-__device__ T shuffle_down(const T& value, int distance) {
+/// True for a sum of numbers. It has an identity and gives the same bits in either order, so it can
+/// take shortcuts.
+template <class T, class Op>
+inline constexpr bool is_plain_sum = std::is_arithmetic_v<T> && std::same_as<Op, Plus<T>>;
+
+/// Moves a value of any size between lanes, by calling `move` for each of its words.
+template <class T, class Move>
+__device__ T shuffle(const T& value, const Move& move) {
   constexpr int count = (sizeof(T) + 3) / 4;
   unsigned words[count] = {};
   memcpy(words, static_cast<const void*>(&value), sizeof(T));
 #pragma unroll
-  for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
+  for (unsigned& word : words) word = move(word);
   T moved = value;
   memcpy(static_cast<void*>(&moved), words, sizeof(T));
   return moved;
 }
 
-/// Folds the values of a warp's first `valid` lanes into lane 0. The whole warp must call it.
-template <class T, class Op>
-__device__ T fold_warp(T value, int valid, const Op& op) {
-  const int ahead = min(valid, 32) - static_cast<int>(threadIdx.x % 32);
+/// Folds the first `valid` values of `lanes` neighbouring lanes, which are those in `mask` and must
+/// all call it. The first of them gets the result, and with `for_all` they all do.
+template <int lanes, bool for_all, class T, class Op>
+__device__ T fold_lanes(T value, int valid, const Op& op, unsigned mask = ~0U) {
+  const int ahead = min(valid, lanes) - static_cast<int>(threadIdx.x % lanes);
+  if constexpr (is_plain_sum<T, Op>) value = ahead > 0 ? value : static_cast<T>(-T{});
 #pragma unroll
-  for (int distance = 1; distance < 32; distance *= 2) {
-    const T other = detail::shuffle_down(value, distance);
-    if (distance < ahead) value = detail::call_with_values<T>(op, value, other);
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const T other = detail::shuffle(value, [&](unsigned word) {
+      return is_plain_sum<T, Op> ? __shfl_xor_sync(mask, word, distance)
+                                 : __shfl_down_sync(mask, word, distance, lanes);
+    });
+    if (is_plain_sum<T, Op> || distance < ahead)
+      value = detail::call_with_values<T>(op, value, other);
   }
-  return value;
+  if constexpr (is_plain_sum<T, Op> || !for_all)
+    return value;
+  else
+    return detail::shuffle(value, [&](unsigned word) { return __shfl_sync(mask, word, 0, lanes); });
 }
 
-/// Shared memory for one value from each warp. Folds of all types share three sizes of it, so any
-/// number of them fit in one fused kernel.
-template <int stage, std::size_t bytes>
-__device__ void* warp_results() {
-  struct alignas(bytes) Results {
-    unsigned char of_warps[32 * bytes];
-  };
-  __shared__ Results results;
-  return &results;
-}
-
-/// Folds the values of a block's first `valid` threads into thread 0. The whole block must call it,
-/// and it is a barrier for the block. Each `stage` has its own shared memory, so two folds with no
-/// other barrier between them need different stages.
-template <int stage, class T, class Op>
-__device__ T fold_block(T value, int valid, const Op& op) {
-  constexpr std::size_t bytes = sizeof(T) <= 8 ? 8 : sizeof(T) <= 64 ? 64 : largest_fold_type;
-  auto* const of_warp = static_cast<BytesOf<T>*>(warp_results<stage, bytes>());
-  const int thread = static_cast<int>(threadIdx.x);
-  __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
-  if (const int own = valid - thread / 32 * 32; own > 1) value = detail::fold_warp(value, own, op);
-  if (thread % 32 == 0) new (&of_warp[thread / 32]) T(value);
-  __syncthreads();
-  const int warps = (valid + 31) / 32;
-  if (thread >= 32) return value;
-  return detail::fold_warp(thread < warps ? of_warp[thread].get() : value, warps, op);
-}
-
-/// Returns how many blocks get at least one of `n` items in a grid-stride loop.
-__device__ inline int blocks_with_items(std::int64_t n) {
-  const unsigned threads = gridDim.x * blockDim.x;
-  return static_cast<int>(n >= threads ? gridDim.x
-                                       : (static_cast<unsigned>(n) + blockDim.x - 1) / blockDim.x);
-}
-
-/// Folds the terms that a grid-stride loop over `count` items gives to this block, into thread 0. A
-/// thread that gets no item holds `unused`, which never enters the result.
+/// Folds the terms that a loop over `count` items gives to the thread at `rank` of `size`. A thread
+/// that gets no item returns `unused`.
 template <bool batched, class T, class Term, class Op>
-__device__ T fold_share(std::int64_t count, const Term& term, const Op& op, const T& unused) {
+__device__ T fold_share(std::int64_t count, unsigned rank, unsigned size, const Term& term,
+                        const Op& op, const T& unused) {
   using Index = IndexOf<Term>;
   using Counter = CounterFor<Index>;
   const auto at = [&](Counter i) {
@@ -87,9 +67,8 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
   };
   const auto join = [&](const T& a, const T& b) { return detail::call_with_values<T>(op, a, b); };
   const auto n = static_cast<Counter>(count);
-  const Counter stride = gridDim.x * blockDim.x;
-  const Counter first = blockIdx.x * blockDim.x;
-  Counter i = first + threadIdx.x;
+  const Counter stride = size;
+  Counter i = rank;
   T value = unused;
   bool started = false;
   if constexpr (batched) {  // Four loads in flight in each thread fill the memory bus.
@@ -105,8 +84,7 @@ __device__ T fold_share(std::int64_t count, const Term& term, const Op& op, cons
     const T next = at(i);
     value = started ? join(value, next) : next;
   }
-  const Counter valid = n > first ? min(n - first, Counter{blockDim.x}) : 0;
-  return detail::fold_block<0>(value, static_cast<int>(valid), op);
+  return value;
 }
 
 /// The fold of one column of a box, as a function of the column's number.

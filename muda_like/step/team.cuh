@@ -1,51 +1,60 @@
 // A team is a group of threads that work together, and that all make the same calls in the same
-// order. `Team` has what is common to all of them. Its `Threads` say which threads these are and
-// how they synchronize, by these members:
+// order. `Team` has what is common to all of them. Its `Threads` are some lanes of a warp, a block
+// or several blocks, and say how these synchronize:
 //
-//   rank(), size()            this thread's number, and the number of threads;
-//   sync()                    a barrier, after which every thread sees all earlier writes;
-//   sync_for_leader()         the first half of one, after which thread 0 sees them and only it may
-//                             work;
-//   release(verdict)          the second half, which gives thread 0's `verdict` to every thread;
-//   fold_for_leader(...)      the first half, which also gives thread 0 a fold of the threads'
-//   values.
+//   rank(), size()       this thread's number, and the number of threads;
+//   sync()               a barrier, after which every thread sees all earlier writes;
+//   sync_for_leader()    the first half of one, after which thread 0 sees them and only it may
+//   work; release(verdict)     the second half, which gives thread 0's `verdict` to every thread;
+//   fold_for_all(...)    a barrier that gives every thread the fold of the first threads' values;
+//   fold_into(...)       a fold whose result goes to memory, and is visible after the next `sync`.
 #pragma once
 #include "muda_like/step/count.cuh"
-#include "muda_like/step/fold.cuh"
+#include "muda_like/step/threads.cuh"
 
 namespace muda_like::detail {
 
-/// The threads of one block.
-struct BlockThreads {
-  [[nodiscard]] __device__ static int rank() { return static_cast<int>(threadIdx.x); }
-  [[nodiscard]] __device__ static int size() { return static_cast<int>(blockDim.x); }
-  __device__ static void sync() { __syncthreads(); }
-  __device__ static void sync_for_leader() { __syncthreads(); }
-  __device__ static bool release(bool verdict) { return __syncthreads_or(verdict) != 0; }
+/// The type in which a team adds values of type `T`. Small integers and `bool` become `int`.
+template <class T>
+using SumOf = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int), int, T>;
 
-  /// The fold of the block is the whole result, and has passed a barrier already.
-  template <class T, class Op>
-  __device__ static T fold_for_leader(const T& of_block, int /*blocks*/, const Op& /*op*/) {
-    return of_block;
-  }
-};
-
-/// What a part gets as `team`. Users may call `rank`, `size`, `sync`, `for_each` and `once`. The
-/// other members are for the library's own parts.
+/// What a body gets as `team`. Users may call `rank`, `size`, `sync` and the members down to
+/// `shared`. The others are for the library's own parts.
+///
+/// A count `n` is an integer or a count in device memory, and is the same in every thread. If it is
+/// negative or too large for the body's index, the team's threads end and the next `synchronize`
+/// throws.
 template <class Threads>
 class Team : public Threads {
  public:
   __device__ explicit Team(const Threads& threads) : Threads{threads} {}
 
-  /// Shares out `f(i)` for each `i < n` among the threads, and ends with a barrier. A count that is
-  /// negative or too large for `f`'s index ends the kernel, and the next `synchronize` throws.
-  template <std::integral N, class F>
-  __device__ void for_each(N n, F&& f, Where where = {}) {
-    using Body = std::remove_cvref_t<F>;
-    const std::int64_t count = detail::items_for<Body>(detail::count_of(n), where);
-    for (std::int64_t i = this->rank(); i < count; i += this->size())
-      f(static_cast<IndexOf<Body>>(i));
+  /// Shares out `f(j)` for each `j < n` among the threads, and ends with a barrier.
+  template <LinearCount N, class F>
+  __device__ __forceinline__ void for_each(const N& n, F&& f, Where where = {}) {
+    each<std::remove_cvref_t<F>>(n, where, [&](auto index, bool /*is_first*/) { f(index); });
     this->sync();
+  }
+
+  /// Returns to every thread the sum of `term(j)` for each `j < n`, with the same bits on every
+  /// run. With no terms its bytes are zero. It ends with a barrier.
+  template <LinearCount N, class Term>
+  __device__ __forceinline__ auto sum(const N& n, Term&& term, Where where = {}) {
+    using T = SumOf<TermOf<Term>>;
+    const T zero = BytesOf<T>{}.get();
+    return fold(n, term, Plus<T>{}, zero, where, [](const T& total) { return total; });
+  }
+
+  /// Does the same with `op`, which must be associative and commutative, and applies `init` once.
+  /// The result has the type of `init`, or the common type if `init` and the terms are numbers.
+  template <LinearCount N, class Term, class Op, class Init>
+  __device__ __forceinline__ auto reduce(const N& n, Term&& term, const Op& op, const Init& init,
+                                         Where where = {}) {
+    constexpr bool numbers = std::is_arithmetic_v<Init> && std::is_arithmetic_v<TermOf<Term>>;
+    using T = std::common_type_t<Init, std::conditional_t<numbers, TermOf<Term>, Init>>;
+    const auto start = static_cast<T>(init);
+    return fold(n, term, op, start, where,
+                [&](const T& total) { return detail::call_with_values<T>(op, start, total); });
   }
 
   /// Calls `f()` in one thread, between two barriers.
@@ -54,6 +63,33 @@ class Team : public Threads {
     this->sync_for_leader();
     if (is_leader()) f();
     this->sync();
+  }
+
+  /// Returns the next `n` elements of the team's shared memory, aligned for `T` and uninitialized.
+  /// Asking for more than was reserved ends the team's threads, and the next `synchronize` throws.
+  template <class T, std::integral N>
+  [[nodiscard]] __device__ __forceinline__ View<T> shared(N n, Where where = {}) {
+    static_assert(alignof(T) <= 16, "a team's shared memory is aligned to at most 16 bytes");
+    constexpr unsigned alignment = alignof(T);
+    const unsigned first = (shared_used + alignment - 1) / alignment * alignment;
+    const auto count = static_cast<std::uint64_t>(n);
+    if (count > INT32_MAX || first + count * sizeof(T) > shared_bytes) [[unlikely]] {
+      if (is_leader()) {
+        report_bad_count(
+            where,
+            {"%lld elements of %lld bytes do not fit in a team's shared memory, of which %lld "
+             "bytes are in use and %lld were reserved",
+             static_cast<long long>(n),
+             sizeof(T),
+             first,
+             {},
+             shared_bytes});
+      }
+      exit_kernel();
+    }
+    shared_used = first + static_cast<unsigned>(count * sizeof(T));
+    return View{reinterpret_cast<T*>(shared_memory + first), static_cast<unsigned>(count)}.named(
+        "a team's shared memory");
   }
 
   [[nodiscard]] __device__ bool is_leader() const { return this->rank() == 0; }
@@ -87,6 +123,58 @@ class Team : public Threads {
   /// True if the team is one block with a thread for each item of the running part. The compiler
   /// knows the value, and then leaves out the loop and the check of the count.
   bool is_wide_enough = false;
+  char* shared_memory = nullptr;
+  unsigned shared_bytes = 0, shared_used = 0;
+
+ private:
+  template <class Term>
+  using TermOf =
+      std::remove_cvref_t<std::invoke_result_t<Term&, IndexOf<std::remove_cvref_t<Term>>>>;
+
+  /// Calls `visit(index, is_first)` for this thread's share of the indices, and returns their
+  /// count.
+  template <class F, class N, class Visit>
+  __device__ __forceinline__ std::int64_t each(const N& n, const Where& where,
+                                               const Visit& visit) const {
+    using Index = IndexOf<F>;
+    using Counter = CounterFor<Index>;
+    const auto range = detail::count_of(n);
+    const std::int64_t count = detail::items_for<F>(range, where, is_leader());
+    const auto rank = static_cast<Counter>(this->rank());
+    const auto past = static_cast<Counter>(count);
+    const auto at = [&](Counter i) {
+      return static_cast<Index>(i + static_cast<Counter>(range.first()));
+    };
+    if constexpr (Threads::fixed_size != 0) {
+      // In this form the compiler unrolls the loop if it knows the count.
+      __builtin_assume(rank < Threads::fixed_size);
+      for (Counter done = 0; done < past; done += Threads::fixed_size) {
+        if (done + rank < past) visit(at(done + rank), done == 0);
+      }
+    } else {
+#pragma unroll 1
+      for (Counter i = rank; i < past; i += this->size()) visit(at(i), i == rank);
+    }
+    return count;
+  }
+
+  /// Returns `finish` of the fold of the terms, or `empty` if there are none.
+  template <class N, class Term, class Op, class T, class Finish>
+  __device__ __forceinline__ T fold(const N& n, Term& term, const Op& op, const T& empty,
+                                    const Where& where, const Finish& finish) {
+    T value = empty;
+    const std::int64_t count =
+        each<std::remove_cv_t<Term>>(n, where, [&](auto index, bool is_first) {
+          const T next = detail::convert_result<T>(term(index));
+          value = is_first && !is_plain_sum<T, Op> ? next
+                                                   : detail::call_with_values<T>(op, value, next);
+        });
+    // A plain sum starts from zero, so in a team of fixed size it is cheaper to count every thread.
+    const bool counts_all = is_plain_sum<T, Op> && Threads::fixed_size != 0;
+    const int valid = counts_all ? this->size() : static_cast<int>(clamp(count, 1, this->size()));
+    const T total = this->fold_for_all(value, valid, op);
+    return count == 0 ? empty : finish(total);
+  }
 };
 
 }  // namespace muda_like::detail

@@ -6,7 +6,7 @@
 // the starts.
 #pragma once
 #include "muda_like/step/count.cuh"
-#include "muda_like/step/fold.cuh"
+#include "muda_like/step/threads.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(nest_threads) measure_lists(NestedLoop<Range, 
     if (!fits) report_count<IndexOf<F, 1, 2>>(items, nest.where);
     sum += nest.starts[i] = fits ? items : 0;
   }
-  sum = detail::fold_block<0>(sum, nest_threads, Plus<std::int64_t>{});
+  sum = BlockThreads<nest_threads>{}.fold_for_leader(sum, nest_threads, Plus<std::int64_t>{});
   if (threadIdx.x == 0) nest.sums[blockIdx.x] = sum;
 #endif
 }

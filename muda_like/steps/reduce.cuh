@@ -12,8 +12,7 @@
 #pragma once
 #include <limits>
 
-#include "muda_like/step/count.cuh"
-#include "muda_like/step/fold.cuh"
+#include "muda_like/step/team.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -46,22 +45,30 @@ struct Partials {
 /// Everything that a reduction needs. It is the kernel's argument, and also the part for `Fuse`.
 template <class Range, class Term, class Op, class T>
 struct Fold {
-  static_assert(sizeof(T) <= largest_fold_type,
-                "the result of a Sum or Reduce is at most 512 bytes");
-
   Range range;
   Term term;
   Op op;
   T init;
   View<T, 0> result;
+  bool is_in_cell;
   Where where;
 
-  /// Stores the result, given the fold of `n` terms.
-  __device__ void finish(std::int64_t n, const T& total) const {
+  /// Returns the result, given the fold of `n` terms.
+  [[nodiscard]] __device__ T finish(std::int64_t n, const T& total) const {
     // Zero bytes need not be the identity of a user's `+`, so a sum uses them only if it is empty.
     constexpr bool is_sum = std::same_as<Op, Plus<T>>;
-    *result.data() = n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
+    return n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
   }
+
+  /// What a team needs to store the result.
+  struct Destination {
+    [[nodiscard]] __device__ T finish(const T& total) const { return fold.finish(n, total); }
+
+    T* address;
+    bool is_in_cell;
+    std::int64_t n;
+    const Fold& fold;
+  };
 
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
   __device__ __forceinline__ void run(auto& team) const {
@@ -69,10 +76,10 @@ struct Fold {
     note_step(where);
     const std::int64_t n = detail::items_for<Term>(range, where);
     const T share = detail::with_flat(range, term, [&](const auto& flat) {
-      return detail::fold_share<false>(n, flat, op, init);
+      return detail::fold_share<false>(n, team.rank(), team.size(), flat, op, init);
     });
-    const T total = team.fold_for_leader(share, blocks_with_items(n), op);
-    if (team.is_leader()) finish(n, total);
+    team.fold_into(Destination{result.data(), is_in_cell, n, *this}, share,
+                   static_cast<int>(min_of(n, team.size())), op);
   }
 };
 
@@ -93,16 +100,20 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
   std::int64_t n = fold.range.load();
   if (!fold.range.template accepts<Term, Range::rank, small>(n, fold.where)) n = 0;
   const int thread = static_cast<int>(threadIdx.x);
+  const unsigned rank = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned size = gridDim.x * blockDim.x;
   T value = fold.init;
   if constexpr (Range::is_box) {
     if (n != 0) n = items.count();
     using OfColumn =
         ColumnFold<std::conditional_t<small, int, std::int64_t>, Range::rank, Term, Op, T>;
-    value = detail::fold_share<false>(n, OfColumn{items, fold.term, fold.op, fold.init}, fold.op,
-                                      fold.init);
+    value = detail::fold_share<false>(n, rank, size, OfColumn{items, fold.term, fold.op, fold.init},
+                                      fold.op, fold.init);
   } else {
-    value = detail::fold_share<true>(n, fold.term, fold.op, fold.init);
+    value = detail::fold_share<true>(n, rank, size, fold.term, fold.op, fold.init);
   }
+  BlockThreads block;
+  value = block.fold_for_leader(value, valid_in_block(n), fold.op);
   if (gridDim.x > 1) {
     unsigned long long ticket = 0;
     if (thread == 0) {
@@ -117,16 +128,16 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
     }
     if (!__syncthreads_or(ticket == gridDim.x - 1)) return;
     if (thread == 0) *partials.tickets = 0;
-    const int blocks = blocks_with_items(n);
+    const int blocks = valid_blocks(n);
     if (thread < blocks) value = partials.values[thread];
     const int threads = static_cast<int>(blockDim.x);
     for (int i = thread + threads; i < blocks; i += threads) {
       value = detail::call_with_values<T>(fold.op, value, partials.values[i]);
     }
-    value = detail::fold_block<0>(value, min(blocks, threads), fold.op);
+    value = block.fold_for_leader(value, min(blocks, threads), fold.op);
   }
   if (thread != 0) return;
-  fold.finish(n, value);
+  *fold.result.data() = fold.finish(n, value);
   after();
 #endif
 }
@@ -207,7 +218,7 @@ class Folding : public KernelStep<Derived> {
   Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
           FoldResult<T> result, Where where)
       : KernelStep<Derived>{kind, where},
-        fold_{range, term, op, init, result.target, where},
+        fold_{range, term, op, init, result.target, result.cell != nullptr, where},
         cell_{result.cell} {
     if (result.target.data() != nullptr) return;
     raise(this->where_, "the result is an empty view, or a DeviceVar that was moved from or freed");
