@@ -1,4 +1,7 @@
-// This header gives `Fuse`, and everything in muda_like.cuh.
+// This header gives `Fuse`, `Cooperative` and everything in muda_like.cuh.
 #pragma once
+#include <cooperative_groups.h>  // Programs have come to rely on this header including it.
+
+#include "muda_like/fuse/cooperative.cuh"
 #include "muda_like/fuse/fuse.cuh"
 #include "muda_like/muda_like.cuh"

@@ -1,0 +1,54 @@
+#pragma once
+#include "muda_like/fuse/launch.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// Runs the user's function as a user's part would run, but under the step's own name.
+template <class F>
+struct CooperativePart {
+  [[nodiscard]] std::int64_t width() const { return threads; }
+  __device__ __forceinline__ void run(auto& team) const {
+    note_step(where);
+    detail::call_with_team(f, team);
+  }
+
+  F f;
+  std::int64_t threads;
+  Where where;
+};
+
+}  // namespace detail
+
+/// A step that calls `f(team)` in every thread of one team, which is as wide as `width` items can
+/// use: a block, a cluster or the whole GPU. `width` is any count that `ParallelFor` takes, and a
+/// negative one throws. The team has no shared memory, and the rules of `Fuse` apply to `f`.
+template <detail::Body F>
+class [[nodiscard]] Cooperative : public detail::KernelStep<Cooperative<F>> {
+ public:
+  template <detail::Count N>
+  [[nodiscard]] Cooperative(N&& width, detail::BodyArgument<F> f, detail::Where where = {})
+      : detail::KernelStep<Cooperative>{"Cooperative", where},
+        f_{detail::body_of(f)},
+        width_{detail::count_of(detail::view_of(std::forward<N>(width))).most(this->where_)} {}
+
+  void operator()(StreamView stream) const {
+    const char* const name = name_of(*this);
+    detail::launch_fused(detail::parts_of(*this), stream, name != nullptr ? name : "Cooperative",
+                         this->where_.as_run());
+  }
+
+  /// Returns the step's part for `Fuse`.
+  [[nodiscard]] detail::CooperativePart<F> fused() const {
+    return {f_, width_, this->where_.as_run()};
+  }
+
+ private:
+  F f_;
+  std::int64_t width_;
+};
+
+template <detail::Count N, detail::Body F>
+Cooperative(N&&, F, detail::Where = {}) -> Cooperative<F>;
+
+}  // namespace muda_like
