@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/step/loop_kernels.cuh"
+#include "muda_like/step/teams.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -22,8 +22,8 @@ struct LoopPart {
 }  // namespace detail
 
 /// A step that calls `f(i)` for each `i < n`, in no particular order. For an `Extent` or a `Region`
-/// it calls `f(x, y, ...)` for each point. `n` may also be a count in device memory, and a kernel
-/// can launch the step too.
+/// it calls `f(x, y, ...)` for each point, and for `teams` it calls `f(team, i)`. `n` may also be a
+/// count in device memory, and a kernel can launch the step too.
 ///
 /// Running it throws if the host can see that the count is negative. If only the kernel can, or if
 /// the body's index type cannot hold the count, nothing runs and the next `synchronize` throws.
@@ -31,11 +31,11 @@ template <class Range, detail::Body F>
 class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F>> {
  public:
 #pragma nv_exec_check_disable
-  template <detail::Count N>
+  template <detail::WorkCount N>
   [[nodiscard]] __host__
   __device__ ParallelFor(N&& n, detail::BodyArgument<F> f, detail::Where where = {})
       : detail::KernelStep<ParallelFor>{"ParallelFor", where},
-        range_{detail::count_of(detail::view_of(static_cast<N&&>(n)))},
+        range_{detail::work_of(static_cast<N&&>(n))},
         f_{detail::body_of(f)} {}
 
   /// Returns a copy that has this many threads in a block instead of the automatic choice. `Fuse`
@@ -43,12 +43,14 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   /// throws unless the number is 1 to 1,024.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ ParallelFor block(std::integral auto threads) const {
+    static_assert(!detail::is_teams<Range>, "the size of a team decides the size of its block");
     ParallelFor step = *this;
     step.threads_ = static_cast<std::int64_t>(threads);
     step.automatic_ = false;
     return step;
   }
 
+#pragma nv_exec_check_disable
   __host__ __device__ void operator()(StreamView stream) const {
     detail::Config config = this->config(1, threads_, stream);
     const std::int64_t n = range_.most(config.where);
@@ -62,6 +64,8 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
 
   /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const {
+    static_assert(!detail::is_teams<Range>,
+                  "this step cannot be fused: teams need a kernel of their own");
     if (!automatic_) detail::has_work(this->config(1, threads_, {}));
     return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_.as_run()}};
   }
@@ -73,10 +77,10 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   bool automatic_ = true;
 };
 
-template <detail::Count N, detail::Body F>
-ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::CountOf<N>, F>;
+template <detail::WorkCount N, detail::Body F>
+ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::WorkOf<N>, F>;
 
 template <class Range, class F>
-inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F>> = true;
+inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F>> = !detail::is_teams<Range>;
 
 }  // namespace muda_like
