@@ -1,0 +1,122 @@
+#pragma once
+#include "muda_like/step/segments.cuh"
+
+namespace muda_like {
+namespace detail {
+
+inline constexpr int segment_threads = 256;
+
+/// Numbers the warps of a grid so that the first ones lie in different blocks.
+__device__ inline int spread_warp() {
+  return static_cast<int>(threadIdx.x / 32 * gridDim.x + blockIdx.x);
+}
+
+template <bool joins, class Work, class T>
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(segment_threads)
+    add_segments(Work work, Seam<T>* seams) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(false)) return;
+  note_step(work.where);
+  if constexpr (joins) {
+    work.join_seams(spread_warp(), seams);
+  } else {
+    work.add_stretch(spread_warp(), static_cast<int>(gridDim.x * blockDim.x / 32), seams);
+  }
+#endif
+}
+
+/// In a fused kernel, as many warps work as the team's spare memory has seams for.
+template <class Work, class T>
+struct SegmentsPart {
+  /// The host cannot see how long the rows are, so even a few get a good part of the GPU.
+  [[nodiscard]] std::int64_t width() const { return 16 * clamp(rows, 4096, 1 << 20); }
+  __device__ __forceinline__ void run(auto& team) const {
+    team.sync();
+    note_step(work.where);
+    const View<char> spare = team.spare_memory();
+    auto* const seams = reinterpret_cast<Seam<T>*>(spare.data());
+    const auto warps = static_cast<int>(
+        clamp(spare.size() / static_cast<int>(sizeof(Seam<T>)), 1, team.size() / 32));
+    if (spread_warp() < warps) work.add_stretch(spread_warp(), warps, seams);
+    team.sync();
+    if (spread_warp() < warps && warps > 1) work.join_seams(spread_warp(), seams);
+  }
+
+  Work work;
+  std::int64_t rows;
+};
+
+/// A view or owner of one axis whose elements are integers.
+template <class S>
+concept RowStarts =
+    Viewable<S> && std::integral<ElementOf<S>> && std::same_as<ViewOf<S>, View<ElementOf<S>>>;
+
+/// A count that starts at 0.
+template <class N>
+concept RowCount = Count<N> && !CountOf<N>::is_box;
+
+}  // namespace detail
+
+/// A step that sets `out(row)` to the sum of `term(row, k)` for `starts(row) <= k < starts(row +
+/// 1)`, for each `row < rows`. An empty row gives zero bytes. The work is shared evenly however
+/// uneven the rows are, the bits are the same on every run, and `term` is called once for each
+/// item.
+///
+/// `rows` may be a count in device memory. If `starts` or `out` is too short for it, or the starts
+/// are negative or decrease, `out` is unspecified and an error is thrown: at once if the host can
+/// see it, and else by the next `synchronize`. `term` must not read `out`.
+template <class Range, std::integral Start, detail::Body Term, class Out>
+class [[nodiscard]] SegmentedSum
+    : public detail::KernelStep<SegmentedSum<Range, Start, Term, Out>> {
+  using Work = detail::Segments<Range, Start, Term, Out>;
+  using T = typename Out::element_type;
+  static_assert(sizeof(T) <= detail::largest_fold_type,
+                "the result of a fold is at most 512 bytes");
+
+ public:
+  template <detail::RowCount N>
+  [[nodiscard]] SegmentedSum(N&& rows, View<const Start> starts, detail::BodyArgument<Term> term,
+                             Out out, detail::Where where = {})
+      : detail::KernelStep<SegmentedSum>{"SegmentedSum", where},
+        work_{detail::count_of(detail::view_of(std::forward<N>(rows))), starts,
+              detail::body_of(term), out, where} {}
+
+  void operator()(StreamView stream) const {
+    const auto [work, rows] = part();
+    const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
+    if (rows == 0) return;
+    const auto add = detail::add_segments<false, Work, T>;
+    // All the blocks are resident at once, since each has as much to do.
+    const int blocks = detail::properties_of(add, scope.device(), work.where).resident_blocks;
+    const detail::Scratch seams{
+        detail::bytes_of<detail::Seam<T>>(blocks * detail::segment_threads / 32, work.where),
+        stream, work.where};
+    const detail::Config config = this->config(blocks, detail::segment_threads, stream);
+    detail::launch(config, add, work, seams.get<detail::Seam<T>>());
+    detail::launch(config, detail::add_segments<true, Work, T>, work, seams.get<detail::Seam<T>>());
+  }
+
+  /// Returns the step's part for `Fuse`.
+  [[nodiscard]] auto fused() const { return detail::Synchronized{part()}; }
+
+ private:
+  [[nodiscard]] detail::SegmentsPart<Work, T> part() const {
+    Work work = work_;
+    work.where = this->where_.as_run();
+    const std::int64_t rows = work.range.most(work.where);
+    if (!Range::on_device && rows > 0 && (rows > work.out.size() || rows >= work.starts.size())) {
+      detail::raise(work.where,
+                    detail::format(Work::too_many_rows, rows, work.starts.size(), work.out.size()));
+    }
+    return {work, Range::on_device ? detail::clamp(work.out.size(), 1, rows) : rows};
+  }
+
+  Work work_;
+};
+
+template <detail::RowCount N, detail::RowStarts Starts, detail::Body Term, detail::AnyView Out>
+SegmentedSum(N&&, Starts&&, Term, Out&&, detail::Where = {})
+    -> SegmentedSum<detail::CountOf<N>, std::remove_const_t<detail::ElementOf<Starts>>, Term,
+                    detail::ViewOf<Out>>;
+
+}  // namespace muda_like
