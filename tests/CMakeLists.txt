@@ -56,6 +56,7 @@ add_gpu_unit(fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
   memory/temporaries.cu launch/kernel.cu)
 add_gpu_unit(steps/boxes.cu steps/fill_and_copy.cu)
+add_gpu_unit(steps/teams.cu steps/segmented_sum.cu steps/recurse.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
   steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
 add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu graph/replay.cu)

@@ -1,0 +1,112 @@
+// `Recurse` works through a list level by level, in one kernel.
+//
+// A level is all the items that the level before it pushed. There is a barrier between levels, so a
+// call sees everything that its parent wrote. A level that one block is wide enough for is left to
+// block 0 alone, whose barrier is ten times cheaper, while the other blocks wait to be released.
+#pragma once
+#include "muda_like/fuse/launch.cuh"
+
+namespace muda_like {
+namespace detail {
+
+template <class T>
+inline constexpr bool is_append_view = false;
+template <class T>
+inline constexpr bool is_append_view<AppendView<T>> = true;
+
+/// An `AppendList` or its view.
+template <class List>
+concept AppendTarget = is_append_view<ViewOf<List>>;
+
+template <class F>
+struct RecursePart {
+  struct Level {
+    std::int64_t first, past;
+  };
+
+  [[nodiscard]] std::int64_t width() const { return capacity; }
+
+  __device__ __forceinline__ void run(auto& team) const {
+    const bool leads = blockIdx.x == 0;
+    auto* const announced = reinterpret_cast<Level*>(team.spare_memory().data());
+    team.sync_for_leader();
+    note_step(where);
+    for (Level level{0, 0};;) {
+      if (leads) {
+        level = {level.past, end_of_level(level.past)};
+        __syncthreads();  // Nothing is pushed until every thread has read the size.
+      }
+      const std::int64_t items = level.past - level.first;
+      const bool is_for_all = !leads || items == 0 || (items > blockDim.x && gridDim.x > 1);
+      if (is_for_all) {
+        if (team.is_leader() && gridDim.x > 1) *announced = level;
+        if (!team.release(team.is_leader() && items != 0)) return;
+        if (!leads) level = *announced;
+        team.sync();
+      }
+#pragma unroll 1
+      for (std::int64_t i = level.first + team.rank(); i < level.past; i += team.size()) {
+        detail::call_body(f, static_cast<IndexOf<F>>(i));
+      }
+      is_for_all ? team.sync_for_leader() : __syncthreads();
+    }
+  }
+
+  /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.
+  [[nodiscard]] __device__ std::int64_t end_of_level(std::int64_t done) const {
+    const volatile ListCounts& now = *counts;
+    const std::int64_t size = now.size;
+    const std::int64_t lost = now.overflow;
+    if (lost == 0) return FromZero::accepts<F>(size, where) ? size : done;
+    if (is_first_thread()) {
+      report_bad_count(
+          where, {"the list overflowed: it has room for %lld items, and at least %lld were wanted",
+                  capacity, size + lost});
+    }
+    return done;
+  }
+
+  F f;
+  const ListCounts* counts;
+  std::int64_t capacity;
+  Where where;
+};
+
+}  // namespace detail
+
+/// A step that calls `f(i)` once for each position `i` of a list, including those that `f` itself
+/// pushes, until none is left. `f(i)` sees all that the call which pushed item `i` wrote. The rules
+/// of `Fuse` apply to `f`. If a push since the list was last cleared has not fitted, the step stops
+/// and the next `synchronize` throws.
+template <detail::Body F>
+class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
+ public:
+  /// `list` is an `AppendList` or its view.
+  template <detail::AppendTarget List>
+  [[nodiscard]] Recurse(List&& list, detail::BodyArgument<F> f, detail::Where where = {})
+      : detail::KernelStep<Recurse>{"Recurse", where},
+        f_{detail::body_of(f)},
+        list_{detail::count_of(detail::view_of(std::forward<List>(list)))} {}
+
+  void operator()(StreamView stream) const {
+    const char* const name = name_of(*this);
+    detail::launch_fused(detail::parts_of(*this), stream, name != nullptr ? name : "Recurse",
+                         this->where_.as_run());
+  }
+
+  /// Returns the step's part for `Fuse`.
+  [[nodiscard]] auto fused() const {
+    const auto* const counts = reinterpret_cast<const detail::ListCounts*>(list_.count.data());
+    return detail::Synchronized{
+        detail::RecursePart<F>{f_, counts, list_.bound, this->where_.as_run()}};
+  }
+
+ private:
+  F f_;
+  detail::DeviceCount<unsigned long long> list_;
+};
+
+template <detail::AppendTarget List, detail::Body F>
+Recurse(List&&, F, detail::Where = {}) -> Recurse<F>;
+
+}  // namespace muda_like
