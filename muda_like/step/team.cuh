@@ -31,7 +31,7 @@ class Team : public Threads {
 
   /// Shares out `f(j)` for each `j < n` among the threads, and ends with a barrier.
   template <LinearCount N, class F>
-  __device__ __forceinline__ void for_each(const N& n, F&& f, Where where = {}) {
+  __device__ __forceinline__ void for_each(N n, F&& f, Where where = {}) {
     each<std::remove_cvref_t<F>>(n, where, [&](auto index, bool /*is_first*/) { f(index); });
     this->sync();
   }
@@ -39,7 +39,7 @@ class Team : public Threads {
   /// Returns to every thread the sum of `term(j)` for each `j < n`, with the same bits on every
   /// run. With no terms its bytes are zero. It ends with a barrier.
   template <LinearCount N, class Term>
-  __device__ __forceinline__ auto sum(const N& n, Term&& term, Where where = {}) {
+  __device__ __forceinline__ auto sum(N n, Term&& term, Where where = {}) {
     using T = SumOf<TermOf<Term>>;
     const T zero = BytesOf<T>{}.get();
     return fold(n, term, Plus<T>{}, zero, where, [](const T& total) { return total; });
@@ -48,8 +48,7 @@ class Team : public Threads {
   /// Does the same with `op`, which must be associative and commutative, and applies `init` once.
   /// The result has the type of `init`, or the common type if `init` and the terms are numbers.
   template <LinearCount N, class Term, class Op, class Init>
-  __device__ __forceinline__ auto reduce(const N& n, Term&& term, const Op& op, const Init& init,
-                                         Where where = {}) {
+  __device__ __forceinline__ auto reduce(N n, Term&& term, Op op, Init init, Where where = {}) {
     constexpr bool numbers = std::is_arithmetic_v<Init> && std::is_arithmetic_v<TermOf<Term>>;
     using T = std::common_type_t<Init, std::conditional_t<numbers, TermOf<Term>, Init>>;
     const auto start = static_cast<T>(init);
