@@ -1,4 +1,5 @@
 #pragma once
+#include "muda_like/steps/copy_fused.cuh"
 #include "muda_like/steps/copy_strided.cuh"
 
 namespace muda_like {
@@ -50,7 +51,8 @@ StridedView<typename V::element_type, Rank> with_shape(const V& side, Extent<Ran
 class [[nodiscard]] Copy {
  public:
   template <detail::Memory From, detail::Memory To>
-  [[nodiscard]] Copy(From&& from, To&& to, detail::Where where = {}) {
+  [[nodiscard]] Copy(From&& from, To&& to, detail::Where where = {})
+      : where_{where.of_step("Copy")} {
     auto source = detail::elements_of(std::forward<From>(from));
     auto target = detail::elements_of(std::forward<To>(to));
     using T = typename decltype(target)::element_type;
@@ -66,20 +68,34 @@ class [[nodiscard]] Copy {
       copy_shape<T>(source, target, target.extent(), where);
     } else {
       dense_.emplace(detail::flat(source), detail::flat(target), where);
+      words_.emplace(StridedView<const T>{detail::flat(source)},
+                     StridedView<T>{detail::flat(target)});
     }
   }
 
   void operator()(StreamView stream) const { dense_ ? (*dense_)(stream) : strided_(stream); }
 
+  /// Returns the step's part for `Fuse`. Throws if either side is pageable host memory.
+  [[nodiscard]] auto fused() const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every constructor sets it.
+    const detail::CopyAnyWord& body = *words_;
+    return detail::Synchronized{detail::LoopPart<detail::HostCount, detail::CopyAnyWord>{
+        {{}, body.count(where_)}, body, where_.as_run()}};
+  }
+
  private:
   template <class T, class From, class To, int Rank>
   void copy_shape(const From& from, const To& to, Extent<Rank> shape, detail::Where where) {
-    strided_ = detail::StridedCopy<T, Rank>{detail::with_shape(from, shape),
-                                            detail::with_shape(to, shape), where};
+    const StridedView<const T, Rank> source = detail::with_shape(from, shape);
+    const StridedView<T, Rank> target = detail::with_shape(to, shape);
+    strided_ = detail::StridedCopy<T, Rank>{source, target, where};
+    words_.emplace(source, target);
   }
 
   std::optional<detail::DenseCopy> dense_;
   AnyStep strided_;
+  std::optional<detail::CopyAnyWord> words_;
+  detail::Where where_;
 };
 
 }  // namespace muda_like

@@ -39,12 +39,17 @@ TEST_CASE("Fill and Copy work on the edges of one array") {
   const auto u = cells.view(Extent{4, 3}).with_origin(-1, 0);
   const Pair none{};
   const Pair some{1, 2};
-  under_each_engine(
-      Sequence{Fill{cells, none}, Fill{u.slice({{1, 2}, {1, 3}}), some}}, [&](const AnyStep& step) {
-        on(stream).then(step, Copy{u.slice({{1, 2}, {0, 3}}), u.slice({{-1, 0}, {0, 3}})});
-        CHECK((cells.to_host(stream) == std::vector{none, none, none, none, some, none, some, none,
-                                                    some, none, some, none}));
-      });
+  DeviceBuffer<Pair> copy(4 * 3);
+  const Sequence steps{Fill{cells, none}, Fill{copy, some}, Fill{u.slice({{1, 2}, {1, 3}}), some},
+                       Copy{u.slice({{1, 2}, {0, 3}}), u.slice({{-1, 0}, {0, 3}})},
+                       Copy{cells, copy}};
+  std::vector<Pair> pageable(12);
+  CHECK_ERROR("pageable host memory cannot be fused", on(stream).then(Fuse{Copy{cells, pageable}}));
+  under_each_engine(steps, [&](const AnyStep& step) {
+    on(stream).then(step);
+    CHECK((copy.to_host(stream) ==
+           std::vector{none, none, none, none, some, none, some, none, some, none, some, none}));
+  });
 }
 
 TEST_CASE("a strided Copy reaches pageable memory on either side") {

@@ -1,0 +1,76 @@
+// The work of a `Copy` in a fused kernel. `Copy` is one type whatever it copies, so its part
+// describes the two sides by numbers alone.
+#pragma once
+#include "muda_like/memory/words.cuh"
+#include "muda_like/steps/parallel_for.cuh"
+
+namespace muda_like::detail {
+
+/// The body that copies one word.
+class CopyAnyWord {
+ public:
+  template <class T, int Rank>
+  CopyAnyWord(const StridedView<const T, Rank>& from, const StridedView<T, Rank>& to)
+      : from_{reinterpret_cast<const char*>(from.data())},
+        to_{reinterpret_cast<char*>(to.data())},
+        word_bytes_{sizeof(WordOf<T>)},
+        count_{to.size() * words_in<T>},
+        axes_{{words_in<T>, word_bytes_, word_bytes_}} {
+    constexpr auto bytes = static_cast<std::int64_t>(sizeof(T));
+    for (int axis = 0; axis < Rank; ++axis) {
+      const Axis next{to.extent()[axis], from.stride(axis) * bytes, to.stride(axis) * bytes};
+      Axis& last = axes_[rank_ - 1];
+      if (next.from_stride == last.size * last.from_stride &&
+          next.to_stride == last.size * last.to_stride) {
+        last.size *= next.size;  // Axes with no gap between them need no division.
+      } else {
+        axes_[rank_++] = next;
+      }
+    }
+  }
+
+  /// Returns the number of words. Throws for pageable host memory, which no kernel can reach.
+  [[nodiscard]] std::int64_t count(Where where) const {
+    if (count_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where))) return count_;
+    raise(where, "a Copy of pageable host memory cannot be fused; use a PinnedBuffer or a Graph");
+  }
+
+  __device__ void operator()(std::int64_t word) const {
+    const char* from = from_;
+    char* to = to_;
+#pragma unroll
+    for (int axis = 0; axis < most_axes; ++axis) {
+      if (axis >= rank_) break;
+      const std::int64_t rest = axis + 1 < rank_ ? word / axes_[axis].size : 0;
+      const std::int64_t position = word - rest * axes_[axis].size;
+      from += position * axes_[axis].from_stride;
+      to += position * axes_[axis].to_stride;
+      word = rest;
+    }
+    copy_as<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, uint4>(from, to);
+  }
+
+ private:
+  static constexpr int most_axes = 7;  // The words of an element are an axis too.
+
+  struct Axis {
+    std::int64_t size, from_stride, to_stride;
+  };
+
+  template <class... Word>
+  __device__ void copy_as(const char* from, char* to) const {
+    ((sizeof(Word) == word_bytes_
+          ? void(*reinterpret_cast<Word*>(to) = *reinterpret_cast<const Word*>(from))
+          : void()),
+     ...);
+  }
+
+  const char* from_;
+  char* to_;
+  int word_bytes_;
+  int rank_ = 1;
+  std::int64_t count_;
+  Axis axes_[most_axes];
+};
+
+}  // namespace muda_like::detail
