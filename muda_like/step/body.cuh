@@ -109,7 +109,12 @@ using IndexCandidates = Types<std::int64_t, std::uint64_t, std::uint32_t, std::i
 template <class F, int position, int rank>
 __host__ __device__ auto index_type() {
   if constexpr (OneSignature<F>) {
-    using Index = typename ParametersOf<F>::template At<position>;
+    constexpr bool fits = []<class... P>(Types<P...>) {
+      return sizeof...(P) >= rank;
+    }(ParametersOf<F>{});
+    static_assert(fits, "a body takes one index for each axis of its count");
+    using Index = typename std::conditional_t<fits, ParametersOf<F>,
+                                              Types<int>>::template At<fits ? position : 0>;
     static_assert(std::integral<Index>, "a body's index must be an integer");
     return std::conditional_t<std::integral<Index>, Index, int>{};
   } else {

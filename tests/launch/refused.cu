@@ -168,6 +168,15 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef PART_WITHOUT_RUN  // its part has no run
   on(stream).then(Fuse{GivesPart<OnlyWidth>{}});
 #endif
+#ifdef TOO_FEW_INDICES  // one index for each axis
+  on(stream).then(ParallelFor{Extent{2, 2}, [] __device__(int) {}});
+#endif
+#ifdef TEAM_OF_48  // a power of two up to 32 threads, or a multiple of 32
+  on(stream).then(ParallelFor{teams<48>(1), [] __device__(auto&, int) {}});
+#endif
+#ifdef FUSED_TEAMS  // teams need a kernel of their own
+  on(stream).then(Fuse{ParallelFor{teams<32>(1), [] __device__(auto&, int) {}}});
+#endif
 #ifdef NOT_FUSABLE  // this step cannot be fused: it has no fused
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
 #endif
