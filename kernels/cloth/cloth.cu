@@ -1,5 +1,6 @@
 #include "kernels/cloth/springs.cuh"
 #include "kernels/runner.cuh"
+#include "kernels/serial_team.hpp"
 
 namespace physics::cloth {
 namespace {
@@ -16,23 +17,10 @@ std::vector<Vec> first_vectors(const Scene& scene) {
   return vectors;
 }
 
-struct Sums {
-  DeviceVar<Norms> norms;
-  DeviceVar<double> curvature, next_residual;
-};
-
-/// The one description of a time step, for every engine.
-Runner time_loop(Solver s, Sums& sums, Engine engine) {
-  const int n = s.count();
-  const While solve{[s] __device__ { return s.goes_on(); },
-                    ParallelFor{n, [s] __device__(int i) { s.redirect(i); }},
-                    Sum{n, [s] __device__(int i) { return s.multiply(i); }, sums.curvature},
-                    Sum{n, [s] __device__(int i) { return s.descend(i); }, sums.next_residual},
-                    Once{[s] __device__ { s.count_iteration(); }}};
-  return runner(engine, Engine::fused,
-                Sequence{Sum{n, [s] __device__(int i) { return s.start(i); }, sums.norms},
-                         Once{[s] __device__ { s.begin(); }}, solve,
-                         ParallelFor{n, [s] __device__(int i) { s.move(i); }}});
+Runner time_loop(Solver solver, Engine engine) {
+  return runner(engine, Engine::fused, Cooperative{solver.count(), [solver] __device__(auto& team) {
+                                                     solver.step(team);
+                                                   }});
 }
 
 class OnGpu final : public Simulation {
@@ -40,9 +28,7 @@ class OnGpu final : public Simulation {
   OnGpu(const Scene& scene, Engine engine)
       : vectors_{first_vectors(scene), "vectors"},
         shape_{scene.positions.size(), int{rows}},
-        run_{time_loop({scene.model, vectors_.view(shape_), sums_.norms, sums_.curvature,
-                        sums_.next_residual, progress_},
-                       sums_, engine)} {}
+        run_{time_loop({scene.model, vectors_.view(shape_), progress_}, engine)} {}
 
   std::int64_t advance(std::int64_t steps) override {
     progress_.set({}, stream_);
@@ -60,7 +46,6 @@ class OnGpu final : public Simulation {
   Stream stream_;
   DeviceBuffer<Vec> vectors_;
   Extent<2> shape_;
-  Sums sums_;
   DeviceVar<Progress> progress_;
   Runner run_;
 };
@@ -71,26 +56,12 @@ class OnCpu final : public Simulation {
       : vectors_{first_vectors(scene)},
         solver_{scene.model,
                 {vectors_.data(), Extent{scene.positions.size(), int{rows}}},
-                View<Norms, 0>{&norms_},
-                View<double, 0>{&curvature_},
-                View<double, 0>{&next_residual_},
                 View<Progress, 0>{&progress_}} {}
 
   std::int64_t advance(std::int64_t steps) override {
-    const Solver& s = solver_;
-    const int n = s.count();
+    SerialTeam team;
     progress_ = {};
-    for (std::int64_t step = 0; step < steps; ++step) {
-      norms_ = {};
-      for (int i = 0; i < n; ++i) norms_ = norms_ + s.start(i);
-      for (s.begin(); s.goes_on(); s.count_iteration()) {
-        curvature_ = next_residual_ = 0;
-        for (int i = 0; i < n; ++i) s.redirect(i);
-        for (int i = 0; i < n; ++i) curvature_ += s.multiply(i);
-        for (int i = 0; i < n; ++i) next_residual_ += s.descend(i);
-      }
-      for (int i = 0; i < n; ++i) s.move(i);
-    }
+    for (std::int64_t step = 0; step < steps; ++step) solver_.step(team);
     return iterations_of(progress_);
   }
 
@@ -100,8 +71,6 @@ class OnCpu final : public Simulation {
 
  private:
   std::vector<Vec> vectors_;
-  Norms norms_{};
-  double curvature_ = 0, next_residual_ = 0;
   Progress progress_{};
   Solver solver_;
 };

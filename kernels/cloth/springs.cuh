@@ -22,9 +22,6 @@ struct Norms {
 };
 
 struct Progress {
-  double residual, goal;
-  double kept;  ///< The share of the old direction in the next.
-  int iteration;
   std::int64_t iterations, failures;
 };
 
@@ -122,23 +119,11 @@ struct Solver {
     return {left.dot(left * scale), right.dot(right * scale)};
   }
 
-  __host__ __device__ void begin() const {
-    progress->residual = norms->residual;
-    progress->goal = fmax(norms->right, norms->residual) * model.tolerance * model.tolerance;
-    progress->kept = 0;
-    progress->iteration = 0;
-  }
-
-  [[nodiscard]] __host__ __device__ bool goes_on() const {
-    return progress->residual > progress->goal && progress->iteration < model.most_iterations;
-  }
-
   [[nodiscard]] __host__ __device__ double multiply(int i) const {
     return (v(i, product) = apply(i, direction)).dot(v(i, direction));
   }
 
-  [[nodiscard]] __host__ __device__ double descend(int i) const {
-    const double length = progress->residual / *curvature;
+  [[nodiscard]] __host__ __device__ double descend(int i, double length) const {
     const Vec left = v(i, residual) - v(i, product) * length;
     const double norm = left.dot(left * v(i, inverse_diagonal));
     v(i, velocity) += v(i, direction) * length;
@@ -146,31 +131,37 @@ struct Solver {
     return norm;
   }
 
-  __host__ __device__ void redirect(int i) const {
-    v(i, direction) = v(i, residual) * v(i, inverse_diagonal) + v(i, direction) * progress->kept;
-  }
-
-  __host__ __device__ void count_iteration() const {
-    Progress now = *progress;
-    now.kept = *next_residual / now.residual;
-    now.residual = *next_residual;
-    ++now.iteration;
-    *progress = now;
-  }
-
-  __host__ __device__ void move(int i) const {
-    v(i, position) += v(i, velocity) * model.dt;
-    if (i != 0) return;
-    progress->iterations += progress->iteration;
-    progress->failures += progress->residual <= progress->goal ? 0 : 1;
+  /// Takes one time step, whose new velocities it finds by preconditioned conjugate gradients.
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ void step(Team& team) const {
+    const int n = count();
+    const Norms norms = team.sum(n, [&](int i) { return start(i); });
+    const double goal = fmax(norms.right, norms.residual) * model.tolerance * model.tolerance;
+    double left = norms.residual;
+    double kept = 0;  // It is the share of the old direction in the next.
+    int iteration = 0;
+    for (; left > goal && iteration < model.most_iterations; ++iteration) {
+      team.for_each(n, [&](int i) {
+        v(i, direction) = v(i, residual) * v(i, inverse_diagonal) + v(i, direction) * kept;
+      });
+      const double length = left / team.sum(n, [&](int i) { return multiply(i); });
+      const double next = team.sum(n, [&](int i) { return descend(i, length); });
+      kept = next / left;
+      left = next;
+    }
+    team.for_each(n, [&](int i) {
+      v(i, position) += v(i, velocity) * model.dt;
+      if (i != 0) return;
+      progress->iterations += iteration;
+      progress->failures += left <= goal ? 0 : 1;
+    });
   }
 
   __host__ __device__ Vec& v(int i, Row row) const { return vectors(i, int{row}); }
 
   Model model;
   View<Vec, 2> vectors;
-  View<const Norms, 0> norms;
-  View<const double, 0> curvature, next_residual;
   View<Progress, 0> progress;
 };
 

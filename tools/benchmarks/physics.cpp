@@ -123,11 +123,8 @@ void drape() {
     verify(heights.back() < 0.4 && std::abs(heights.back() - heights[0]) < 1e-3, "the cloth");
     return us / 1e3;
   };
-  const double stream = second(Engine::stream);
-  report_speedup("cloth frame, 128^2, in a Graph / on a stream", "ms",
-                 {second(Engine::graph), stream});
-  report_speedup("cloth frame, 128^2, in Fuse / on a stream", "ms",
-                 {second(Engine::fused), stream});
+  report("cloth frame, 128^2, as one kernel / a kernel a step", "ms",
+         {second(Engine::fused), second(Engine::stream)});
 }
 
 }  // namespace
