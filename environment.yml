@@ -12,6 +12,7 @@ dependencies:
   - cuda-cuobjdump
   - cuda-nvdisasm
   - cuda-sanitizer-api
+  - libcusparse-dev
   - gxx_linux-64=14
   - cmake
   - ninja

@@ -121,5 +121,7 @@ void physics();
 void small_steps();
 void soak();
 void solver();
+void sparse();
+void worlds();
 
 }  // namespace bench

@@ -125,12 +125,58 @@ void nested(StreamView s) {
          {Target::none, 0, 2});
 }
 
+/// A binary tree, in which node k has the children 2k and 2k + 1 and notes its own depth.
+struct Tree {
+  template <class Push>
+  __device__ void visit(int node, const Push& push) const {
+    depths[node] = depths[node / 2] + 1;
+    for (int below = 2 * node; below < min(2 * node + 2, nodes); ++below) push(below);
+  }
+
+  int* depths;
+  int nodes;
+};
+
+__global__ void descend(Tree tree, int node) {
+  tree.visit(node, [&](int below) { descend<<<1, 1, 0, cudaStreamFireAndForget>>>(tree, below); });
+}
+
+/// Returns the times of a `Recurse` and, if the tree is within the pending-launch limit, of
+/// launches.
+Pair recursion(StreamView s, int nodes) {
+  DeviceBuffer<int> depths(nodes);
+  AppendList<int> list(nodes);
+  const Tree tree{depths.data(), nodes};
+  const auto sample = [&](auto enqueue) {
+    return [&, enqueue] {
+      list.clear(s);
+      on(s).then(Fill{depths, 0}).synchronize();
+      const double us = wall(s, enqueue)();
+      const std::vector<int> all = depths.to_host(s);
+      for (unsigned k = 1; k < all.size(); ++k)
+        verify(all[k] == static_cast<int>(std::bit_width(k)), "a tree");
+      return us;
+    };
+  };
+  const Sequence steps{Once{[l = list.view()] __device__ { l.push(1); }},
+                       Recurse{list, [tree, l = list.view()] __device__(int i) {
+                                 tree.visit(l(i), [&](int below) { l.push(below); });
+                               }}};
+  const auto ours = sample([&] { steps(s); });
+  if (nodes > 2048) return {medians(15, ours)[0], 0};
+  return compare(15, ours, sample([&] { descend<<<1, 1, 0, s>>>(tree, 1); }));
+}
+
 }  // namespace
 
 void device_launches() {
   const Stream stream = Stream::non_blocking();
   relays(stream);
   nested(stream);
+  const Pair tree = recursion(stream, 2048);
+  report_speedup("Recurse, 2,047 nodes / fire-and-forget launches", "us", tree, at_least(20));
+  report("ten times the nodes: time", "us", {recursion(stream, 20'480).library, tree.library},
+         at_most(11));
 }
 
 }  // namespace bench

@@ -72,6 +72,7 @@ int main(int argc, char** argv) try {
                                   {"boxes", bench::boxes},       {"small", bench::small_steps},
                                   {"memory", bench::memory},     {"algorithms", bench::algorithms},
                                   {"chains", bench::chains},     {"solver", bench::solver},
+                                  {"worlds", bench::worlds},     {"sparse", bench::sparse},
                                   {"physics", bench::physics},   {"device", bench::device_launches},
                                   {"soak", bench::soak},         {"build", bench::build_time}};
   CLI::App app{"Measures muda_like against hand-written CUDA"};

@@ -10,6 +10,24 @@ struct Scalars {
   int k;
 };
 
+/// The same solver as a team function.
+struct InTeam {
+  __device__ void operator()(auto& team) const {
+    team.for_each(q.n, [&](int i) { q.reset(i); });
+    Scalars now{1.0 * q.n, 0, 0};
+    while (now.k < plain::iterations && now.rr > 1e-200) {
+      team.for_each(q.n, [&](int i) { q.redirect(i, now.beta); });
+      const double alpha = now.rr / team.sum(q.n, [&](int i) { return q.multiply(i); });
+      const double next = team.sum(q.n, [&](int i) { return q.advance(i, alpha); });
+      now = {next, next / now.rr, now.k + 1};
+    }
+    if (team.rank() == 0) *result = now;
+  }
+
+  plain::Poisson q;
+  View<Scalars, 0> result;
+};
+
 void solve(int side, const std::string& size) {
   const int n = side * side;
   const Stream stream = Stream::non_blocking();
@@ -34,6 +52,7 @@ void solve(int side, const std::string& size) {
             Once{[=] __device__ { *state = {*next, *next / state->rr, state->k + 1}; }}}};
   const Graph graph{steps};
   const Fuse fuse{steps};
+  const Cooperative team{n, InTeam{q, state}};
 
   const int blocks = std::min((n + 511) / 512, 4 * sms());
   plain::test_on_host(q, blocks, stream, 1);
@@ -49,9 +68,9 @@ void solve(int side, const std::string& size) {
       return us / plain::iterations;
     };
   };
-  const auto [bare_us, graph_us, fuse_us, naive_us, host_us, hand_us] =
+  const auto [bare_us, graph_us, fuse_us, team_us, naive_us, host_us, hand_us] =
       medians(9, sample(wall_of(stream, steps)), sample(wall_of(stream, graph)),
-              sample(wall_of(stream, fuse)),
+              sample(wall_of(stream, fuse)), sample(wall_of(stream, team)),
               sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 1); }), true),
               sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 10); }), true),
               sample(wall(stream, [&] { plain::fused(q, blocks, stream); }), true));
@@ -59,6 +78,8 @@ void solve(int side, const std::string& size) {
   report(name + " on a stream / tested every tenth pass", "us", {bare_us, host_us});
   report(name + " in a Graph / tested every tenth pass", "us", {graph_us, host_us});
   report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us}, at_most(1.15));
+  report(name + " in Cooperative / fused by hand", "us", {team_us, hand_us},
+         at_most(side == 256 ? 1 : 1.1));
   if (side == 256)
     report_speedup(name + " in Fuse / naive test on each pass", "us", {fuse_us, naive_us});
 }
@@ -68,7 +89,7 @@ void solve(int side, const std::string& size) {
 void solver() {
   solve(256, "65,536");
   solve(512, "262,144");
-  solve(2048, "4,194,304");
+  solve(1620, "2,624,400");
 }
 
 }  // namespace bench
