@@ -15,6 +15,10 @@ struct CountDown {
 /// A `Repeat` in a fused kernel. `Pass` holds the parts of its steps.
 template <class Pass>
 struct RepeatPart : Pass {
+  [[nodiscard]] std::int64_t width()
+      const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
+    return n > 0 ? Pass::width() : 1;
+  }
   __device__ __forceinline__ void run(auto& team) const {
 #pragma unroll 1
     for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);

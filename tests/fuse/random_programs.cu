@@ -43,6 +43,38 @@ struct Term : Operation {
 struct Stir : Operation {
   __host__ __device__ void operator()() const { scalar() = scalar() * 5 + array(0)[n / 2] + 1; }
 };
+/// A sum and a loop in a team. It serves `Cooperative`, and as world 0 of `teams`.
+struct InTeam : Operation {
+  __device__ void operator()(auto& team, int /*world*/ = 0) const {
+    const unsigned total = team.sum(n, Term{*this});
+    team.for_each(n, [&](int i) { array(0)[i] += array(1)[n - 1 - i] + total; });
+    team.once(Stir{*this});
+  }
+};
+struct RowTerm : Operation {
+  __host__ __device__ unsigned operator()(int row, int k) const {
+    return array(1)[k] * salt + row + scalar();
+  }
+};
+/// Item `i` of a binary tree of `n` nodes holds its node, and adds its parent's value to its own.
+struct Descend : Operation {
+  __device__ void operator()(int i) const {
+    const int node = list(i);
+    for (int child = 2 * node; child < min(2 * node + 2, n); ++child) list.push(child);
+    array(0)[node] += array(0)[node / 2] * 3;
+  }
+  AppendView<int> list;
+};
+struct Plant {
+  __device__ void operator()() const {
+    // The count is the first of the list's counters, and no library step can yet clear it in a
+    // Fuse.
+    *const_cast<unsigned long long*>(list.count().data()) = 0;
+    if (n > 1) list.push(1);
+  }
+  AppendView<int> list;
+  int n;
+};
 struct Coin : Operation {
   __host__ __device__ bool operator()() const {
     return (scalar() + array(0)[n / 2] + salt) % 3 != 0;
@@ -71,7 +103,18 @@ struct Part {
 template <class S>
 Part(S, Model) -> Part<S>;
 
+/// Rows of uneven lengths, many of them empty, that together have fewer items than an array.
+std::vector<int> row_starts() {
+  std::vector<int> starts{0};
+  for (int row = 0; row < 8193; ++row)
+    starts.push_back(starts.back() + (row == 40 ? 9000 : row % 3 * (row % 23)));
+  return starts;
+}
+
 struct Machine {
+  std::vector<int> starts = row_starts();
+  DeviceBuffer<int> device_starts{starts};
+  AppendList<int> list{1000};
   Stream stream = Stream::non_blocking();
   DeviceBuffer<unsigned> arrays{3 * longest};
   DeviceVar<unsigned> scalars[2];
@@ -90,6 +133,45 @@ class Builder {
   }
 
   [[nodiscard]] int reach() const { return sizes[sizes_ - 1] + 1; }
+
+  /// Returns a block with the steps of teams around it. They run in only some programs, since a
+  /// `SegmentedSum` makes a fused kernel span the GPU.
+  auto program() {
+    const auto [joint, joint_model] = pick();
+    const Model in_team = [op = joint_model] {
+      unsigned total = 0;
+      for (int i = 0; i < op.n; ++i) total += Term{op}(i);
+      for (int i = 0; i < op.n; ++i) op.array(0)[i] += op.array(1)[op.n - 1 - i] + total;
+      Stir{op}();
+    };
+    const auto [rows, rows_model] = pick();
+    const int count = std::min(rows.n, 8193);
+    const Part segmented{
+        SegmentedSum{count, m_.device_starts, RowTerm{rows}, View{rows.array(0), count}},
+        Model{[op = RowTerm{rows_model}, count, &starts = m_.starts] {
+          for (int row = 0; row < count; ++row) {
+            op.array(0)[row] = 0;
+            for (int k = starts[row]; k < starts[row + 1]; ++k) op.array(0)[row] += op(row, k);
+          }
+        }}};
+    auto [tree, tree_model] = pick();
+    tree.n = tree_model.n = std::min(tree.n, 1000);
+    const Part recursed{
+        Sequence{Once{Plant{m_.list, tree.n}}, Recurse{m_.list, Descend{tree, m_.list}}},
+        Model{[op = tree_model] {
+          for (int node = 1; node < op.n; ++node) op.array(0)[node] += op.array(0)[node / 2] * 3;
+        }}};
+    auto before = sometimes(segmented);
+    auto middle = block<2>();
+    auto after = sometimes(recursed);
+    if constexpr (forks) {
+      return all(before, middle, after,
+                 sometimes(Part{ParallelFor{teams<64>(1), InTeam{joint}}, in_team}));
+    } else {
+      return all(before, middle, after,
+                 sometimes(Part{Cooperative{joint.n, InTeam{joint}}, in_team}));
+    }
+  }
 
   template <int depth>
   auto block() {
@@ -192,9 +274,9 @@ class Builder {
 void check_program(Machine& m, unsigned seed) {
   Builder<false> plain{m, seed};
   Builder<false> other{m, seed, true};
-  const auto fusable = plain.block<2>();
-  const auto resized = other.block<2>();
-  const auto forked = Builder<true>{m, seed}.block<2>();
+  const auto fusable = plain.program();
+  const auto resized = other.program();
+  const auto forked = Builder<true>{m, seed}.program();
   const int reach = std::max(plain.reach(), other.reach());
   std::vector<unsigned> got(3 * reach + 2);
   // Each engine starts from the state that the one before left.

@@ -22,6 +22,26 @@ TEST_CASE("Eigen's fixed-size types are elements and sums under each engine") {
   check(Fuse{steps});
 }
 
+TEST_CASE("teams and rows add Eigen's matrices") {
+  using Matrix = Eigen::Matrix3d;
+  const Stream stream;
+  const Matrix one = Matrix::Identity();
+  const DeviceBuffer<int> starts(std::vector{0, 0, 70'000});
+  DeviceBuffer<Matrix> sums(5);
+  const auto out = sums.view();
+  const auto add = [=] __device__(auto& team, int which) {
+    const Matrix sum = team.sum(70'000, [&](int) { return one; });
+    team.once([&] { out(which) = sum; });
+  };
+  on(stream).then(SegmentedSum{2, starts, [one] __device__(int, int) { return one; }, out},
+                  ParallelFor{teams<16>(Region{{2, 3}}), add},
+                  ParallelFor{teams<512>(Region{{3, 4}}), add},
+                  Cooperative{70'000, [=] __device__(auto& team) { add(team, 4); }});
+  const std::vector<Matrix> all = sums.to_host(stream);
+  CHECK(all[0].isZero());
+  for (int i = 1; i < 5; ++i) CHECK((all[i] == 70'000 * one));
+}
+
 TEST_CASE("Eigen's boxes are elements") {
   const Eigen::AlignedBox3f unit{Eigen::Vector3f::Zero(), Eigen::Vector3f::Ones()};
   const DeviceBuffer<Eigen::AlignedBox3f> boxes(std::vector(3, unit));
