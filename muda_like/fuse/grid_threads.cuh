@@ -100,7 +100,8 @@ class GridThreads {
     phase_ = Phase::working;
   }
 
-  /// Afterwards all of block 0 sees the earlier writes.
+  /// Unless the leader has worked alone since the last barrier, all of block 0 then sees the
+  /// writes.
   __device__ void sync_for_leader() {
     if (phase_ == Phase::working || phase_ == Phase::released) {
       __syncthreads();

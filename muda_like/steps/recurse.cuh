@@ -24,12 +24,16 @@ struct RecursePart {
     std::int64_t first, past;
   };
 
-  [[nodiscard]] std::int64_t width() const { return capacity; }
+  /// Past one block, it asks for enough threads to get the largest blocks.
+  [[nodiscard]] std::int64_t width() const {
+    return capacity <= fused_threads ? capacity : clamp(capacity, 8 * fused_threads, INT64_MAX);
+  }
 
   __device__ __forceinline__ void run(auto& team) const {
     const bool leads = blockIdx.x == 0;
     auto* const announced = reinterpret_cast<Level*>(team.spare_memory().data());
     team.sync_for_leader();
+    if (leads) __syncthreads();  // The leader may have worked alone since the last barrier.
     note_step(where);
     for (Level level{0, 0};;) {
       if (leads) {
