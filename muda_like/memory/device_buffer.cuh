@@ -194,8 +194,9 @@ class DeviceBuffer {
     const View<U, Rank> whole{first, extent, name_, where};
     if (whole.size() > size()) {
       detail::raise(where,
-                    detail::format("an extent of %lld elements does not fit a buffer of %lld",
-                                   whole.size(), size()));
+                    name_.text().chars +
+                        detail::format(": an extent of %lld elements does not fit a buffer of %lld",
+                                       whole.size(), size()));
     }
     return whole;
   }
