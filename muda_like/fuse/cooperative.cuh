@@ -18,6 +18,10 @@ struct CooperativePart {
   Where where;
 };
 
+/// A team function keeps its scalars in registers.
+template <class F>
+inline constexpr int least_blocks<UserPart<CooperativePart<F>>> = 1;
+
 }  // namespace detail
 
 /// A step that calls `f(team)` in every thread of one team, which is as wide as `width` items can
@@ -34,7 +38,7 @@ class [[nodiscard]] Cooperative : public detail::KernelStep<Cooperative<F>> {
 
   void operator()(StreamView stream) const {
     const char* const name = name_of(*this);
-    detail::launch_fused(detail::parts_of(*this), stream, name != nullptr ? name : "Cooperative",
+    detail::launch_fused(detail::part_of(*this), stream, name != nullptr ? name : "Cooperative",
                          this->where_.as_run());
   }
 

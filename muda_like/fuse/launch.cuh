@@ -5,9 +5,14 @@
 
 namespace muda_like::detail {
 
+/// 1 for a program that is better off with all the registers of a multiprocessor than with a second
+/// block on it, and 0 to leave that to the compiler.
+template <class Program>
+inline constexpr int least_blocks = 0;
+
 /// The fused kernel. `program` holds the parts of all the steps.
 template <class Program>
-__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads, least_blocks<Program>)
     fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
 #ifdef __CUDA_ARCH__
   Team team{GridThreads{kind, state}};

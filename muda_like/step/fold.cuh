@@ -131,7 +131,7 @@ struct ColumnFold {
 // A debug build inlines nothing, and the linker refuses a callee that needs more registers than the
 // bounds of its kernel allow. Such kernels get the block size that their registers permit instead.
 #ifdef __CUDACC_DEBUG__
-#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(threads)
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...)
 #else
-#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(threads) __launch_bounds__(threads)
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...) __launch_bounds__(__VA_ARGS__)
 #endif
