@@ -49,6 +49,27 @@ class alignas(128) Signal {
   unsigned word_;
 };
 
+/// A small value and a number that tells it from an older one, which one access reads or writes
+/// together. The first 16 bytes of a small `DeviceVar` are one too.
+struct alignas(16) Versioned {
+  __device__ void store(Versioned next) {
+    asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
+                 :
+                 : "l"(this), "l"(next.bits), "l"(next.version)
+                 : "memory");
+  }
+  [[nodiscard]] __device__ Versioned load() const {
+    Versioned now{};
+    asm volatile("{ .reg .b128 v; ld.relaxed.gpu.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
+                 : "=l"(now.bits), "=l"(now.version)
+                 : "l"(this)
+                 : "memory");
+    return now;
+  }
+
+  std::uint64_t bits, version;
+};
+
 /// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
 
@@ -65,6 +86,7 @@ struct alignas(256) GridBarrierState {
 
   Signal ready, greeted;  ///< These two are used only at the start.
   Signal arrived, released;
+  Versioned sent[fused_threads];  ///< Each block's share of a fold that only the leader needs.
 };
 
 /// All the threads of a cluster or a cooperative grid, as step/team.cuh describes them.
@@ -83,6 +105,7 @@ class GridThreads {
       do state->ready.store_release(1);
       while (state->greeted.load_acquire() != gridDim.x - 1);
     } else if (threadIdx.x == 0) {
+      state->sent[blockIdx.x].store({0, UINT64_MAX});
       state->ready.store_relaxed(0);
       state->ready.wait_for(1);
       state->greeted.increment_release();
@@ -131,21 +154,25 @@ class GridThreads {
 
   template <class T, class Op, class Result>
   __device__ void fold_into(const Result& result, const T& value, int valid, const Op& op) {
-    const bool each_stores = can_store_once<T> && result.is_in_cell;
-    auto* const cell = reinterpret_cast<volatile Versioned*>(result.address);
-    Versioned old{};
-    if (each_stores && threadIdx.x == 0) old.version = cell->version;
-    const T* const shares = publish(value, valid, op);
-    each_stores ? barrier(true) : arrive(blockIdx.x == 0);
-    phase_ = each_stores ? Phase::folded : Phase::leader_only;
-    if (!each_stores && blockIdx.x != 0) return;
-    if (each_stores && threadIdx.x == 0) old.bits = cell->bits;
     const int blocks = valid_blocks(valid);
-    const T total = block_.fold_for_leader(share_of(shares, blocks, value), blocks, op);
-    if (threadIdx.x == 0)
-      each_stores ? store_once(cell, old, result.finish(total))
-                  : void(*result.address = result.finish(total));
-    if (each_stores) __syncthreads();
+    if (can_store_once<T> && result.is_for_all) {
+      auto* const cell = reinterpret_cast<volatile Versioned*>(result.address);
+      Versioned old{};
+      if (threadIdx.x == 0) old.version = cell->version;
+      const T* const shares = publish(value, valid, op);
+      barrier(true);
+      if (threadIdx.x == 0) old.bits = cell->bits;
+      const T total = block_.fold_for_leader(share_of(shares, blocks, value), blocks, op);
+      if (threadIdx.x == 0) store_once(cell, old, result.finish(total));
+      __syncthreads();
+      phase_ = Phase::folded;
+      return;
+    }
+    phase_ = Phase::leader_only;
+    const T share = gather(value, valid, op);
+    if (blockIdx.x != 0) return;
+    const T total = block_.fold_for_leader(share, blocks, op);
+    if (threadIdx.x == 0) *result.address = result.finish(total);
   }
 
   /// Returns device memory that a part may use until the next part begins.
@@ -157,11 +184,6 @@ class GridThreads {
   /// Who may have written since the last barrier: nobody, any thread, or the leader alone. After a
   /// fold nobody has either, and the leader knows that all blocks have arrived.
   enum class Phase : std::uint8_t { released, working, leader_only, folded };
-
-  /// The first 16 bytes of a `DeviceVar` whose value is small.
-  struct Versioned {
-    std::uint64_t bits, version;
-  };
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   template <class T>
@@ -200,6 +222,32 @@ class GridThreads {
     const T share = block_.fold_for_leader(value, valid_in_block(valid), op);
     if (threadIdx.x == 0) new (set + blockIdx.x) T(share);
     return set;
+  }
+
+  /// Announces this block's arrival, and returns the share of block `b` to thread `b` of block 0.
+  /// The leader sees all earlier writes after that block's next barrier. A small share is sent with
+  /// the number of the barrier by a relaxed store, so block 0 can fold it while it still waits.
+  template <class T, class Op>
+  __device__ T gather(const T& value, int valid, const Op& op) {
+    if constexpr (sizeof(T) > sizeof(std::uint64_t)) {
+      const T* const shares = publish(value, valid, op);
+      arrive(blockIdx.x == 0);
+      return blockIdx.x == 0 ? share_of(shares, valid_blocks(valid), value) : value;
+    } else {
+      T share = block_.fold_for_leader(value, valid_in_block(valid), op);
+      Versioned sent{0, arrivals_ += gridDim.x};
+      memcpy(&sent.bits, static_cast<const void*>(&share), sizeof(T));
+      if (threadIdx.x == 0) state_->sent[blockIdx.x].store(sent);
+      if (threadIdx.x == blockDim.x - 1) {  // The first threads are busy with the fold.
+        state_->arrived.increment_release();
+        if (blockIdx.x == 0) state_->arrived.wait_for(arrivals_);
+      }
+      if (blockIdx.x != 0 || threadIdx.x == 0 || threadIdx.x >= gridDim.x) return share;
+      do sent = state_->sent[threadIdx.x].load();
+      while (sent.version != arrivals_);
+      memcpy(static_cast<void*>(&share), &sent.bits, sizeof(T));
+      return share;
+    }
   }
 
   template <class T>

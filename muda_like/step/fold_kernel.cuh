@@ -61,7 +61,7 @@ struct Fold {
     [[nodiscard]] __device__ T finish(const T& total) const { return fold.finish(n, total); }
 
     T* address;
-    bool is_in_cell;
+    bool is_for_all;  ///< It is in a `ReductionCell`, and all threads may be about to read it.
     std::int64_t n;
     const Fold& fold;
   };
@@ -74,7 +74,7 @@ struct Fold {
     const T share = detail::with_flat(range, term, [&](const auto& flat) {
       return detail::fold_share<false>(n, team.rank(), team.size(), flat, op, init);
     });
-    team.fold_into(Destination{result.data(), is_in_cell, n, *this}, share,
+    team.fold_into(Destination{result.data(), is_in_cell && !team.leader_is_next, n, *this}, share,
                    static_cast<int>(min_of(n, team.size())), op);
   }
 };

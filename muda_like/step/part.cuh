@@ -51,6 +51,10 @@ UserPart<P> adapt(const P& part) {
   return {part};
 }
 
+/// True for a part that says that it begins with work for the leader alone.
+template <class P>
+concept BeginsWithLeader = P::begins_with_leader;
+
 template <class Positions, class... P>
 struct PartTuple;
 
@@ -63,7 +67,8 @@ struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... 
     return most;
   }
   __device__ __forceinline__ void run([[maybe_unused]] auto& team) const {
-    (Slot<position, P>::value.run(team), ...);
+    [[maybe_unused]] const bool by_leader[] = {BeginsWithLeader<P>..., team.leader_is_next};
+    ((team.leader_is_next = by_leader[position + 1], Slot<position, P>::value.run(team)), ...);
   }
 };
 

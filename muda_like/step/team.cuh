@@ -122,6 +122,8 @@ class Team : public Threads {
   /// True if the team is one block with a thread for each item of the running part. The compiler
   /// knows the value, and then leaves out the loop and the check of the count.
   bool is_wide_enough = false;
+  /// A hint that what follows the running part is work for the leader alone.
+  bool leader_is_next = false;
   char* shared_memory = nullptr;
   unsigned shared_bytes = 0, shared_used = 0;
 

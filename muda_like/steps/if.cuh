@@ -9,6 +9,7 @@ namespace detail {
 /// A branch in a fused kernel. `Branches` holds the parts of its two sides.
 template <class Test, class Branches>
 struct IfPart : Branches {
+  static constexpr bool begins_with_leader = true;
   __device__ __forceinline__ void run(auto& team) const {
     team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
                                : detail::element_at<1>(*this).run(team);

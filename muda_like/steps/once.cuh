@@ -12,6 +12,7 @@ __global__ void once(F f) {
 /// A `Once` in a fused kernel. The team's leader calls `f` between the two halves of a barrier.
 template <class F>
 struct OncePart {
+  static constexpr bool begins_with_leader = true;
   [[nodiscard]] static std::int64_t width() { return 1; }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync_for_leader();

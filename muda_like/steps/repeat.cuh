@@ -21,7 +21,10 @@ struct RepeatPart : Pass {
   }
   __device__ __forceinline__ void run(auto& team) const {
 #pragma unroll 1
-    for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);
+    for (std::int64_t pass = 0; pass < n; ++pass) {
+      team.leader_is_next = false;
+      Pass::run(team);
+    }
   }
 
   std::int64_t n;

@@ -52,8 +52,13 @@ void add_loop(StreamView stream, const char* label, const Test& test,
 /// A loop in a fused kernel. `Pass` holds the parts of its steps.
 template <class Test, class Pass>
 struct WhilePart : Pass {
+  static constexpr bool begins_with_leader = true;
+
   __device__ __forceinline__ void run(auto& team) const {
-    while (team.evaluate(test, where)) Pass::run(team);
+    while (team.evaluate(test, where)) {
+      team.leader_is_next = true;
+      Pass::run(team);
+    }
   }
 
   Test test;

@@ -101,8 +101,9 @@ void sparse() {
   report("sparse product, rows of 4 to 60 / cuSPARSE", "us",
          multiply(stream, rows, [](double u) { return 4 + 57 * u; }), at_most(1.5, 1));
   report("sparse product, power-law rows / cuSPARSE", "us", uneven, at_most(1.5, 1));
-  report("ten times the power-law rows: time", "us",
-         {multiply(stream, 10 * rows, power_law).library, uneven.library}, at_most(11));
+  const Pair larger = multiply(stream, 10 * rows, power_law);
+  report("ten times the power-law rows / cuSPARSE", "us", larger, at_most(1.5, 1));
+  report("ten times the power-law rows: time", "us", {larger.library, uneven.library}, at_most(11));
 }
 
 }  // namespace bench
