@@ -13,20 +13,23 @@
 
 namespace muda_like::detail {
 
+/// When a kernel lets the next one start (see runtime/overlap.cuh).
+enum class Trigger { never, at_start, at_end };  // NOLINT(performance-enum-size): a byte is slower.
+
 /// How a loop is launched.
 struct LoopShape {
   std::int64_t blocks, threads;
   std::int64_t each;  ///< The most items that one thread takes.
-  bool triggers;      ///< Whether a thread that is done lets the next kernel start.
+  Trigger trigger;
 };
 
 /// Chooses the shape for `n` items and at most `most_each` of them for a thread. `threads` is the
 /// user's block size or 0.
 ///
 /// Starting a block takes about 2 ns, and twice that if it triggers the next kernel. A light body
-/// therefore gets larger blocks as the count grows, and then several items for each thread.
-/// Triggering any sooner than at the end usually loses, because the waiting kernel competes with
-/// this one.
+/// therefore gets larger blocks as the count grows, and then several items for each thread. With
+/// few blocks, a trigger at the start usually loses, because waiting kernels pile up and leave this
+/// one's blocks unevenly spread.
 __host__ __device__ inline LoopShape shape_loop(std::int64_t n, std::int64_t most_each,
                                                 std::int64_t threads, const KernelProperties& gpu) {
   const bool light = gpu.registers <= 32;
@@ -37,13 +40,14 @@ __host__ __device__ inline LoopShape shape_loop(std::int64_t n, std::int64_t mos
     threads = is_middling ? 512 : gpu.registers > 64 || waves > 4 ? 128 : 256;
   }
   const std::int64_t blocks = ceil_div(n, threads * each);
-  return {blocks, threads, each, 2 * blocks <= 3 * gpu.sms || (threads >= 512 && waves <= 2)};
+  if (threads >= 512 && waves <= 2) return {blocks, threads, each, Trigger::at_start};
+  return {blocks, threads, each, 2 * blocks <= 3 * gpu.sms ? Trigger::at_end : Trigger::never};
 }
 
 /// A kernel's one argument. The driver records and updates one argument faster than five.
 template <class Range, class F>
 struct Loop {
-  int triggers;  // A `bool` would take one more instruction to test.
+  Trigger trigger;
   Range range;
   F f;
   std::int64_t each;  ///< The items of each thread in `strided_runs`.
@@ -56,10 +60,10 @@ __global__ void one_each(Loop<Range, F> loop) {
   const auto n = static_cast<unsigned>(loop.range.load());
   if (largest<IndexOf<F>> < INT32_MAX) detail::items_for<F>(loop.range, loop.where);
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (!wait_for_previous(false) || i >= n) return;
+  if (!wait_for_previous(loop.trigger == Trigger::at_start) || i >= n) return;
   note_step(loop.where);
   detail::call_body(loop.f, static_cast<IndexOf<F>>(static_cast<int>(i)));
-  if (loop.triggers != 0) trigger_next();
+  if (loop.trigger == Trigger::at_end) trigger_next();
 #endif
 }
 
@@ -67,7 +71,7 @@ template <class Range, class F>
 __global__ void strided_runs(Loop<Range, F> loop) {
 #ifdef __CUDA_ARCH__
   // The arithmetic below can overlap the previous kernel, unless it has to read the count first.
-  if (Range::on_device && !wait_for_previous(false)) return;
+  if (Range::on_device && !wait_for_previous(loop.trigger == Trigger::at_start)) return;
   using Counter = CounterFor<IndexOf<F>>;
   const auto n = static_cast<Counter>(detail::items_for<F>(loop.range, loop.where));
   const Counter each =
@@ -75,7 +79,7 @@ __global__ void strided_runs(Loop<Range, F> loop) {
   const Counter span = each * blockDim.x;
   const Counter first = blockIdx.x * span + threadIdx.x;
   const Counter last = min(n, (blockIdx.x + 1) * span);
-  if (!Range::on_device && !wait_for_previous(false)) return;
+  if (!Range::on_device && !wait_for_previous(loop.trigger == Trigger::at_start)) return;
   note_step(loop.where);
 #pragma unroll 1
   for (Counter i = first; i < last; i += blockDim.x) {
@@ -94,7 +98,7 @@ __global__ void march(Loop<Columns<Rank>, F> loop) {
   const Counter number = block * blockDim.x + threadIdx.x;
   const auto column = loop.range.column(number);
   const bool has_column = number < static_cast<Counter>(loop.range.count());
-  if (!wait_for_previous(false) || !has_column) return;
+  if (!wait_for_previous(loop.trigger == Trigger::at_start) || !has_column) return;
   note_step(loop.where);
   Counter layer = column.first.along[Rank - 1];
 #pragma unroll 1
@@ -107,7 +111,7 @@ __global__ void march(Loop<Columns<Rank>, F> loop) {
     box.call(loop.f, point);
     layer += column.step;
   } while (layer < column.past);
-  if (loop.triggers != 0) trigger_next();
+  if (loop.trigger == Trigger::at_end) trigger_next();
 #endif
 }
 
@@ -151,7 +155,7 @@ __host__ __device__ void launch_loop(Config& config, const Range& range, const F
   }
   config.grid = shape.blocks;
   config.block = shape.threads;
-  detail::launch(config, kernel, {shape.triggers, range, f, shape.each, config.where});
+  detail::launch(config, kernel, {shape.trigger, range, f, shape.each, config.where});
 }
 
 template <int Rank, class F>
@@ -165,7 +169,7 @@ __host__ __device__ void launch_loop(Config& config, const Box<Rank>& box, const
   const std::int64_t rows = ceil_div(blocks, INT32_MAX);
   config.grid = {ceil_div(blocks, rows), rows};
   config.block = shape.threads;
-  detail::launch(config, kernel, {shape.triggers, columns, f, 0, config.where});
+  detail::launch(config, kernel, {shape.trigger, columns, f, 0, config.where});
 }
 
 }  // namespace muda_like::detail
