@@ -93,6 +93,7 @@ __host__ __device__ Message problem_with(const Region<Rank>& region) {
   for (int axis = 0; axis < Rank; ++axis) {
     const std::int64_t lo = region.lo(axis);
     const std::int64_t hi = region.hi(axis);
+    if (hi < lo && lo == 0) return problem_with(Extent{hi});
     if (hi < lo) {
       return {"the bounds [%lld, %lld) of axis %lld give a size that is negative", lo, hi, axis};
     }

@@ -18,7 +18,7 @@ using WordOf = std::conditional_t<
                            std::conditional_t<bytes == 2, std::uint16_t, std::uint8_t>>>>;
 
 template <class T>
-inline constexpr int words_in = sizeof(T) / sizeof(WordOf<T>);
+inline constexpr int words_in = sizeof(T) / alignof(WordOf<T>);
 
 /// A strided view whose first index counts words, from 0 on every axis.
 template <class T, int Rank>

@@ -105,8 +105,8 @@ class Team : public Threads {
   /// Calls the body `f` for this thread's share of the items of `range`, with no barrier.
   template <class Range, class F>
   __device__ __forceinline__ void share(const Range& range, const F& f, const Where& where) const {
-    if (!Range::is_box && is_wide_enough)
-      __builtin_assume(static_cast<std::uint64_t>(range.load()) <= 1024);
+    const auto unchecked = static_cast<std::uint64_t>(range.load());
+    if (!Range::is_box && is_wide_enough) __builtin_assume(unchecked <= 1024);
     const std::int64_t count = detail::items_for<F>(range, where);
     detail::with_flat(range, f, [&]<class Flat>(const Flat& flat) {
       using Counter = CounterFor<IndexOf<Flat>>;

@@ -20,7 +20,7 @@ struct Pattern {
   Pattern(const T& value, std::size_t lead) {
     const auto* const from = reinterpret_cast<const unsigned char*>(&value);
     auto* const to = reinterpret_cast<unsigned char*>(words_);
-    for (std::size_t i = 0; i < sizeof words_; ++i)
+    for (std::size_t i = 0; i < words * sizeof(Word); ++i)
       to[i] = from[(i + sizeof(T) - lead % sizeof(T)) % sizeof(T)];
   }
 

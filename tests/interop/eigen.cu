@@ -30,10 +30,10 @@ TEST_CASE("teams and rows add Eigen's matrices") {
   DeviceBuffer<Matrix> sums(5);
   const auto out = sums.view();
   const auto add = [=] __device__(auto& team, int which) {
-    const Matrix sum = team.sum(70'000, [&](int) { return one; });
+    const Matrix sum = team.sum(70'000, [&](int) { return Matrix{one}; });
     team.once([&] { out(which) = sum; });
   };
-  on(stream).then(SegmentedSum{2, starts, [one] __device__(int, int) { return one; }, out},
+  on(stream).then(SegmentedSum{2, starts, [one] __device__(int, int) { return Matrix{one}; }, out},
                   ParallelFor{teams<16>(Region{{2, 3}}), add},
                   ParallelFor{teams<512>(Region{{3, 4}}), add},
                   Cooperative{70'000, [=] __device__(auto& team) { add(team, 4); }});

@@ -20,7 +20,7 @@ struct Shape {
 
 template <class F>
 __device__ void call(const F& f, unsigned x, unsigned y, unsigned z) {
-  if constexpr (std::is_invocable_v<F, int, int>) {
+  if constexpr (requires { f(0, 0); }) {
     f(static_cast<int>(x), static_cast<int>(z));
   } else {
     f(static_cast<int>(x), static_cast<int>(y), static_cast<int>(z));
