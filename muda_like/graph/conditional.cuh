@@ -96,6 +96,7 @@ class Conditional {
   }
 
   /// Describes what keeps a recording from being a body, or returns null if nothing does.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   static const char* obstacle(const Recording& body, Where where) {
     if (body.swaps != 0) return "a swap of owners on the host, which no replay would repeat,";
     if (body.forbidden != nullptr) return body.forbidden;

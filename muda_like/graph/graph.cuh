@@ -169,10 +169,12 @@ class [[nodiscard]] Graph {
     };
   }
 
+  MUDA_LIKE_DETAIL_ON_DEMAND
   Graph(bool for_device, const detail::GraphSteps& steps) : steps_{steps} {
     replace(for_device, steps);
   }
 
+  MUDA_LIKE_DETAIL_ON_DEMAND
   void replace(bool for_device, const detail::GraphSteps& steps) {
     const detail::Where where = steps.where;
     if (!recorder_) recorder_ = std::make_unique<Stream>(Stream::non_blocking({0}, where));

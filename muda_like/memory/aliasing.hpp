@@ -16,6 +16,7 @@ namespace muda_like::detail {
 class StrideSums {
  public:
   /// Lets a sum hold `stride` from `least` to `most` times. `stride` must not be negative.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   void allow(std::int64_t stride, std::int64_t least, std::int64_t most) {
     if (stride == 0 || least == most) return;
     auto term = std::find_if(terms_.begin(), terms_.end(),

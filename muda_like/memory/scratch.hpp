@@ -41,6 +41,7 @@ MUDA_LIKE_DETAIL_LOCAL inline RecentScratch& recent_scratch() {
 
 /// Returns true if all of `nodes` are among the nearest thousand that the capture's next node
 /// follows.
+MUDA_LIKE_DETAIL_ON_DEMAND
 inline bool follows(const CaptureInfo& capture, std::vector<cudaGraphNode_t> nodes, Where where) {
   constexpr auto get = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphNodeGetDependencies, _v2);
   std::vector<cudaGraphNode_t> queue{capture.nodes, capture.nodes + capture.count};
@@ -65,6 +66,7 @@ inline bool follows(const CaptureInfo& capture, std::vector<cudaGraphNode_t> nod
 class Scratch : NotCopyable {
  public:
   /// If `contents` is given, those host bytes are copied in before the constructor returns.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   Scratch(std::size_t bytes, StreamView stream, Where where, const void* contents = nullptr)
       : stream_{stream} {
     const bool capturing = stream.is_capturing(where);
@@ -129,6 +131,7 @@ class Scratch : NotCopyable {
   };
 
   /// Takes a block that an earlier step of this capture has finished with, if there is one.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   bool share(std::size_t bytes, Where where) {
     const CaptureInfo capture{stream_, where};
     // If one of these is the last reference, its release must come after the lock is given up.

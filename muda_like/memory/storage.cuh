@@ -81,15 +81,17 @@ class Storage {
   }
 
   /// Allocates `bytes` for use on `stream` alone, and leaves them uninitialized.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   Storage(std::size_t bytes, StreamView stream, Where where) : capacity_{bytes} {
     const EnqueueScope scope{stream, "a temporary", where};
     const Origin origin{scope.device(), context(scope.device(), where).generation};
     memory_ = decltype(memory_){origin};
-    temporary_ = decltype(temporary_){origin, new Temporary{bytes, origin.device, stream, where}};
+    temporary_ = decltype(temporary_){
+        origin, static_cast<StreamUser*>(new Temporary<>{bytes, origin.device, stream, where})};
   }
 
   [[nodiscard]] char* data() const {
-    return static_cast<char*>(is_temporary() ? temporary().address() : memory_.get());
+    return static_cast<char*>(is_temporary() ? temporary().address : memory_.get());
   }
   [[nodiscard]] std::size_t capacity() const { return data() != nullptr ? capacity_ : 0; }
   [[nodiscard]] int device() const { return memory_.origin().device; }
@@ -112,6 +114,7 @@ class Storage {
   }
 
   /// Returns new storage of `bytes` for any stream, uninitialized, in the order of `stream`.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   [[nodiscard]] Storage another(std::size_t bytes, StreamView stream, Where where) const {
     const DeviceScope scope = enter(stream, "an allocation", where);
     refuse_capture(stream, "an allocation", where);
@@ -122,6 +125,7 @@ class Storage {
   }
 
   /// Does that for storage that is to replace this one, and so is a temporary if this one is.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   [[nodiscard]] Storage successor(std::size_t bytes, StreamView stream, Where where) const {
     if (!is_temporary()) return another(bytes, stream, where);
     require_own_stream(stream, where);
@@ -130,6 +134,7 @@ class Storage {
 
   /// Sets the first `total` bytes in stream order: `kept` of them from `from`, and the rest to
   /// zero.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   void start_with(const Storage& from, std::size_t kept, std::size_t total, StreamView stream,
                   Where where) {
     const DeviceScope scope = enter(stream, "a write", where);
@@ -137,6 +142,7 @@ class Storage {
   }
 
   /// Frees the memory in stream order, without waiting.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   void free(StreamView stream, Where where) {
     const DeviceScope scope = enter(stream, "free", where);
     if (is_temporary()) {
@@ -158,6 +164,7 @@ class Storage {
 
   /// Writes host bytes in stream order. It has read them when it returns, and does not wait for the
   /// stream.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
     const DeviceScope scope = enter(stream, "a write", where);
     if (bytes == 0) return;
@@ -198,12 +205,12 @@ class Storage {
 
  private:
   [[nodiscard]] bool is_temporary() const { return temporary_.get() != nullptr; }
-  [[nodiscard]] const Temporary& temporary() const {
-    return *static_cast<Temporary*>(temporary_.get());
+  [[nodiscard]] const StreamUser& temporary() const {
+    return *static_cast<StreamUser*>(temporary_.get());
   }
 
   void require_own_stream(StreamView stream, Where where) const {
-    if (stream.get() == temporary().stream()) return;
+    if (stream.get() == temporary().stream) return;
     raise(where, "a temporary can grow or be freed only on the stream for which it was made");
   }
   static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream,
@@ -212,7 +219,7 @@ class Storage {
   }
 
   Owned<void*, when_idle<free_idle>> memory_;
-  Owned<void*, Temporary::drop, true> temporary_;
+  Owned<void*, drop_temporary, true> temporary_;
   std::size_t capacity_;
 };
 

@@ -11,39 +11,41 @@
 
 namespace muda_like::detail {
 
-class Temporary : NotCopyable {
+/// Frees the temporary whose `StreamUser` is at `handle`. Its device must be current.
+inline cudaError_t drop_temporary(void* handle) {
+  auto* const user = static_cast<StreamUser*>(handle);
+  return user->drop(user);
+}
+
+MUDA_LIKE_DETAIL_ON_DEMAND
+class Temporary : public StreamUser, NotCopyable {
  public:
   /// The stream's `device` must be current and have its context.
-  Temporary(std::size_t bytes, int device, StreamView stream, Where where)
-      : device_{device}, stream_{stream} {
-    if (bytes > 0 && stream.is_capturing(where)) {
-      capture_ = CaptureInfo{stream, where}.id;
-      recorded_ = std::make_unique<Scratch>(bytes, stream, where);
-      address_ = recorded_->get();
+  Temporary(std::size_t bytes, int device, StreamView order, Where where)
+      : StreamUser{nullptr, order, unlink_and_delete}, device_{device}, stream_{order} {
+    if (bytes > 0 && order.is_capturing(where)) {
+      capture_ = CaptureInfo{order, where}.id;
+      recorded_ = std::make_unique<Scratch>(bytes, order, where);
+      address = recorded_->get();
     } else if (bytes > 0) {
-      address_ = allocate(bytes, Use::temporary, device, stream, where);
+      address = allocate(bytes, Use::temporary, device, order, where);
     }
     const std::lock_guard guard{contexts[device].lock};
-    ++contexts[device].stream_users[stream].count;
-  }
-
-  [[nodiscard]] void* address() const { return address_; }
-  [[nodiscard]] cudaStream_t stream() const { return stream_; }
-
-  /// Frees the memory and deletes the `Temporary` at `handle`. Its device must be current.
-  static cudaError_t drop(void* handle) noexcept {
-    const std::unique_ptr<Temporary> it{static_cast<Temporary*>(handle)};
-    if (it->address_ != nullptr) it->free();
-    Context& owner = contexts[it->device_];
-    std::unique_lock guard{owner.lock};
-    const auto users = owner.stream_users.find(it->stream_);
-    if (--users->second.count > 0) return cudaSuccess;
-    const bool is_orphan = owner.stream_users.extract(users).mapped().is_orphan;
-    guard.unlock();
-    return is_orphan ? cudaStreamDestroy(it->stream_) : cudaSuccess;
+    older = std::exchange(contexts[device].newest_temporary, this);
   }
 
  private:
+  static cudaError_t unlink_and_delete(StreamUser* user) noexcept {
+    const std::unique_ptr<Temporary> it{static_cast<Temporary*>(user)};
+    if (it->address != nullptr) it->free();
+    std::unique_lock guard{contexts[it->device_].lock};
+    StreamUser** link = &contexts[it->device_].newest_temporary;
+    while (*link != user) link = &(*link)->older;
+    *link = user->older;
+    guard.unlock();
+    return user->owns_stream ? destroy_when_unused(user->stream) : cudaSuccess;
+  }
+
   void free() noexcept {
     // On another thread, the handle of the per-thread stream means another stream.
     const bool has_stream =
@@ -55,23 +57,22 @@ class Temporary : NotCopyable {
         if (!capturing || CaptureInfo{stream_, {}}.id != capture_) wait_for_device();
         return recorded_.reset();
       }
-      if (has_stream && !capturing) return free_in_order(address_, device_, stream_);
+      if (has_stream && !capturing) return free_in_order(address, device_, stream_);
       if (capturing) {  // The graph may use it, and a recorded free would run on every replay.
         const Origin origin{device_, contexts[device_].generation};
         using Kept = Owned<void*, when_idle<free_idle>>;
-        return keep(stream_, std::make_shared<Kept>(origin, std::exchange(address_, nullptr)), {});
+        return keep(stream_, std::make_shared<Kept>(origin, std::exchange(address, nullptr)), {});
       }
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the wait below is always safe.
     }
     wait_for_device();
-    if (!recorded_ && address_ != nullptr) free_idle(address_);
+    if (!recorded_ && address != nullptr) free_idle(address);
     recorded_.reset();
   }
 
   int device_;
   StreamView stream_;
   pthread_t thread_ = pthread_self();
-  void* address_ = nullptr;
   unsigned long long capture_ = 0;
   std::unique_ptr<Scratch> recorded_;
 };

@@ -47,11 +47,13 @@ struct Loan {
   std::size_t bytes;
 };
 
-/// The temporaries that still need a stream. If its owner has let it go, the last of them destroys
-/// it.
-struct StreamUsers {
-  std::size_t count;
-  bool is_orphan;
+/// A live temporary buffer, as a link in its device's list (see memory/temporary.hpp).
+struct StreamUser {
+  void* address;
+  cudaStream_t stream;
+  cudaError_t (*drop)(StreamUser*);
+  StreamUser* older = nullptr;
+  bool owns_stream = false;  ///< It is true once the stream's owner has let it go.
 };
 
 /// What the library keeps for one device.
@@ -70,7 +72,7 @@ struct Context {
   std::vector<RetiredGraph> retired;
   std::shared_ptr<Allocator> allocator;
   std::map<void*, Loan> loans;
-  std::map<cudaStream_t, StreamUsers> stream_users;
+  StreamUser* newest_temporary;
 };
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
@@ -124,7 +126,7 @@ inline Context& context(int device, Where where) {
     const std::lock_guard lists_guard{it.lock};
     it.retired.clear();
     it.loans.clear();
-    it.stream_users.clear();
+    it.newest_temporary = nullptr;
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
           where);

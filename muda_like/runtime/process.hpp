@@ -129,6 +129,10 @@ struct PerThread {
 
 }  // namespace muda_like::detail
 
+/// Makes a function a template, so that the standard library's templates inside it are instantiated
+/// only in files that call it. Otherwise each file that includes the library would pay for them.
+#define MUDA_LIKE_DETAIL_ON_DEMAND template <class = void>
+
 /// Marks a function through which a kernel's address passes on its way to the CUDA runtime. A
 /// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
 /// such a function with another binary's copy.

@@ -67,20 +67,17 @@ class [[nodiscard]] Copy {
     } else if constexpr (detail::is_strided<decltype(target)>) {
       copy_shape<T>(source, target, target.extent(), where);
     } else {
-      dense_.emplace(detail::flat(source), detail::flat(target), where);
-      words_.emplace(StridedView<const T>{detail::flat(source)},
-                     StridedView<T>{detail::flat(target)});
+      run_ = detail::DenseCopy<T>{detail::flat(source), detail::flat(target), where};
+      words_ = {StridedView<const T>{detail::flat(source)}, StridedView<T>{detail::flat(target)}};
     }
   }
 
-  void operator()(StreamView stream) const { dense_ ? (*dense_)(stream) : strided_(stream); }
+  void operator()(StreamView stream) const { run_(stream); }
 
   /// Returns the step's part for `Fuse`. Throws if either side is pageable host memory.
   [[nodiscard]] auto fused() const {
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every constructor sets it.
-    const detail::CopyAnyWord& body = *words_;
     return detail::Synchronized{detail::LoopPart<detail::HostCount, detail::CopyAnyWord>{
-        {{}, body.count(where_)}, body, where_.as_run()}};
+        {{}, words_.count(where_)}, words_, where_.as_run()}};
   }
 
  private:
@@ -88,13 +85,12 @@ class [[nodiscard]] Copy {
   void copy_shape(const From& from, const To& to, Extent<Rank> shape, detail::Where where) {
     const StridedView<const T, Rank> source = detail::with_shape(from, shape);
     const StridedView<T, Rank> target = detail::with_shape(to, shape);
-    strided_ = detail::StridedCopy<T, Rank>{source, target, where};
-    words_.emplace(source, target);
+    run_ = detail::StridedCopy<T, Rank>{source, target, where};
+    words_ = {source, target};
   }
 
-  std::optional<detail::DenseCopy> dense_;
-  AnyStep strided_;
-  std::optional<detail::CopyAnyWord> words_;
+  AnyStep run_;
+  detail::CopyAnyWord words_;
   detail::Where where_;
 };
 

@@ -6,10 +6,10 @@
 
 namespace muda_like::detail {
 
+template <class T>
 class DenseCopy {
  public:
-  template <class T>
-  DenseCopy(View<const std::type_identity_t<T>> source, View<T> target, Where where)
+  DenseCopy(View<const T> source, View<T> target, Where where)
       : from_{source.data()},
         to_{target.data()},
         bytes_{bytes_of<T>(source.size(), where)},

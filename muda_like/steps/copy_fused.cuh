@@ -9,6 +9,7 @@ namespace muda_like::detail {
 /// The body that copies one word.
 class CopyAnyWord {
  public:
+  CopyAnyWord() = default;
   template <class T, int Rank>
   CopyAnyWord(const StridedView<const T, Rank>& from, const StridedView<T, Rank>& to)
       : from_{reinterpret_cast<const char*>(from.data())},

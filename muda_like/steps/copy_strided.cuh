@@ -50,7 +50,7 @@ class StridedCopy {
     const Packed<T> target{to_, reaches_target, stream, where_};
     if (source.room != nullptr)
       move(from_, dense(source.room), reaches_source, stream, source.on_host);
-    DenseCopy{source.elements, target.elements, where_}(stream);
+    DenseCopy<T>{source.elements, target.elements, where_}(stream);
     if (target.room != nullptr)
       move(dense(target.room), to_, reaches_target, stream, target.on_host);
     if (target.on_host && !stream.is_capturing(where_)) {

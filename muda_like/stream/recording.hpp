@@ -139,6 +139,7 @@ inline void drop_in_callback(void* held) {
 }
 
 /// Keeps `thing` alive as long as the graph that `stream` is capturing, whoever began the capture.
+MUDA_LIKE_DETAIL_ON_DEMAND
 inline void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
   if (recording() != nullptr) return recording()->kept.push_back(std::move(thing));
   cudaGraph_t graph = CaptureInfo{stream, where}.graph;

@@ -5,14 +5,14 @@
 namespace muda_like {
 namespace detail {
 
-/// Destroys a stream of the current device, or leaves that to the last temporary that needs it.
+/// Destroys a stream of the current device, or else hands it to a temporary that still needs it.
 inline cudaError_t destroy_when_unused(cudaStream_t stream) {
   int device = 0;
   cudaGetDevice(&device);
   std::unique_lock guard{contexts[device].lock};
-  const auto users = contexts[device].stream_users.find(stream);
-  if (users != contexts[device].stream_users.end()) {
-    users->second.is_orphan = true;
+  for (StreamUser* user = contexts[device].newest_temporary; user != nullptr; user = user->older) {
+    if (user->stream != stream) continue;
+    user->owns_stream = true;
     return cudaSuccess;
   }
   guard.unlock();
