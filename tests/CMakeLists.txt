@@ -55,8 +55,6 @@ add_gpu_unit(algorithms/algorithms.cu algorithms/types.cu)
 add_gpu_unit(fuse/fuse.cu fuse/user_steps.cu)
 add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffers.cu
   memory/temporaries.cu launch/kernel.cu)
-add_gpu_unit(steps/boxes.cu steps/fill_and_copy.cu)
-add_gpu_unit(steps/teams.cu steps/segmented_sum.cu steps/recurse.cu)
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
   steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
 add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu graph/replay.cu)
@@ -87,6 +85,9 @@ include(host.cmake)
 get_directory_property(quick_targets BUILDSYSTEM_TARGETS)
 get_directory_property(quick_tests TESTS)
 
+set(all_tools TOOLS memcheck racecheck synccheck)
+add_gpu_suite(step_tests ${all_tools} SOURCES steps/boxes.cu steps/fill_and_copy.cu)
+add_gpu_suite(step_tests ${all_tools} SOURCES steps/teams.cu steps/segmented_sum.cu steps/recurse.cu)
 add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
