@@ -85,7 +85,7 @@ void launch_fused(const Program& program, StreamView stream, const char* name, W
   const EnqueueScope scope{stream, name, where};
   Config config{1, 1, stream, where, name};
   config.device = scope.device();
-  const std::int64_t width = program.width();
+  const std::int64_t width = clamp(program.width(), 1, INT64_MAX);
   if (width <= fused_threads &&
       width <= properties_of(fused_in_block<Program>, config.device, where).most_threads) {
     config.block = 32 * ceil_div(width, 32);
