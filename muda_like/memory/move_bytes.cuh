@@ -37,21 +37,39 @@ __global__ void move_bytes(Move move) {
   }
 }
 
-/// Returns the properties of that kernel. The first call loads it, which can wait for the device
-/// and needs memory, so a new owner calls this long before it is read or grown.
-MUDA_LIKE_DETAIL_LOCAL inline KernelProperties load_byte_move(int device, Where where) {
-  return properties_of(move_bytes<ByteMove>, device, where);
+/// Returns the properties of that kernel, or null if CUDA does not have it. That is so in the
+/// constructors of objects at namespace scope, and in code that was built for another GPU. The
+/// first call loads the kernel, which can wait for the device and needs memory, so a new owner
+/// calls this long before it is read or grown.
+MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties* load_byte_move(int device, Where where) {
+  try {
+    return &cached_properties_of(reinterpret_cast<const void*>(move_bytes<ByteMove>), device,
+                                 where);
+  } catch (const Error& error) {
+    const cudaError_t code = error.code();
+    if (code != cudaErrorInvalidResourceHandle && code != cudaErrorInvalidDeviceFunction &&
+        code != cudaErrorNoKernelImageForDevice)
+      throw;
+    return nullptr;
+  }
 }
 
-/// Launches that kernel on `stream`, whose `device` must be current.
+/// Enqueues the move on `stream`, whose `device` must be current.
 MUDA_LIKE_DETAIL_LOCAL inline void enqueue(ByteMove move, int device, cudaStream_t stream,
                                            Where where) {
   if (move.total == 0) return;
-  const KernelProperties properties = load_byte_move(device, where);
+  const KernelProperties* const properties = load_byte_move(device, where);
+  if (properties == nullptr) {
+    check(cudaMemcpyAsync(move.to, move.from, move.kept, cudaMemcpyDefault, stream),
+          "moving memory", where);
+    if (move.kept == move.total) return;
+    return check(cudaMemsetAsync(move.to + move.kept, 0, move.total - move.kept, stream),
+                 "moving memory", where);
+  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const bool overlaps = recording() == nullptr && has_sm90_code(properties);
+  const bool overlaps = recording() == nullptr && has_sm90_code(*properties);
   const std::int64_t chunks = ceil_div(static_cast<std::int64_t>(move.total), 16);
   const cudaLaunchConfig_t config{dim3{static_cast<unsigned>(ceil_div(chunks, 512))},
                                   dim3{static_cast<unsigned>(min_of(chunks, 512))},
@@ -60,7 +78,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void enqueue(ByteMove move, int device, cudaStream
                                   &overlap,
                                   overlaps ? 1U : 0U};
   void* arguments[] = {&move};
-  check(cudaLaunchKernelExC(&config, properties.kernel, arguments), "moving memory", where);
+  check(cudaLaunchKernelExC(&config, properties->kernel, arguments), "moving memory", where);
 }
 
 /// One of a device's slots of pinned memory, through which a small value reaches the host.

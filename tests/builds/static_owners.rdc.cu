@@ -8,6 +8,11 @@ namespace {
 // NOLINTBEGIN(bugprone-throwing-static-initialization)
 Stream stream;
 DeviceVar<int> count{1};
+const std::vector<int> grown = [] {
+  DeviceBuffer<int> buffer(std::vector{7});
+  buffer.resize(3, stream);
+  return buffer.to_host(stream);
+}();
 // NOLINTEND(bugprone-throwing-static-initialization)
 
 __global__ void add_one(View<int, 0> to) { ++*to; }
@@ -21,5 +26,5 @@ int main() {
   fixed::Kernel<1, 1, stream, parent>(2000, count);
   const bool reported = stream.synchronize_no_throw() == cudaErrorInvalidConfiguration;
   fixed::Kernel<1, 1, stream, parent>(1, count);
-  return reported && count.get(stream) == 2 ? 0 : 1;
+  return reported && count.get(stream) == 2 && grown == std::vector{7, 0, 0} ? 0 : 1;
 }
