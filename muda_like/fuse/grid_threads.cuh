@@ -94,23 +94,15 @@ class GridThreads {
  public:
   static constexpr int fixed_size = 0;
 
-  /// The state is scratch memory, which may hold anything. Block 0 clears it and then keeps saying
-  /// so until all have answered. Each other block first overwrites that signal, in case it is
-  /// stale.
+  /// The state is scratch memory, which may hold anything, so the blocks begin by clearing it.
   __device__ GridThreads(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
+    if (threadIdx.x == 0) state->sent[blockIdx.x].store({0, UINT64_MAX});
     if (rank() == 0) {
       state->greeted.store_relaxed(0);
       state->arrived.store_relaxed(0);
       state->released.store_relaxed(0);
-      do state->ready.store_release(1);
-      while (state->greeted.load_acquire() != gridDim.x - 1);
-    } else if (threadIdx.x == 0) {
-      state->sent[blockIdx.x].store({0, UINT64_MAX});
-      state->ready.store_relaxed(0);
-      state->ready.wait_for(1);
-      state->greeted.increment_release();
     }
-    __syncthreads();
+    kind == BarrierKind::cluster ? barrier(false) : greet();
   }
 
   [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
@@ -208,6 +200,21 @@ class GridThreads {
           : "l"(cell), "l"(old.bits), "l"(old.version), "l"(bits), "l"(old.version + 1)
           : "memory");
     }
+  }
+
+  /// Stands in for a grid's first barrier, whose counter is not yet known to be clear. Block 0
+  /// keeps saying that it is until all have answered. Each other block first overwrites that
+  /// signal, in case it is stale.
+  __device__ void greet() const {
+    if (rank() == 0) {
+      do state_->ready.store_release(1);
+      while (state_->greeted.load_acquire() != gridDim.x - 1);
+    } else if (threadIdx.x == 0) {
+      state_->ready.store_relaxed(0);
+      state_->ready.wait_for(1);
+      state_->greeted.increment_release();
+    }
+    __syncthreads();
   }
 
   [[nodiscard]] __device__ char* shares(unsigned set) const {
