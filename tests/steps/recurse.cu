@@ -27,6 +27,7 @@ TEST_CASE("Recurse visits each item once and after the call that pushed it") {
   const Stream stream;
   for (const int children : {1, 2}) {
     for (const int nodes : sizes({2, 700, 5000, children == 1 ? 20'000 : 1'500'000})) {
+      if (sanitized() && children == 1 && nodes > 700) continue;  // Each level is a barrier.
       AppendList<int> list(nodes - 1);
       DeviceBuffer<int> depths(nodes);
       std::vector<int> expected(nodes);

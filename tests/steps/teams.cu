@@ -171,10 +171,11 @@ TEST_CASE("a team's bad count and too much shared memory are errors that give th
   CHECK_ERROR("1000000 bytes of shared memory",
               on(stream).then(ParallelFor{teams<4>(1, 1'000'000), greedy}));
   CHECK_ERROR("-1 bytes of shared memory", on(stream).then(ParallelFor{teams<4>(1, -1), greedy}));
-  CHECK_ERROR("too large for the body's index",
-              on(stream).then(ParallelFor{teams<4>((1LL << 31) + 1), greedy}).synchronize());
   on(stream).then(ParallelFor{teams<4>(3, 200'000), greedy});
   CHECK(ran.get(stream) == 77 + 99 + 3);
+  const DeviceVar<std::int64_t> too_many{(1LL << 31) + 1};
+  CHECK_ERROR("too large for the body's index",
+              on(stream).then(ParallelFor{teams<4>(too_many), greedy}).synchronize());
 }
 
 TEST_CASE("a step after a fused sum may overwrite its result") {
