@@ -86,8 +86,12 @@ class [[nodiscard]] SegmentedSum
     const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
     if (rows == 0) return;
     const auto add = detail::add_segments<false, Work, T>;
-    // All the blocks are resident at once, since each has as much to do.
-    const int blocks = detail::properties_of(add, scope.device(), work.where).resident_blocks;
+    // The blocks come in whole waves, since each has as much to do. A very large input takes
+    // several, so that the stretches that run together are near each other and share what is in the
+    // cache.
+    const std::int64_t waves = detail::min_of(detail::ceil_div(rows, 1 << 21), 1024);
+    const std::int64_t blocks =
+        waves * detail::properties_of(add, scope.device(), work.where).resident_blocks;
     const detail::Scratch seams{
         detail::bytes_of<detail::Seam<T>>(blocks * detail::segment_threads / 32, work.where),
         stream, work.where};
