@@ -115,8 +115,12 @@ DeviceCount<unsigned long long> count_of(const AppendList<T>& list) {
   return detail::count_of(const_cast<AppendList<T>&>(list).view());
 }
 
+/// Does what `std::declval` does, which clang does not allow in device code.
+template <class T>
+__host__ __device__ T&& value_of();
+
 template <class N>
-using CountOf = decltype(detail::count_of(view_of(std::declval<N>())));
+using CountOf = decltype(detail::count_of(view_of(value_of<N>())));
 
 /// An integer, an `Extent`, a `Region`, or a count in device memory.
 template <class N>

@@ -30,13 +30,13 @@ TEST_CASE("teams and rows add Eigen's matrices") {
   DeviceBuffer<Matrix> sums(5);
   const auto out = sums.view();
   const auto add = [=] __device__(auto& team, int which) {
-    const Matrix sum = team.sum(70'000, [&](int) { return Matrix{one}; });
+    const Matrix sum = team.sum(70'000, [&](int) -> Matrix { return 1 * one; });
     team.once([&] { out(which) = sum; });
   };
-  on(stream).then(SegmentedSum{2, starts, [one] __device__(int, int) { return Matrix{one}; }, out},
-                  ParallelFor{teams<16>(Region{{2, 3}}), add},
-                  ParallelFor{teams<512>(Region{{3, 4}}), add},
-                  Cooperative{70'000, [=] __device__(auto& team) { add(team, 4); }});
+  on(stream).then(
+      SegmentedSum{2, starts, [one] __device__(int, int) -> Matrix { return 1 * one; }, out},
+      ParallelFor{teams<16>(Region{{2, 3}}), add}, ParallelFor{teams<512>(Region{{3, 4}}), add},
+      Cooperative{70'000, [=] __device__(auto& team) { add(team, 4); }});
   const std::vector<Matrix> all = sums.to_host(stream);
   CHECK(all[0].isZero());
   for (int i = 1; i < 5; ++i) CHECK((all[i] == 70'000 * one));
