@@ -11,6 +11,8 @@
 #include <numeric>
 #include <vector>
 
+#include "muda_like/runtime/process.hpp"
+
 namespace muda_like::detail {
 
 class StrideSums {
