@@ -48,6 +48,10 @@ TEST_CASE("an origin may lie beyond the range of an int") {
   CHECK_ERROR("index 3 is outside", v.with_origin(1LL << 32)(3));
   CHECK_ERROR("is outside", v.with_origin(INT32_MAX - 2)(INT32_MIN));
   CHECK_ERROR("overflows", static_cast<void>(v.with_origin(INT64_MAX - 5)));
+  const View rows{values.data(), Extent{2, 5}};
+  CHECK(rows.with_origin(7, INT32_MIN - 3LL)(8, INT32_MIN) == 7);
+  CHECK(rows.with_origin(INT32_MIN, INT32_MAX - 2)(INT32_MIN + 1, INT32_MAX) == 5);
+  CHECK(rows.with_origin(-1, -2).slice({{0, 1}, {-1, 3}}).with_origin(3, -1)(3, 0) == 5);
 }
 
 TEST_CASE("strides come in braces or as an extent or an array and bad ones are refused") {

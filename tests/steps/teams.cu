@@ -153,6 +153,20 @@ TEST_CASE("the sums of teams give the same bits on every run and work in a While
   }
 }
 
+TEST_CASE("a team's shared memory can have an origin") {
+  const Stream stream;
+  DeviceBuffer<int> sums(9);
+  const auto tile_sum = [sums = sums.view()] __device__(auto& team, int w) {
+    const View<int> memory = team.template shared<int>(12);
+    const auto tile = View{memory.data(), Extent{4, 3}}.with_origin(100'000 * w, -1);
+    team.for_each(12, [&](int j) { tile(100'000 * w + j % 4, j / 4 - 1) = j; });
+    const int sum = team.sum(12, [&](int j) { return j * memory(j); });
+    team.once([&] { sums(w) = sum; });
+  };
+  on(stream).then(ParallelFor{teams<4>(9, 48), tile_sum});
+  CHECK(all_are(sums.to_host(stream), 506));
+}
+
 TEST_CASE("a team's bad count and too much shared memory are errors that give the values") {
   const Stream stream;
   DeviceVar<int> ran;
