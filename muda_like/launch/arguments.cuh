@@ -107,11 +107,7 @@ template <class F, class... A>
   requires std::is_class_v<F>
 __host__
 __device__ StreamView convert_and_launch(const Config& config, const F& f, A&&... arguments) {
-  Where where = config.where;
-#ifndef __CUDA_ARCH__
-  where.step = config.name != nullptr ? label_of("Kernel", config.name) : "Kernel";
-#endif
-  return detail::launch(config, call<F, ViewOf<A>...>, where, f,
+  return detail::launch(config, call<F, ViewOf<A>...>, config.where.of_step("Kernel"), f,
                         detail::view_of(static_cast<A&&>(arguments))...);
 }
 

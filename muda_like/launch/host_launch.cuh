@@ -106,9 +106,7 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
     if (!config.clustered && !properties.has_fixed_cluster) ++graph->plain_kernels;
   }
   if (is_synchronous) [[unlikely]] {
-    const bool is_named_kernel = where.step == nullptr && config.name != nullptr;
-    finish_if_synchronous(
-        config.stream, where.of_step(is_named_kernel ? label_of("Kernel", config.name) : "Kernel"));
+    finish_if_synchronous(config.stream, where.of_step("Kernel"));
   }
 }
 

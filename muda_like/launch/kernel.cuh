@@ -78,8 +78,12 @@ class [[nodiscard]] Kernel {
   /// same stream.
   template <class... A>
   MUDA_LIKE_DETAIL_LOCAL __host__ __device__ Chain operator()(A&&... arguments) && {
-    config_.where = config_.where.as_run();
-    return {detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...), config_.where};
+    const Where site = config_.where.as_run();
+    config_.where = site;
+#ifndef __CUDA_ARCH__
+    if (config_.name != nullptr) config_.where.step = detail::label_of("Kernel", config_.name);
+#endif
+    return {detail::convert_and_launch(config_, f_, static_cast<A&&>(arguments)...), site};
   }
   template <class... A>
   __host__ __device__ Chain operator()(A&&... /*arguments*/) const& {

@@ -68,6 +68,7 @@ TEST_CASE("bad shapes throw with the value and the limit and the line") {
   CHECK_ERROR("1025 x 1 x 1 is outside the limits of 1 to 1024", Kernel{1, 1025, empty}());
   CHECK_ERROR("a block of 64 x 64", Kernel{1, dim3{64, 64}, empty}());
   CHECK_ERROR("a block of 0 x", Kernel{0, 0, empty}());
+  CHECK_ERROR("(Kernel \"advect\"", Kernel{-1, 1, empty}.named("advect")());
   CHECK_ERROR("-1 bytes", Kernel{1, 1, -1, empty}());
   CHECK_ERROR("cluster of 4 x 1 x 1 does not divide a grid of 6", Kernel{6, 1, empty}.cluster(4)());
   CHECK_ERROR("232445 bytes of shared memory were requested beside 4 static bytes, and 232448",
