@@ -6,7 +6,6 @@
 // problem, but with the strides of real arrays a search from the largest stride down has only a
 // few choices at each step.
 #pragma once
-#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -21,8 +20,8 @@ class StrideSums {
   MUDA_LIKE_DETAIL_ON_DEMAND
   void allow(std::int64_t stride, std::int64_t least, std::int64_t most) {
     if (stride == 0 || least == most) return;
-    auto term = std::find_if(terms_.begin(), terms_.end(),
-                             [&](const Term& t) { return t.stride <= stride; });
+    auto term = terms_.begin();
+    while (term != terms_.end() && term->stride > stride) ++term;
     if (term == terms_.end() || term->stride != stride) term = terms_.insert(term, {stride, 0, 0});
     term->least += least;
     term->most += most;

@@ -45,7 +45,7 @@ MUDA_LIKE_DETAIL_ON_DEMAND
 inline bool follows(const CaptureInfo& capture, std::vector<cudaGraphNode_t> nodes, Where where) {
   constexpr auto get = MUDA_LIKE_DETAIL_WITH_EDGE_DATA(cudaGraphNodeGetDependencies, _v2);
   std::vector<cudaGraphNode_t> queue{capture.nodes, capture.nodes + capture.count};
-  std::unordered_set<cudaGraphNode_t> seen;
+  std::unordered_set<void*> seen;
   for (std::size_t i = 0; i < queue.size() && seen.size() < 1000; ++i) {
     cudaGraphNode_t node = queue[i];
     if (!seen.insert(node).second) continue;

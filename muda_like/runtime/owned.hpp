@@ -98,10 +98,11 @@ inline void* hold_batch(std::size_t number) {
 
 /// A CUDA callback that defers what `hold_batch` has held back.
 inline void release_batch(void* held) {
-  const std::unique_ptr<KeptOwners::Batch> batch{static_cast<KeptOwners::Batch*>(held)};
+  auto* const batch = static_cast<KeptOwners::Batch*>(held);
   const std::lock_guard guard{mailbox().lock};
-  std::erase(kept_owners().batches, batch.get());
+  std::erase(kept_owners().batches, batch);
   for (Release& release : batch->releases) deferred_releases().push_back(std::move(release));
+  delete batch;
 }
 
 /// A hash of which owner holds which memory, as far as this thread's moves have changed that. A

@@ -4,8 +4,6 @@
 // elements then cross the bus packed, and whichever side has gaps packs or unpacks them: the GPU in
 // scratch memory, and the host in a `HostCall`.
 #pragma once
-#include <optional>
-
 #include "muda_like/memory/aliasing.hpp"
 #include "muda_like/memory/words.cuh"
 #include "muda_like/steps/copy_dense.cuh"
@@ -73,7 +71,8 @@ class StridedCopy {
       if (!has_gaps) return;
       const std::size_t bytes = bytes_of<T>(side.size(), where);
       if (on_gpu) {
-        room = scratch.emplace(bytes, stream, where).template get<T>();
+        scratch = std::make_unique<Scratch>(bytes, stream, where);
+        room = scratch->get<T>();
       } else {
         on_host = std::make_shared<std::vector<BytesOf<T>>>(static_cast<std::size_t>(side.size()));
         room = reinterpret_cast<T*>(on_host->data());
@@ -83,7 +82,7 @@ class StridedCopy {
 
     View<U> elements;
     T* room = nullptr;
-    std::optional<Scratch> scratch;
+    std::unique_ptr<Scratch> scratch;
     std::shared_ptr<std::vector<BytesOf<T>>> on_host;
   };
 

@@ -33,7 +33,7 @@ inline bool is_capturing_quickly(cudaStream_t stream, const Where& where) {
 
 /// The events for which a graph has an external wait. The mailbox's lock guards them.
 inline auto& awaited_events() {
-  return process_wide<Shared::awaited_events, std::unordered_set<cudaEvent_t>>();
+  return process_wide<Shared::awaited_events, std::unordered_set<void*>>();
 }
 
 inline cudaError_t destroy_event(cudaEvent_t event) {
