@@ -48,8 +48,7 @@ MUDA_LIKE_DETAIL_LOCAL inline int resident_clusters(const Config& config, const 
 }
 
 /// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
-/// It takes one cluster if that has a thread for each item, and else a cooperative
-/// grid.
+/// It takes one cluster if that has a thread for each item, and else a cooperative grid.
 MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_t width,
                                                      const KernelProperties& properties) {
   constexpr int cluster = 8;

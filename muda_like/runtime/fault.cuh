@@ -198,9 +198,8 @@ __device__ inline void report_bad_count(Where where, Message message) {
 }
 
 /// Reports an error after which the code cannot go on. It traps on the device and throws on the
-/// host.
-/// It must not be marked as never returning: nvcc then merges the calls of several checks, and
-/// passes one check's values with another's.
+/// host. It must not be marked as never returning: nvcc then merges the calls of several checks,
+/// and passes one check's values with another's.
 __host__ __device__ inline void trap_or_throw(Where where, Message message) {
 #ifdef __CUDA_ARCH__
   report({Fault::fatal, cudaErrorAssert, where, message});

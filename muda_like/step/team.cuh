@@ -4,8 +4,8 @@
 //
 //   rank(), size()       this thread's number, and the number of threads;
 //   sync()               a barrier, after which every thread sees all earlier writes;
-//   sync_for_leader()    the first half of one, after which thread 0 sees them and only it may
-//   work; release(verdict)     the second half, which gives thread 0's `verdict` to every thread;
+//   sync_for_leader()    the first half of one, after which thread 0 sees them and works alone;
+//   release(verdict)     the second half, which gives thread 0's `verdict` to every thread;
 //   fold_for_all(...)    a barrier that gives every thread the fold of the first threads' values;
 //   fold_into(...)       a fold whose result goes to memory, and is visible after the next `sync`.
 #pragma once

@@ -57,10 +57,10 @@ concept RowCount = Count<N> && !CountOf<N>::is_box;
 
 }  // namespace detail
 
-/// A step that sets `out(row)` to the sum of `term(row, k)` for `starts(row) <= k < starts(row +
-/// 1)`, for each `row < rows`. An empty row gives zero bytes. The work is shared evenly however
-/// uneven the rows are, the bits are the same on every run, and `term` is called once for each
-/// item.
+/// A step that, for each `row < rows`, sets `out(row)` to the sum of `term(row, k)` for
+/// `starts(row) <= k < starts(row + 1)`. An empty row gives zero bytes. The work is shared evenly
+/// however uneven the rows are, the bits are the same on every run, and `term` is called once for
+/// each item.
 ///
 /// `rows` may be a count in device memory. If `starts` or `out` is too short for it, or the starts
 /// are negative or decrease, `out` is unspecified and an error is thrown: at once if the host can
