@@ -14,11 +14,7 @@ struct Mix {
   int n;
 };
 
-enum class Overlap : std::uint8_t { none, wait, early };
-
-template <Overlap mode>
-__global__ void step(const float* in, float* out, int n) {
-  if (mode != Overlap::none) plain_wait(mode == Overlap::early);
+__global__ void naive_step(const float* in, float* out, int n) {
   if (const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); i < n)
     Mix{in, out, n}(i);
 }
@@ -62,18 +58,21 @@ struct Problem {
     return us / steps;
   }
 
-  template <Overlap mode>
-  [[nodiscard]] auto by_hand() const {
+  [[nodiscard]] Mix mix(int step) const { return step % 2 != 0 ? Mix{b, a, n} : Mix{a, b, n}; }
+
+  [[nodiscard]] std::function<void()> naive() const {
     return [this] {
-      for (int k = 0; k < steps; ++k) {
-        const float* const in = k % 2 != 0 ? b : a;
-        float* const out = k % 2 != 0 ? a : b;
-        if (mode == Overlap::none) {
-          step<mode><<<(n + 255) / 256, 256, 0, stream>>>(in, out, n);
-        } else {
-          launch(step<mode>, (n + 255) / 256, 256, stream, true, in, out, n);
-        }
-      }
+      for (int k = 0; k < steps; ++k)
+        naive_step<<<(n + 255) / 256, 256, 0, stream>>>(mix(k).in, mix(k).out, n);
+    };
+  }
+
+  template <Trigger trigger, int items>
+  [[nodiscard]] std::function<void()> by_hand(int block) const {
+    return [this, block] {
+      const int grid = (n - 1) / (block * items) + 1;
+      for (int k = 0; k < steps; ++k)
+        launch(plain_loop<trigger, items, Mix>, grid, block, stream, true, mix(k), n);
     };
   }
 
@@ -113,23 +112,30 @@ void chain(const Problem& p, const std::string& size) {
   const auto steps = p.with_library();
   const Graph graph{steps};
   const Fuse fuse{steps};
-  const auto us = medians(
-      7, p.sample([&] { steps(s); }), p.sample([&] { graph(s); }), p.sample([&] { fuse(s); }),
-      p.sample(p.by_hand<Overlap::none>()), p.sample(p.by_hand<Overlap::wait>()),
-      p.sample(p.by_hand<Overlap::early>()),
-      p.sample(replay(s, capture(s, p.by_hand<Overlap::none>()))),
-      p.sample(replay(s, capture(s, p.by_hand<Overlap::wait>()))),
-      p.sample(replay(s, capture(s, p.by_hand<Overlap::early>()))),
-      p.sample([&] { p.hand_fused(false); }), p.sample([&] { p.hand_fused(p.n <= 1 << 16); }));
-  const auto best = [&](int first, int past) {
-    return *std::min_element(&us[first], us.data() + past);
+  std::vector<Sampler> samplers{p.sample([&] { steps(s); }), p.sample([&] { graph(s); }),
+                                p.sample([&] { fuse(s); }), p.sample([&] { p.hand_fused(false); }),
+                                p.sample([&] { p.hand_fused(p.n <= 1 << 16); })};
+  std::vector ways{p.naive()};
+  for (const int block : {128, 256, 512}) {
+    ways.insert(ways.end(),
+                {p.by_hand<Trigger::never, 1>(block), p.by_hand<Trigger::before_wait, 1>(block),
+                 p.by_hand<Trigger::at_end, 1>(block), p.by_hand<Trigger::never, 4>(block),
+                 p.by_hand<Trigger::before_wait, 4>(block)});
+  }
+  for (const auto& way : ways) samplers.emplace_back(p.sample(way));
+  for (const auto& way : ways) samplers.emplace_back(p.sample(replay(s, capture(s, way))));
+  const std::vector<double> us = medians(7, samplers);
+  const auto best = [&](std::size_t first, std::size_t count) {
+    return *std::min_element(&us[first], &us[first] + count);
   };
   const std::string name = "dependent steps of " + size;
-  report(name + " on a stream / the best stream by hand", "us", {us[0], best(3, 6)}, at_most(1.05));
-  report(name + " in a Graph / the best graph by hand", "us", {us[1], best(6, 9)}, at_most(1.1));
-  report(name + " in Fuse / fused by hand", "us", {us[2], best(9, 11)},
+  report(name + " on a stream / the best stream by hand", "us", {us[0], best(5, ways.size())},
+         at_most(1.05));
+  report(name + " in a Graph / the best graph by hand", "us",
+         {us[1], best(5 + ways.size(), ways.size())}, at_most(1.1));
+  report(name + " in Fuse / fused by hand", "us", {us[2], best(3, 2)},
          p.n == 1024 ? at_most(1.5, 1.1) : at_most(1.1));
-  if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[3]});
+  if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[5]});
 }
 
 void update(Problem p) {
@@ -143,7 +149,7 @@ void update(Problem p) {
     return p.sample(update_and_replay)();
   };
   report_speedup("update and replay of 100 steps / a stream that overlaps", "us",
-                 compare(51, with_new_arguments, p.sample(p.by_hand<Overlap::wait>())));
+                 compare(51, with_new_arguments, p.sample(p.by_hand<Trigger::never, 1>(256))));
 }
 
 }  // namespace

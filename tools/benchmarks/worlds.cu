@@ -56,6 +56,7 @@ __global__ void __launch_bounds__(threads) by_hand(Cloths cloths) {
   const auto w = static_cast<int>(blockIdx.x);
   const auto at = [](int k) { return k * threads + static_cast<int>(threadIdx.x); };
   const float c = Cloths::stiffness(w);
+  plain_wait(false);
   Vec x[each]{};
   Vec r[each];
   Vec q[each];
@@ -82,6 +83,16 @@ __global__ void __launch_bounds__(threads) by_hand(Cloths cloths) {
   }
   for (int k = 0; k < each; ++k) cloths.x(w * n + at(k)) = x[k];
 }
+
+template <int side, int threads>
+struct ByHand {
+  void operator()(StreamView stream) const {
+    launch(by_hand<side, threads>, count, threads, stream, true, cloths);
+  }
+
+  Cloths cloths;
+  int count;
+};
 
 /// A team for each cloth, with its four vectors in shared memory.
 template <int side>
@@ -148,7 +159,8 @@ struct IsSolved {
   Cloths cloths;
 };
 
-template <int side, int threads>
+/// The kernel by hand gets the best of the block sizes `tried`.
+template <int side, int threads, int... tried>
 Pair solve(StreamView stream, int count) {
   constexpr int n = side * side;
   DeviceBuffer<Vec> b(count * n);
@@ -163,22 +175,23 @@ Pair solve(StreamView stream, int count) {
       return us;
     };
   };
-  return compare(
-      7, sample(ParallelFor{teams<threads>(count, 4 * n * sizeof(Vec)), InTeam<side>{cloths}}),
-      sample([&](StreamView s) { by_hand<side, threads><<<count, threads, 0, s>>>(cloths); }));
+  return against_best(
+      7, {sample(ParallelFor{teams<threads>(count, 4 * n * sizeof(Vec)), InTeam<side>{cloths}}),
+          sample(ByHand<side, tried>{cloths, count})...});
 }
 
 }  // namespace
 
 void worlds() {
   const Stream stream = Stream::non_blocking();
-  const Pair middle = solve<16, 64>(stream, 4096);
-  report("4,096 solves of 64 points / by hand", "us", solve<8, 32>(stream, 4096), at_most(2, 1.3));
-  report("4,096 solves of 256 points / by hand", "us", middle, at_most(2, 1.3));
-  report("4,096 solves of 1,024 points / by hand", "us", solve<32, 256>(stream, 4096),
+  const Pair middle = solve<16, 64, 32, 64, 128, 256>(stream, 4096);
+  report("4,096 solves of 64 points / by hand", "us", solve<8, 32, 32, 64>(stream, 4096),
          at_most(2, 1.3));
+  report("4,096 solves of 256 points / by hand", "us", middle, at_most(2, 1.3));
+  report("4,096 solves of 1,024 points / by hand", "us",
+         solve<32, 256, 128, 256, 512>(stream, 4096), at_most(2, 1.3));
   report("ten times the solves of 256 points: time", "us",
-         {solve<16, 64>(stream, 40'960).library, middle.library}, at_most(11));
+         {solve<16, 64, 64>(stream, 40'960).library, middle.library}, at_most(11));
 }
 
 }  // namespace bench
