@@ -95,6 +95,9 @@ struct Where {
   bool on_device = false;         ///< True if `file` points into device memory.
 };
 
+/// The step that `on_host` is running in this thread, if it is one of the library's.
+inline thread_local const Where* step_on_host = nullptr;
+
 /// Marks the statement in which it is a temporary. It does nothing in device code.
 class Statement {
  public:

@@ -30,9 +30,9 @@ __host__ __device__ __forceinline__ void stop() {
 __host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
 #ifndef __CUDA_ARCH__
   if ((name.word & ViewName::device_bit) == 0) return;
-  trap_or_throw(
-      {}, {" is of device memory, which the host cannot index; use to_host, get or data()", 0, 0, 0,
-           name.text()});
+  trap_or_throw({{}, "", 0},
+                {" is of device memory, which the host cannot index; use to_host, get or data()", 0,
+                 0, 0, name.text()});
 #endif
 }
 

@@ -157,6 +157,9 @@ class StridedView {
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
+  __host__ __device__ friend detail::ViewName name_of(const StridedView& view) {
+    return view.name_;
+  }
 
   static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
 

@@ -167,6 +167,7 @@ class View : detail::Pitches<Rank> {
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
+  __host__ __device__ friend detail::ViewName name_of(const View& view) { return view.name_; }
 
   /// Returns the address of the element at these indices, of which the first is for `axis`, and at
   /// 0 along the axes before it.
@@ -252,7 +253,15 @@ using ElementOf = typename ViewOf<T>::element_type;
 template <Viewable T>
 View<ElementOf<T>> flat(T&& thing) {
   const auto view = detail::view_of(std::forward<T>(thing));
-  return {view.data(), view.size()};
+  return {view.data(), Extent{view.size()}, name_of(view)};
+}
+
+/// Returns the address of a view's elements for the caller to use. On the host it throws, in every
+/// build, for a view of a device owner.
+template <class V>
+__host__ __device__ auto* reachable_data(const V& view) {
+  require_reachable(name_of(view));
+  return view.data();
 }
 
 /// Returns true if the two views share any memory.

@@ -112,9 +112,13 @@ __device__ inline unsigned long long grid_number() {
   return id + (1ULL << 62);
 }
 
-/// Returns true in exactly one thread of a grid.
-__device__ inline bool is_first_thread() {
+/// Returns true in exactly one thread of a grid, and on the host.
+__host__ __device__ inline bool is_first_thread() {
+#ifdef __CUDA_ARCH__
   return (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+#else
+  return true;
+#endif
 }
 
 /// Notes that this kernel now runs the step made at `where`. The grid's first thread does that,
@@ -192,9 +196,14 @@ __device__ __noinline__ inline void report(const Report& details) {
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
 
-/// Records a count that a kernel cannot work with. The program can go on afterwards.
-__device__ inline void report_bad_count(Where where, Message message) {
+/// Records a count that a kernel cannot work with, after which the program can go on. On the host
+/// it throws.
+__host__ __device__ inline void report_bad_count(Where where, Message message) {
+#ifdef __CUDA_ARCH__
   report({Fault::bad_count, cudaErrorInvalidValue, where, message});
+#else
+  raise(where, message.text());
+#endif
 }
 
 /// Reports an error after which the code cannot go on. It traps on the device and throws on the
@@ -205,7 +214,7 @@ __host__ __device__ inline void trap_or_throw(Where where, Message message) {
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
 #else
-  raise(where, message.text());
+  raise(*where.file == '\0' && step_on_host != nullptr ? *step_on_host : where, message.text());
 #endif
 }
 

@@ -14,9 +14,11 @@ namespace muda_like::detail {
 template <class From, class To>
 [[deprecated(
     "floating point is turned into an integer, or a value is narrowed; convert it yourself")]]
-__device__ void narrows() {
+__host__ __device__ void narrows() {
+#ifdef __CUDA_ARCH__
   asm volatile(
       ".pragma \"muda_like__floating_point_is_turned_into_an_integer_or_a_value_is_narrowed\";");
+#endif
 }
 
 /// True if converting `From` to the integer `To` would drop a fraction.

@@ -59,17 +59,19 @@ class Box {
     return 0;
   }
   [[nodiscard]] __host__ __device__ std::int64_t points() const { return extent_.size(); }
-  [[nodiscard]] __device__ std::int64_t load() const { return points(); }
+  [[nodiscard]] __host__ __device__ std::int64_t load() const { return points(); }
   [[nodiscard]] __host__ __device__ bool is_small() const { return is_small_; }
   [[nodiscard]] __host__ __device__ std::int64_t size(int axis) const {
     return extent_.sizes[axis];
   }
-  [[nodiscard]] __device__ std::int64_t first() const { return region_.lo(0); }
+  [[nodiscard]] __host__ __device__ std::int64_t first(int axis = 0) const {
+    return region_.lo(axis);
+  }
 
   /// With `small`, the caller knows that the box is small, which spares `int` indices the check.
   template <class F, int arguments = Rank, bool small = false>
-  [[nodiscard]] __device__ bool accepts(std::int64_t /*n*/, const Where& where,
-                                        bool reports = is_first_thread()) const {
+  [[nodiscard]] __host__ __device__ bool accepts(std::int64_t /*n*/, const Where& where,
+                                                 bool reports = is_first_thread()) const {
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
       return (holds<IndexOf<F, axis, arguments>, small>(axis, where, reports) && ...);
     }(std::make_integer_sequence<int, Rank>{});
@@ -117,7 +119,7 @@ class Box {
  private:
   /// Returns true if an `Index` can hold every index along `axis`.
   template <class Index, bool small>
-  [[nodiscard]] __device__ bool holds(int axis, const Where& where, bool reports) const {
+  [[nodiscard]] __host__ __device__ bool holds(int axis, const Where& where, bool reports) const {
     constexpr std::int64_t least = std::is_signed_v<Index> ? -largest<Index> - 1 : 0;
     if constexpr (!small || least > INT32_MIN) {
       const std::int64_t lo = region_.lo(axis);

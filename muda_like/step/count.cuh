@@ -3,7 +3,7 @@
 // have these members:
 //
 //   most(where)               an upper bound on the items, by which the host sizes the launch;
-//   load()                    the number of items, for a kernel;
+//   load()                    the number of items, for a kernel or `on_host`;
 //   accepts<F>(n, where)      whether the body `F` can take every index, with a report if not;
 //   is_small()                whether a box's points can be found in 32 bits.
 #pragma once
@@ -15,15 +15,17 @@ namespace muda_like::detail {
 
 /// Returns true if `n` is not negative and an `Index` can hold every index below it.
 template <class Index>
-__device__ bool can_count(std::int64_t n) {
+__host__ __device__ bool can_count(std::int64_t n) {
   constexpr auto most = static_cast<std::uint64_t>(min_of(largest<Index>, INT64_MAX - 1) + 1);
   return static_cast<std::uint64_t>(n) <= most;
 }
 
-/// Ends the calling thread.
-[[noreturn]] __device__ inline void exit_kernel() {
+/// Ends the calling thread after a report. The host never gets here, since its report has thrown.
+[[noreturn]] __host__ __device__ inline void exit_kernel() {
+#ifdef __CUDA_ARCH__
   static_cast<void>(wait_for_previous(false));  // The next kernel's order depends on this wait.
   asm volatile("exit;");
+#endif
   __builtin_unreachable();
 }
 
@@ -33,8 +35,8 @@ struct FromZero {
   static constexpr bool is_box = false;
 
   template <class F, int arguments = 1, bool small = false>
-  [[nodiscard]] __device__ static bool accepts(std::int64_t n, const Where& where,
-                                               bool reports = is_first_thread()) {
+  [[nodiscard]] __host__ __device__ static bool accepts(std::int64_t n, const Where& where,
+                                                        bool reports = is_first_thread()) {
     if (can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
       return true;
     }
@@ -43,7 +45,7 @@ struct FromZero {
   }
   [[nodiscard]] __host__ __device__ static constexpr bool is_small() { return true; }
   /// Returns the index of item 0.
-  [[nodiscard]] __device__ static std::int64_t first() { return 0; }
+  [[nodiscard]] __host__ __device__ static std::int64_t first() { return 0; }
 };
 
 /// A count that the host knows.
@@ -58,7 +60,7 @@ struct HostCount : FromZero {
     refuse_launch(where, problem_with(Extent{count}));
     return 0;
   }
-  [[nodiscard]] __device__ std::int64_t load() const { return count; }
+  [[nodiscard]] __host__ __device__ std::int64_t load() const { return count; }
 
   std::int64_t count;
 };
@@ -71,7 +73,10 @@ struct DeviceCount : FromZero {
   [[nodiscard]] __host__ __device__ std::int64_t most(const Where& /*where*/) const {
     return bound;
   }
-  [[nodiscard]] __device__ std::int64_t load() const { return static_cast<std::int64_t>(*count); }
+  [[nodiscard]] __host__ __device__ std::int64_t load() const {
+    require_reachable(name_of(count));
+    return static_cast<std::int64_t>(*count);
+  }
 
   View<const T, 0> count;
   std::int64_t bound = INT64_MAX;
@@ -133,8 +138,8 @@ concept LinearCount = Count<N> && CountOf<N>::rank == 1;
 /// Returns the number of items, or reports it and ends the kernel if the body `F` cannot take every
 /// index. All threads must call it, and one of them `reports`.
 template <class F, class Range>
-__device__ std::int64_t items_for(const Range& range, const Where& where,
-                                  bool reports = is_first_thread()) {
+__host__ __device__ std::int64_t items_for(const Range& range, const Where& where,
+                                           bool reports = is_first_thread()) {
   const std::int64_t n = range.load();
   if (!range.template accepts<F>(n, where, reports)) exit_kernel();
   return n;
