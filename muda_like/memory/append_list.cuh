@@ -3,72 +3,121 @@
 
 namespace muda_like {
 
+class AppendCounts;
+
 namespace detail {
 
-/// The counters of an `AppendList`, in device memory.
-struct ListCounts {
-  /// Returns the most items that were wanted at once since the list last grew.
-  [[nodiscard]] __host__ __device__ std::int64_t most_wanted() const {
-    return clamp(size + overflow - overflow_before_growth, peak, INT64_MAX);
+template <bool grown>
+__global__ void restart_list(AppendCounts* counts);
+
+}  // namespace detail
+
+/// The counters of a list. An `AppendList` has its own; make one only for an `AppendView` of your
+/// own memory. It starts empty, and so does one whose bytes are zero.
+class AppendCounts {
+ public:
+  /// Returns the most items that were wanted at once. Clearing the list does not reset it.
+  [[nodiscard]] __host__ __device__ std::int64_t peak() const {
+    const auto wanted = static_cast<std::int64_t>(size + overflow - overflow_before_growth_);
+    return detail::clamp(wanted, earlier_peak_, INT64_MAX);
+  }
+  /// Empties the list.
+  __host__ __device__ void clear() {
+    earlier_peak_ = peak();
+    size = overflow = overflow_before_growth_ = 0;
   }
 
-  std::int64_t size, overflow;
-  std::int64_t
-      peak;  ///< It covers the time up to the last `clear`, so that a push need not write it.
-  std::int64_t overflow_before_growth;
+  unsigned long long size = 0;      ///< The items that the list holds.
+  unsigned long long overflow = 0;  ///< The pushes since it was last cleared that did not fit.
+
+ private:
+  template <bool>
+  friend __global__ void detail::restart_list(AppendCounts*);
+
+  std::int64_t earlier_peak_ = 0;  // It ends at the last `clear`, so that a push need not write it.
+  unsigned long long overflow_before_growth_ = 0;
 };
 
 /// Restarts the peak of a list that has `grown`, and else clears the list.
 template <bool grown>
-__global__ void restart_list(ListCounts* counts) {
-  *counts = grown ? ListCounts{counts->size, counts->overflow, 0, counts->overflow}
-                  : ListCounts{0, 0, counts->most_wanted(), 0};
+__global__ void detail::restart_list(AppendCounts* counts) {
+  if (!grown) return counts->clear();
+  counts->earlier_peak_ = 0;
+  counts->overflow_before_growth_ = counts->overflow;
 }
 
-}  // namespace detail
-
-template <detail::Element T>
-class AppendList;
-
-/// The view through which kernels use an `AppendList`. Push in one step and read in later ones,
+/// The view through which steps use an `AppendList`. Push in one step and read in later ones,
 /// because the size is not final while threads are still pushing.
 template <detail::Element T>
 class AppendView {
  public:
+  /// Makes a list of memory that you own, such as host memory for `on_host`. `items` is its room.
+  /// An empty `counts` is an error.
+  __host__ __device__ AppendView(View<T> items, View<AppendCounts, 0> counts,
+                                 detail::Where where = {})
+      : items_{items}, counts_{counts.data()} {
+    if (counts_ == nullptr) detail::trap_or_throw(where, {"the list's counts are an empty view"});
+  }
+
   /// Adds `value` at some free position. If the list is full, it counts the overflow and returns
   /// false.
-  __device__ bool push(detail::ValueArgument<T> value) const {
+  __host__ __device__ bool push(detail::ValueArgument<T> value) const {
     const auto room = static_cast<unsigned long long>(items_.size());
-    const unsigned long long slot = atomicAdd(&counts_[0], 1);
-    if (slot < room) {
-      items_.data()[slot] = value;
-      return true;
+    T* const first = detail::reachable_data(items_);
+#ifdef __CUDA_ARCH__
+    const unsigned long long slot = atomicAdd(&counts_->size, 1);
+    if (slot >= room) {
+      atomicMin(&counts_->size, room);
+      atomicAdd(&counts_->overflow, 1);
     }
-    atomicMin(&counts_[0], room);
-    atomicAdd(&counts_[1], 1);
-    return false;
+#else
+    const unsigned long long slot = counts_->size;
+    ++(slot < room ? counts_->size : counts_->overflow);
+#endif
+    if (slot < room) first[slot] = value;
+    return slot < room;
   }
 
   /// Returns the number of items held.
-  [[nodiscard]] __device__ std::int64_t size() const { return static_cast<std::int64_t>(*counts_); }
+  [[nodiscard]] __host__ __device__ std::int64_t size() const {
+    return static_cast<std::int64_t>(*detail::reachable_data(count()));
+  }
   /// Returns the number of items that fit.
   [[nodiscard]] __host__ __device__ std::int64_t capacity() const { return items_.size(); }
   /// Returns an item that was pushed. With `MUDA_LIKE_CHECKS` the index is checked against the
   /// size.
-  __device__ T& operator()(std::integral auto i) const { return items_.subview(0, size())(i); }
+  __host__ __device__ T& operator()(std::integral auto i) const {
+    return items_.subview(0, size())(i);
+  }
   /// Returns the size as a count in device memory.
   [[nodiscard]] __host__ __device__ View<const unsigned long long, 0> count() const {
-    return View<const unsigned long long, 0>{counts_};
+    return {&counts_->size, Extent{}, name_of(items_)};
   }
+  /// Returns all the list's room, of which the first `size()` elements are items. It is for steps
+  /// that take a view and a count: `SortKeys{list.items(), out}.count(list)`.
+  [[nodiscard]] __host__ __device__ View<T> items() const { return items_; }
 
  private:
-  friend class AppendList<T>;
-
-  AppendView(View<T> items, unsigned long long* counts) : items_{items}, counts_{counts} {}
+  __host__ __device__ friend View<AppendCounts, 0> counts_of(const AppendView& list) {
+    return {list.counts_, Extent{}, name_of(list.items_)};
+  }
 
   View<T> items_;
-  unsigned long long* counts_;  // These are the size and the number of pushes that did not fit.
+  AppendCounts* counts_;
 };
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_append_view = false;
+template <class T>
+inline constexpr bool is_append_view<AppendView<T>> = true;
+
+/// An `AppendList` or its view.
+template <class List>
+concept AppendTarget = is_append_view<ViewOf<List>>;
+
+}  // namespace detail
 
 /// Owns a list of fixed capacity that kernels append to. It can be given as the count of a step. It
 /// is made and dropped as a `DeviceBuffer` is, and its members throw for the same reasons. After a
@@ -81,12 +130,12 @@ class AppendList {
   /// Makes an empty list with room for `capacity` items. `name` appears in out-of-bounds errors.
   explicit AppendList(std::integral auto capacity, detail::OwnerName name = {},
                       detail::Where where = {})
-      : items_{capacity, name, where}, counts_{sizeof(Counts), nullptr, 0, where} {}
+      : items_{capacity, name, where}, counts_{sizeof(AppendCounts), nullptr, 0, where} {}
 
   /// Returns the view for kernels. It dangles once the list grows or is dropped.
   [[nodiscard]] AppendView<T> view() & {
     require_list({});
-    return {items_.view(), reinterpret_cast<unsigned long long*>(counts_.data())};
+    return {items_.view(), View<AppendCounts, 0>{reinterpret_cast<AppendCounts*>(counts_.data())}};
   }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   operator AppendView<T>() & { return view(); }
@@ -94,20 +143,21 @@ class AppendList {
   [[nodiscard]] std::int64_t capacity() const { return items_.size(); }
   /// Waits for the stream and returns the number of items held.
   [[nodiscard]] std::int64_t size(StreamView stream, detail::Where where = {}) const {
-    return read(stream, "size", where).size;
+    return static_cast<std::int64_t>(read(stream, "size", where).size);
   }
   /// Waits for the stream and returns the number of pushes since `clear` that did not fit.
   [[nodiscard]] std::int64_t overflow(StreamView stream, detail::Where where = {}) const {
-    return read(stream, "overflow", where).overflow;
+    return static_cast<std::int64_t>(read(stream, "overflow", where).overflow);
   }
   /// Waits for the stream and returns the most items that were wanted at once since the list was
   /// made or last grew. `clear` does not reset it, so it is over the capacity if any push was lost.
   [[nodiscard]] std::int64_t peak(StreamView stream, detail::Where where = {}) const {
-    return read(stream, "peak", where).most_wanted();
+    return read(stream, "peak", where).peak();
   }
   /// Waits for the stream and returns the items.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
-    return items_.first_to_host(read(stream, "to_host", where).size, stream, where);
+    return items_.first_to_host(static_cast<std::int64_t>(read(stream, "to_host", where).size),
+                                stream, where);
   }
 
   /// Sets the size and the overflow to zero, in stream order.
@@ -129,8 +179,6 @@ class AppendList {
   }
 
  private:
-  using Counts = detail::ListCounts;
-
   template <bool grown>
   void restart(StreamView stream, detail::Where where) {
     const detail::DeviceScope scope = counts_.enter(stream, "a write", where);
@@ -145,8 +193,8 @@ class AppendList {
     if (counts_.data() == nullptr) detail::raise(where, "the AppendList was moved from or freed");
   }
 
-  Counts read(StreamView stream, const char* call, detail::Where where) const {
-    Counts counts{};
+  AppendCounts read(StreamView stream, const char* call, detail::Where where) const {
+    AppendCounts counts;
     require_list(where);
     counts_.read(&counts, sizeof counts, stream, call, where);
     return counts;

@@ -9,15 +9,6 @@
 namespace muda_like {
 namespace detail {
 
-template <class T>
-inline constexpr bool is_append_view = false;
-template <class T>
-inline constexpr bool is_append_view<AppendView<T>> = true;
-
-/// An `AppendList` or its view.
-template <class List>
-concept AppendTarget = is_append_view<ViewOf<List>>;
-
 template <class F>
 struct RecursePart {
   struct Level {
@@ -57,10 +48,10 @@ struct RecursePart {
   }
 
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.
-  [[nodiscard]] __device__ std::int64_t end_of_level(std::int64_t done) const {
-    const volatile ListCounts& now = *counts;
-    const std::int64_t size = now.size;
-    const std::int64_t lost = now.overflow;
+  [[nodiscard]] __host__ __device__ std::int64_t end_of_level(std::int64_t done) const {
+    const volatile AppendCounts& now = *reachable_data(counts);
+    const auto size = static_cast<std::int64_t>(now.size);
+    const auto lost = static_cast<std::int64_t>(now.overflow);
     if (lost == 0) return FromZero::accepts<F>(size, where) ? size : done;
     if (is_first_thread()) {
       report_bad_count(
@@ -71,7 +62,7 @@ struct RecursePart {
   }
 
   F f;
-  const ListCounts* counts;
+  View<const AppendCounts, 0> counts;
   std::int64_t capacity;
   Where where;
 };
@@ -90,7 +81,8 @@ class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
   [[nodiscard]] Recurse(List&& list, detail::BodyArgument<F> f, detail::Where where = {})
       : detail::KernelStep<Recurse>{"Recurse", where},
         f_{detail::body_of(f)},
-        list_{detail::count_of(detail::view_of(std::forward<List>(list)))} {}
+        counts_{counts_of(detail::view_of(std::forward<List>(list)))},
+        capacity_{list.capacity()} {}
 
   void operator()(StreamView stream) const {
     const char* const name = name_of(*this);
@@ -100,14 +92,14 @@ class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
 
   /// Returns the step's part for `Fuse`.
   [[nodiscard]] auto fused() const {
-    const auto* const counts = reinterpret_cast<const detail::ListCounts*>(list_.count.data());
     return detail::Synchronized{
-        detail::RecursePart<F>{f_, counts, list_.bound, this->where_.as_run()}};
+        detail::RecursePart<F>{f_, counts_, capacity_, this->where_.as_run()}};
   }
 
  private:
   F f_;
-  detail::DeviceCount<unsigned long long> list_;
+  View<const AppendCounts, 0> counts_;
+  std::int64_t capacity_;
 };
 
 template <detail::AppendTarget List, detail::Body F>
