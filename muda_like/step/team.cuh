@@ -18,6 +18,48 @@ namespace muda_like::detail {
 template <class T>
 using SumOf = std::conditional_t<std::integral<T> && sizeof(T) < sizeof(int), int, T>;
 
+/// The type in which a team reduces values of type `T` that start from an `Init`.
+template <class T, class Init>
+using ReductionOf = std::common_type_t<
+    Init, std::conditional_t<std::is_arithmetic_v<Init> && std::is_arithmetic_v<T>, T, Init>>;
+
+template <class Term>
+using TermOf = std::remove_cvref_t<std::invoke_result_t<Term&, IndexOf<std::remove_cvref_t<Term>>>>;
+
+/// A team's shared memory, which its body takes piece by piece.
+struct TeamMemory {
+  /// Returns the next `n` elements. If they do not fit, the thread that `reports` does so, and the
+  /// caller ends.
+  template <class T>
+  [[nodiscard]] __host__ __device__ __forceinline__ View<T> take(std::int64_t n, bool reports,
+                                                                 const Where& where) {
+    static_assert(alignof(T) <= 16, "a team's shared memory is aligned to at most 16 bytes");
+    constexpr unsigned alignment = alignof(T);
+    const unsigned first = (used + alignment - 1) / alignment * alignment;
+    const auto count = static_cast<std::uint64_t>(n);
+    if (count > INT32_MAX || first + count * sizeof(T) > bytes) [[unlikely]] {
+      if (reports) {
+        report_bad_count(
+            where,
+            {"%lld elements of %lld bytes do not fit in a team's shared memory, of which %lld "
+             "bytes are in use and %lld were reserved",
+             n,
+             sizeof(T),
+             first,
+             {},
+             bytes});
+      }
+      exit_kernel();
+    }
+    used = first + static_cast<unsigned>(count * sizeof(T));
+    return View{reinterpret_cast<T*>(start + first), static_cast<unsigned>(count)}.named(
+        "a team's shared memory");
+  }
+
+  char* start = nullptr;
+  unsigned bytes = 0, used = 0;
+};
+
 /// What a body gets as `team`. Users may call `rank`, `size`, `sync` and the members down to
 /// `shared`. The others are for the library's own parts.
 ///
@@ -49,8 +91,7 @@ class Team : public Threads {
   /// The result has the type of `init`, or the common type if `init` and the terms are numbers.
   template <LinearCount N, class Term, class Op, class Init>
   __device__ __forceinline__ auto reduce(N n, Term&& term, Op op, Init init, Where where = {}) {
-    constexpr bool numbers = std::is_arithmetic_v<Init> && std::is_arithmetic_v<TermOf<Term>>;
-    using T = std::common_type_t<Init, std::conditional_t<numbers, TermOf<Term>, Init>>;
+    using T = ReductionOf<TermOf<Term>, Init>;
     const auto start = static_cast<T>(init);
     return fold(n, term, op, start, where,
                 [&](const T& total) { return detail::call_with_values<T>(op, start, total); });
@@ -68,27 +109,7 @@ class Team : public Threads {
   /// Asking for more than was reserved ends the team's threads, and the next `synchronize` throws.
   template <class T, std::integral N>
   [[nodiscard]] __device__ __forceinline__ View<T> shared(N n, Where where = {}) {
-    static_assert(alignof(T) <= 16, "a team's shared memory is aligned to at most 16 bytes");
-    constexpr unsigned alignment = alignof(T);
-    const unsigned first = (shared_used + alignment - 1) / alignment * alignment;
-    const auto count = static_cast<std::uint64_t>(n);
-    if (count > INT32_MAX || first + count * sizeof(T) > shared_bytes) [[unlikely]] {
-      if (is_leader()) {
-        report_bad_count(
-            where,
-            {"%lld elements of %lld bytes do not fit in a team's shared memory, of which %lld "
-             "bytes are in use and %lld were reserved",
-             static_cast<long long>(n),
-             sizeof(T),
-             first,
-             {},
-             shared_bytes});
-      }
-      exit_kernel();
-    }
-    shared_used = first + static_cast<unsigned>(count * sizeof(T));
-    return View{reinterpret_cast<T*>(shared_memory + first), static_cast<unsigned>(count)}.named(
-        "a team's shared memory");
+    return memory.take<T>(static_cast<std::int64_t>(n), is_leader(), where);
   }
 
   [[nodiscard]] __device__ bool is_leader() const { return this->rank() == 0; }
@@ -124,14 +145,9 @@ class Team : public Threads {
   bool is_wide_enough = false;
   /// A hint that what follows the running part is work for the leader alone.
   bool leader_is_next = false;
-  char* shared_memory = nullptr;
-  unsigned shared_bytes = 0, shared_used = 0;
+  TeamMemory memory;
 
  private:
-  template <class Term>
-  using TermOf =
-      std::remove_cvref_t<std::invoke_result_t<Term&, IndexOf<std::remove_cvref_t<Term>>>>;
-
   /// Calls `visit(index, is_first)` for this thread's share of the indices, and returns their
   /// count.
   template <class F, class N, class Visit>

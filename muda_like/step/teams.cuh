@@ -87,16 +87,16 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS((Teams<threads, Range>::largest_b
   const unsigned per_block = threads <= 32 ? blockDim.x / threads : 1;
   const std::int64_t number = std::int64_t{blockIdx.x} * per_block + in_block;
   Member team{{}};
-  team.shared_bytes = static_cast<unsigned>(loop.work.shared_bytes);
-  team.shared_memory =
-      reinterpret_cast<char*>(shared_of_teams + in_block * ((team.shared_bytes + 15) / 16));
+  team.memory.bytes = static_cast<unsigned>(loop.work.shared_bytes);
+  team.memory.start =
+      reinterpret_cast<char*>(shared_of_teams + in_block * ((team.memory.bytes + 15) / 16));
 #pragma unroll 1
   for (std::int64_t item = number; item < n; item += std::int64_t{gridDim.x} * per_block) {
     const auto index = static_cast<Index>(loop.work.range.first() + item);
     loop.use([&] { return detail::call_with_team(loop.f, team, index); }, team.is_leader(), number,
              item == number);
     if (!Range::on_device) break;  // A count that the host knows gets a team for each item.
-    team.shared_used = 0;
+    team.memory.used = 0;
     team.sync();
   }
 #endif
