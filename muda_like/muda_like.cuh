@@ -2,6 +2,7 @@
 // Thrust.
 #pragma once
 #include "muda_like/graph/graph.cuh"
+#include "muda_like/host/on_host.cuh"
 #include "muda_like/launch/fixed.cuh"
 #include "muda_like/launch/kernel.cuh"
 #include "muda_like/memory/allocator.hpp"

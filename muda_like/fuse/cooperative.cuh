@@ -12,6 +12,12 @@ struct CooperativePart {
     note_step(where);
     detail::call_with_team(f, team);
   }
+#pragma nv_exec_check_disable
+  template <HostThread Team>
+  __host__ __device__ void run(Team& team) const {
+    team.note_step(&where);
+    team.call_with_team(f);
+  }
 
   F f;
   std::int64_t threads;
@@ -42,7 +48,7 @@ class [[nodiscard]] Cooperative : public detail::KernelStep<Cooperative<F>> {
                          this->where_.as_run());
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] detail::CooperativePart<F> fused() const {
     return {f_, width_, this->where_.as_run()};
   }

@@ -20,6 +20,16 @@ using WordOf = std::conditional_t<
 template <class T>
 inline constexpr int words_in = sizeof(T) / alignof(WordOf<T>);
 
+/// Stores a word of an element. On the host only `memcpy` may write an object as another type.
+template <class Word>
+__host__ __device__ void store_word(void* to, const Word& word) {
+#ifdef __CUDA_ARCH__
+  *static_cast<Word*>(to) = word;
+#else
+  std::memcpy(to, &word, sizeof word);
+#endif
+}
+
 /// A strided view whose first index counts words, from 0 on every axis.
 template <class T, int Rank>
 class Words {
@@ -28,6 +38,7 @@ class Words {
 
   __host__ __device__ explicit Words(const StridedView<T, Rank>& view)
       : data_{view.data()},
+        name_{name_of(view)},
         strides_{extent_of<Rank>([&](int axis) { return view.stride(axis); })} {}
 
   /// Returns the indices for a view of this extent.
@@ -37,7 +48,8 @@ class Words {
   }
 
   template <class... I>
-  __device__ Word& operator()(std::uint64_t word, I... later) const {
+  __host__ __device__ Word& operator()(std::uint64_t word, I... later) const {
+    require_reachable(name_);
     const std::uint64_t at[] = {word / words_in<T>, static_cast<std::uint64_t>(later)...};
     T* element = data_;
     for (int axis = 0; axis < Rank; ++axis) element += at[axis] * strides_.sizes[axis];
@@ -46,6 +58,7 @@ class Words {
 
  private:
   T* data_;
+  ViewName name_;
   Extent<Rank> strides_;
 };
 

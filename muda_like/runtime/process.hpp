@@ -133,6 +133,13 @@ struct PerThread {
 /// only in files that call it. Otherwise each file that includes the library would pay for them.
 #define MUDA_LIKE_DETAIL_ON_DEMAND template <class = void>
 
+/// A pragma that only device code sees. A host compiler would warn that it does not know it.
+#ifdef __CUDA_ARCH__
+#define MUDA_LIKE_DETAIL_DEVICE_PRAGMA(text) _Pragma(#text)
+#else
+#define MUDA_LIKE_DETAIL_DEVICE_PRAGMA(text)
+#endif
+
 /// Marks a function through which a kernel's address passes on its way to the CUDA runtime. A
 /// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
 /// such a function with another binary's copy.

@@ -66,7 +66,12 @@ struct Fold {
     const Fold& fold;
   };
 
-  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] std::int64_t width() const { return detail::fused_width(range, where); }
+  void run(HostThread auto& team) const {
+    team.note_step(&where);
+    T* const address = reachable_data(result);
+    *address = team.template fold<Term>(range, term, op, init, where);
+  }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
     note_step(where);

@@ -1,26 +1,55 @@
-// A step's part is the form in which it runs inside a fused kernel. `step.fused()` gives it: plain
-// data with `width()`, the most threads that it can use, and `run(team)`, which every thread of the
-// team calls.
+// A step's part is the form in which it runs inside a fused kernel, and under `on_host`.
+// `step.fused()` gives it: plain data with `width()`, the most threads that it can use, and
+// `run(team)`, which every thread of the team calls.
 //
 // A user's part starts with all earlier writes visible and needs no barrier at its end. The
 // library's own parts instead begin with the barrier that they need, which is often only half of
 // one, and leave the next barrier to whatever follows. Two adapters keep the conventions apart, so
 // that a user never sees the second: `Synchronized` lets a user call a library part, and `UserPart`
 // lets the library call a user's.
+//
+// Each of the library's parts has a second `run` for the team of one host thread.
 #pragma once
 #include "muda_like/memory/extent.cuh"
 #include "muda_like/step/step_list.cuh"
 
 namespace muda_like::detail {
 
+/// The team of `on_host` (see host/host_team.cuh).
+template <class Team>
+concept HostThread = Team::is_host;
+
 /// A library part as `fused()` hands it out. After `run`, every thread sees its writes.
 template <class P>
 struct Synchronized : P {
-  __device__ __forceinline__ void run(auto& team) const {
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ void run(Team& team) const {
     P::run(team);
     team.sync();
   }
 };
+
+/// The part of a step that `on_host` can run and a fused kernel cannot.
+template <class P>
+struct HostOnly {
+  template <class Never = P>
+  __host__ __device__ static void refuse() {
+    static_assert(sizeof(Never) == 0,
+                  "this step cannot be fused: a HostCall, a Fork, a NestedFor, an algorithm and a "
+                  "range of steps need a stream or a Graph");
+  }
+  [[nodiscard]] std::int64_t width() const { return refuse(), 1; }
+  __device__ void run(auto& /*team*/) const { refuse(); }
+  void run(HostThread auto& team) const { part.run(team); }
+
+  P part;
+};
+
+template <class P>
+Synchronized<HostOnly<P>> host_only(P part) {
+  return {{std::move(part)}};
+}
 
 /// A user's part, which starts only when every thread sees the writes of the steps before it.
 template <class P>
@@ -36,6 +65,10 @@ struct UserPart {
     team.is_wide_enough = false;
     if constexpr (runs) part.run(team);
     team.is_wide_enough = was_wide_enough;
+  }
+  void run(HostThread auto& team) const {
+    team.note_step(nullptr);
+    part.run(team);
   }
 
   P part;
@@ -70,6 +103,9 @@ struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... 
     [[maybe_unused]] const bool by_leader[] = {BeginsWithLeader<P>..., team.leader_is_next};
     ((team.leader_is_next = by_leader[position + 1], Slot<position, P>::value.run(team)), ...);
   }
+  void run([[maybe_unused]] HostThread auto& team) const {
+    (Slot<position, P>::value.run(team), ...);
+  }
 };
 
 template <class... P>
@@ -102,7 +138,8 @@ concept HasWidth = std::integral<
 template <class S>
 auto part_of(const S& step) {
   static_assert(HasFused<S>,
-                "this step cannot be fused: it has no fused() const, as no AnyStep or range has");
+                "this step cannot be fused: it has no fused() const, which on_host needs too. A "
+                "step that only takes a stream, an AnyStep and a Graph have none");
   static_assert(!InheritsOtherPart<S>,
                 "this step cannot be fused: it replaces operator() but inherits fused()");
   static_assert(
@@ -113,6 +150,23 @@ auto part_of(const S& step) {
   } else {
     return Parts<>{};
   }
+}
+
+/// The parts of a range of steps.
+template <class P>
+struct PartVector {
+  void run(HostThread auto& team) const {
+    for (const P& part : parts) part.run(team);
+  }
+
+  std::vector<P> parts;
+};
+
+template <class S>
+auto part_of(const StepVector<S>& range) {
+  PartVector<decltype(detail::part_of(std::declval<const S&>()))> all;
+  for (const S& step : range.steps) all.parts.push_back(detail::part_of(step));
+  return HostOnly<decltype(all)>{std::move(all)};
 }
 
 /// The parts of `steps` in order, as one part.

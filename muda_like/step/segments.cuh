@@ -94,12 +94,12 @@ struct Segments {
   };
 
   [[nodiscard]] __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
-  [[nodiscard]] __device__ std::int64_t start(std::int64_t row) const {
-    return static_cast<std::int64_t>(starts.data()[row]);
+  [[nodiscard]] __host__ __device__ std::int64_t start(std::int64_t row) const {
+    return static_cast<std::int64_t>(reachable_data(starts)[row]);
   }
 
   /// Returns the number of rows, or 0 if they or their outer bounds are bad.
-  [[nodiscard]] __device__ std::int64_t checked_rows(bool reports) const {
+  [[nodiscard]] __host__ __device__ std::int64_t checked_rows(bool reports) const {
     const std::int64_t rows = range.load();
     if (!FromZero::accepts<Term, 2>(rows, where, reports) || rows == 0) return 0;
     Message problem{nullptr};
@@ -119,6 +119,7 @@ struct Segments {
     return 0;
   }
 
+  static constexpr const char* decreasing = "the starts decrease from %lld to %lld after row %lld";
   static constexpr const char* too_many_rows =
       "%lld rows need one more start and as many results, but there are %lld starts and %lld "
       "results";
@@ -165,9 +166,8 @@ struct Segments {
       next[1] = bound(row + 33);
       if (const unsigned bad = __ballot_sync(~0U, end < begin); bad != 0) [[unlikely]] {
         if (lane() != __ffs(static_cast<int>(bad)) - 1) return;
-        return report_bad_count(where, {"the starts decrease from %lld to %lld after row %lld",
-                                        static_cast<long long>(begin), static_cast<long long>(end),
-                                        static_cast<long long>(row)});
+        return report_bad_count(where, {decreasing, static_cast<long long>(begin),
+                                        static_cast<long long>(end), static_cast<long long>(row)});
       }
       if (begin == end && row < past_row && row != static_cast<Row>(last_row))
         out(row) = BytesOf<T>{}.get();

@@ -31,6 +31,13 @@ inline constexpr bool is_teams = false;
 template <int threads, class Range>
 inline constexpr bool is_teams<Teams<threads, Range>> = true;
 
+/// Returns how many threads of a fused kernel `range` can use.
+template <class Range>
+std::int64_t fused_width(const Range& range, const Where& where) {
+  static_assert(!is_teams<Range>, "this step cannot be fused: teams need a kernel of their own");
+  return range.most(where);
+}
+
 /// What `ParallelFor` and the folds take: any other count, or the result of `teams`.
 template <class N>
 concept WorkCount = Count<N> || is_teams<std::remove_cvref_t<N>>;

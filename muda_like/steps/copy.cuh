@@ -36,7 +36,7 @@ StridedView<typename V::element_type, Rank> with_shape(const V& side, Extent<Ran
   if constexpr (same_rank) {
     return side;
   } else {
-    return View{side.data(), shape};
+    return View{side.data(), shape, name_of(side)};
   }
 }
 
@@ -74,10 +74,10 @@ class [[nodiscard]] Copy {
 
   void operator()(StreamView stream) const { run_(stream); }
 
-  /// Returns the step's part for `Fuse`. Throws if either side is pageable host memory.
+  /// Returns the step's part for `Fuse`, which throws if either side is pageable host memory.
   [[nodiscard]] auto fused() const {
-    return detail::Synchronized{detail::LoopPart<detail::HostCount, detail::CopyAnyWord>{
-        {{}, words_.count(where_)}, words_, where_.as_run()}};
+    return detail::Synchronized{
+        detail::CopyPart<detail::HostCount>{{{{}, words_.count()}, words_, where_.as_run()}}};
   }
 
  private:

@@ -1,5 +1,5 @@
-// The work of a `Copy` in a fused kernel. `Copy` is one type whatever it copies, so its part
-// describes the two sides by numbers alone.
+// The work of a `Copy` in a fused kernel, on the host or with a count. `Copy` is one type whatever
+// it copies, so its part describes the two sides by numbers alone.
 #pragma once
 #include "muda_like/memory/words.cuh"
 #include "muda_like/steps/parallel_for.cuh"
@@ -14,6 +14,7 @@ class CopyAnyWord {
   CopyAnyWord(const StridedView<const T, Rank>& from, const StridedView<T, Rank>& to)
       : from_{reinterpret_cast<const char*>(from.data())},
         to_{reinterpret_cast<char*>(to.data())},
+        names_{name_of(from), name_of(to)},
         word_bytes_{sizeof(WordOf<T>)},
         count_{to.size() * words_in<T>},
         axes_{{words_in<T>, word_bytes_, word_bytes_}} {
@@ -30,25 +31,27 @@ class CopyAnyWord {
     }
   }
 
-  /// Returns the number of words. Throws for pageable host memory, which no kernel can reach.
-  [[nodiscard]] std::int64_t count(Where where) const {
-    if (count_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where))) return count_;
-    raise(where, "a Copy of pageable host memory cannot be fused; use a PinnedBuffer or a Graph");
+  /// Returns the number of words.
+  [[nodiscard]] std::int64_t count() const { return count_; }
+
+  /// Returns true unless a side is pageable host memory, which no kernel can reach.
+  [[nodiscard]] bool suits_kernels(Where where) const {
+    return count_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where));
   }
 
   __device__ void operator()(std::int64_t word) const {
-    const char* from = from_;
-    char* to = to_;
-#pragma unroll
-    for (int axis = 0; axis < most_axes; ++axis) {
-      if (axis >= rank_) break;
-      const std::int64_t rest = axis + 1 < rank_ ? word / axes_[axis].size : 0;
-      const std::int64_t position = word - rest * axes_[axis].size;
-      from += position * axes_[axis].from_stride;
-      to += position * axes_[axis].to_stride;
-      word = rest;
-    }
+    const auto [from, to] = locate(word);
     copy_as<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, uint4>(from, to);
+  }
+
+  /// Copies the first `words` in the calling thread.
+  void copy_on_host(std::int64_t words) const {
+    for (const ViewName name : names_) require_reachable(name);
+    const std::int64_t run = axes_[0].size;
+    for (std::int64_t word = 0; word < words; word += run) {
+      const auto [from, to] = locate(word);
+      std::memcpy(to, from, static_cast<std::size_t>(min_of(run, words - word) * word_bytes_));
+    }
   }
 
  private:
@@ -57,6 +60,25 @@ class CopyAnyWord {
   struct Axis {
     std::int64_t size, from_stride, to_stride;
   };
+
+  struct Ends {
+    const char* from;
+    char* to;
+  };
+
+  [[nodiscard]] __host__ __device__ Ends locate(std::int64_t word) const {
+    Ends at{from_, to_};
+    MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll)
+    for (int axis = 0; axis < most_axes; ++axis) {
+      if (axis >= rank_) break;
+      const std::int64_t rest = axis + 1 < rank_ ? word / axes_[axis].size : 0;
+      const std::int64_t position = word - rest * axes_[axis].size;
+      at.from += position * axes_[axis].from_stride;
+      at.to += position * axes_[axis].to_stride;
+      word = rest;
+    }
+    return at;
+  }
 
   template <class... Word>
   __device__ void copy_as(const char* from, char* to) const {
@@ -68,10 +90,26 @@ class CopyAnyWord {
 
   const char* from_;
   char* to_;
+  ViewName names_[2];
   int word_bytes_;
   int rank_ = 1;
   std::int64_t count_;
   Axis axes_[most_axes];
+};
+
+template <class Range>
+struct CopyPart : LoopPart<Range, CopyAnyWord> {
+  [[nodiscard]] std::int64_t width()
+      const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
+    if (this->f.suits_kernels(this->where)) return this->range.most(this->where);
+    raise(this->where,
+          "a Copy of pageable host memory cannot be fused; use a PinnedBuffer or a Graph");
+  }
+  __device__ __forceinline__ void run(auto& team) const { LoopPart<Range, CopyAnyWord>::run(team); }
+  void run(HostThread auto& team) const {
+    team.note_step(&this->where);
+    this->f.copy_on_host(detail::items_for<CopyAnyWord>(this->range, this->where));
+  }
 };
 
 }  // namespace muda_like::detail

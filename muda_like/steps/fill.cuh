@@ -24,10 +24,12 @@ struct Pattern {
       to[i] = from[(i + sizeof(T) - lead % sizeof(T)) % sizeof(T)];
   }
 
-  __device__ Word operator[](std::uint64_t position) const {
+  __host__ __device__ Word operator[](std::uint64_t position) const {
     auto index = static_cast<unsigned>(position % words);
+#ifdef __CUDA_ARCH__
     // If the compiler saw how few values the index has, it would copy the array to local memory.
     if constexpr (words > 1) asm("" : "+r"(index));
+#endif
     return words_[index];
   }
 
@@ -50,6 +52,7 @@ class FillChunks {
  public:
   FillChunks(View<T> to, const T& value)
       : to_{reinterpret_cast<char*>(to.data())},
+        name_{name_of(to)},
         bytes_{to.size() * static_cast<std::int64_t>(sizeof(T))},
         lead_{static_cast<int>(reinterpret_cast<std::uintptr_t>(to_) % 128)},
         rounds_{static_cast<int>(clamp(chunks() >> 17, 1, period == 1 ? 4 : 16))},
@@ -60,16 +63,17 @@ class FillChunks {
     return min_of(ceil_div(chunks(), std::int64_t{width} * rounds_) * width, chunks());
   }
 
-  __device__ void operator()(std::int64_t index) const {
+  __host__ __device__ void operator()(std::int64_t index) const {
+    require_reachable(name_);
     const auto i = static_cast<std::uint64_t>(index);
     const auto lane = static_cast<unsigned>(i % width);
     const Chunk chunk = pattern_[lane];
     auto at = static_cast<std::int64_t>((i - lane) * rounds_ + lane) * chunk_bytes - lead_;
-#pragma unroll 1
+    MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll 1)
     for (int round = 0; round < rounds_ && at < bytes_;
          ++round, at += std::int64_t{width} * chunk_bytes) {
       if (at >= 0 && at + chunk_bytes <= bytes_) [[likely]] {
-        *reinterpret_cast<Chunk*>(to_ + at) = chunk;
+        store_word(to_ + at, chunk);
       } else {
         store_part(chunk, at);
       }
@@ -82,18 +86,19 @@ class FillChunks {
   }
 
   /// Stores as much of a chunk at either end as lies inside the memory.
-  __device__ void store_part(Chunk chunk, std::int64_t at) const {
+  __host__ __device__ void store_part(Chunk chunk, std::int64_t at) const {
     using Word = WordOf<T>;
     Word words[chunk_bytes / sizeof(Word)];
     memcpy(words, &chunk, chunk_bytes);
-#pragma unroll
+    MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll)
     for (const Word word : words) {
-      if (at >= 0 && at < bytes_) *reinterpret_cast<Word*>(to_ + at) = word;
+      if (at >= 0 && at < bytes_) store_word(to_ + at, word);
       at += sizeof(Word);
     }
   }
 
   char* to_;
+  ViewName name_;
   std::int64_t bytes_;
   int lead_;  // The chunks start this many bytes before the elements, on a cache line.
   int rounds_;
@@ -103,8 +108,8 @@ class FillChunks {
 /// The body that fills a strided view.
 template <class T, int Rank>
 struct FillWords {
-  __device__ void operator()(std::int64_t word, auto... later) const {
-    to(word, later...) = pattern[static_cast<std::uint64_t>(word)];
+  __host__ __device__ void operator()(std::int64_t word, auto... later) const {
+    store_word(&to(word, later...), pattern[static_cast<std::uint64_t>(word)]);
   }
 
   Words<T, Rank> to;
@@ -143,7 +148,7 @@ class [[nodiscard]] Fill {
     loop_.named("Fill")(stream);
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const { return loop_.fused(); }
 
  private:

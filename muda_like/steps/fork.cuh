@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/step/step_list.cuh"
+#include "muda_like/step/part.cuh"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
@@ -27,6 +27,9 @@ class [[nodiscard]] Fork {
     detail::check(cudaEventRecord(trunk.start, stream), "Fork", where_);
     steps_.apply([&](auto&... steps) { (branch(steps, trunk), ...); });
   }
+
+  /// Returns the step's part for `on_host`, which runs the branches in order. It cannot be fused.
+  [[nodiscard]] auto fused() const { return detail::host_only(detail::parts_of(steps_)); }
 
  private:
   /// The stream that forks, and the point at which it does.

@@ -1,6 +1,5 @@
 #pragma once
-
-#include "muda_like/launch/step.cuh"
+#include "muda_like/step/part.cuh"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
@@ -30,7 +29,19 @@ class [[nodiscard]] HostCall {
     detail::finish_if_synchronous(stream, where_);
   }
 
+  /// Returns the step's part for `on_host`, which calls `f` at once. It cannot be fused.
+  [[nodiscard]] auto fused() const { return detail::host_only(Part{f_}); }
+
  private:
+  struct Part {
+    void run(detail::HostThread auto& team) const {
+      team.note_step(nullptr);
+      (*f)();
+    }
+
+    std::shared_ptr<F> f;
+  };
+
   struct Call {
     std::shared_ptr<F> f;
     int device;

@@ -14,6 +14,10 @@ struct IfPart : Branches {
     team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
                                : detail::element_at<1>(*this).run(team);
   }
+  void run(HostThread auto& team) const {
+    if (team.evaluate(test, where)) return detail::element_at<0>(*this).run(team);
+    detail::element_at<1>(*this).run(team);
+  }
 
   Test test;
   Where where;
@@ -49,7 +53,7 @@ class [[nodiscard]] If {
     detail::in_a_graph(stream, "If", add, where_);
   }
 
-  /// Returns the step's part for `Fuse`. Both branches need `fused()`.
+  /// Returns the step's part for `Fuse` and `on_host`. Both branches need `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{
         detail::IfPart{detail::parts_of(then_, otherwise_), test_, where_.as_run()}};

@@ -26,7 +26,7 @@ struct NestedLoop {
   std::int64_t* sums = nullptr;    ///< The total length of each block's lists.
 
   /// Returns the number of lists. A bad count ends the kernel, and is reported if `reports` is set.
-  [[nodiscard]] __device__ std::int64_t lists(bool reports = false) const {
+  [[nodiscard]] __host__ __device__ std::int64_t lists(bool reports = false) const {
     const std::int64_t n = range.load();
     if (n <= most && range.template accepts<Length, 1>(n, where, reports) &&
         range.template accepts<F, 2>(n, where, reports)) {
@@ -36,6 +36,24 @@ struct NestedLoop {
       report_bad_count(where, {"the count %lld is over its upper bound of %lld", n, most});
     }
     exit_kernel();
+  }
+
+  void run(HostThread auto& team) const {
+    team.note_step(&where);
+    bytes_of<std::int64_t>(most, where);
+    std::vector<std::int64_t> lengths(static_cast<std::size_t>(lists(true)));
+    std::int64_t i = range.first();
+    for (std::int64_t& items : lengths) {
+      const auto given = team.call(length, static_cast<IndexOf<Length>>(i++));
+      static_assert(std::integral<decltype(given)>, "a count must be an integer");
+      items = static_cast<std::int64_t>(given);
+      if (!can_count<IndexOf<F, 1, 2>>(items)) report_count<IndexOf<F, 1, 2>>(items, where);
+    }
+    i = range.first();
+    for (const std::int64_t items : lengths) {
+      const auto list = static_cast<IndexOf<F, 0, 2>>(i++);
+      for (std::int64_t j = 0; j < items; ++j) team.call(f, list, static_cast<IndexOf<F, 1, 2>>(j));
+    }
   }
 };
 
@@ -166,8 +184,7 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
   void operator()(StreamView stream) const {
     using detail::nest_threads;
     constexpr int most_blocks = 1024;
-    auto nest = nest_;
-    nest.where = this->where_.as_run();
+    auto nest = located();
     const detail::EnqueueScope scope{stream, "NestedFor", nest.where};
     const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
     const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,
@@ -184,7 +201,16 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
     detail::launch(this->config(2 * resident / nest_threads, nest_threads, stream), walk, nest);
   }
 
+  /// Returns the step's part for `on_host`. It cannot be fused.
+  [[nodiscard]] auto fused() const { return detail::host_only(located()); }
+
  private:
+  [[nodiscard]] detail::NestedLoop<Range, Length, F> located() const {
+    auto nest = nest_;
+    nest.where = this->where_.as_run();
+    return nest;
+  }
+
   detail::NestedLoop<Range, Length, F> nest_;
 };
 

@@ -19,6 +19,10 @@ struct OncePart {
     note_step(body.where);
     if (team.is_leader()) detail::call_body(body.f);
   }
+  void run(HostThread auto& team) const {
+    team.note_step(&body.where);
+    team.call(body.f);
+  }
 
   OneThread<F> body;
 };
@@ -52,7 +56,7 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
     detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{fused().body, after});
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::OncePart<F>{{f_, this->where_.as_run()}}};
   }

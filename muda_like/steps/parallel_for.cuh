@@ -7,11 +7,15 @@ namespace detail {
 /// The loop as a part of a fused kernel.
 template <class Range, class F>
 struct LoopPart {
-  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] std::int64_t width() const { return detail::fused_width(range, where); }
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
     note_step(where);
     team.share(range, f, where);
+  }
+  void run(HostThread auto& team) const {
+    team.note_step(&where);
+    team.template loop<F>(range, f, where);
   }
 
   Range range;
@@ -62,10 +66,8 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
     detail::launch_loop(config, range_, f_, n, threads_);
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const {
-    static_assert(!detail::is_teams<Range>,
-                  "this step cannot be fused: teams need a kernel of their own");
     if (!automatic_) detail::has_work(this->config(1, threads_, {}));
     return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_.as_run()}};
   }

@@ -47,6 +47,11 @@ struct RecursePart {
     }
   }
 
+  void run(HostThread auto& team) const {
+    team.note_step(&where);
+    for (std::int64_t i = 0; i < end_of_level(i); ++i) team.call(f, static_cast<IndexOf<F>>(i));
+  }
+
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.
   [[nodiscard]] __host__ __device__ std::int64_t end_of_level(std::int64_t done) const {
     const volatile AppendCounts& now = *reachable_data(counts);
@@ -90,7 +95,7 @@ class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
                          this->where_.as_run());
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{
         detail::RecursePart<F>{f_, counts_, capacity_, this->where_.as_run()}};

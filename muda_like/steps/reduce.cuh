@@ -21,7 +21,7 @@ struct Extreme {
       return largest ? Limits::lowest() : Limits::max();
     }
   }
-  __device__ T operator()(const T& a, const T& b) const {
+  __host__ __device__ T operator()(const T& a, const T& b) const {
     return (largest ? a < b : b < a) || b != b ? b : a;  // NOLINT(misc-redundant-expression)
   }
 };
@@ -32,11 +32,8 @@ class Folding : public KernelStep<Derived> {
  public:
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
-  /// Returns the step's part for `Fuse`.
-  [[nodiscard]] auto fused() const {
-    static_assert(!is_teams<Range>, "this step cannot be fused: teams need a kernel of their own");
-    return detail::Synchronized{located()};
-  }
+  /// Returns the step's part for `Fuse` and `on_host`.
+  [[nodiscard]] auto fused() const { return detail::Synchronized{located()}; }
 
   /// Launches the kernel, whose last thread goes on to call `after()`. This is for the library's
   /// own use.

@@ -26,6 +26,9 @@ struct RepeatPart : Pass {
       Pass::run(team);
     }
   }
+  void run(HostThread auto& team) const {
+    for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);
+  }
 
   std::int64_t n;
 };
@@ -76,7 +79,7 @@ class [[nodiscard]] Repeat {
                      detail::Steps<decltype(trip)>{{trip}}, where_);
   }
 
-  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`.
+  /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{detail::RepeatPart{detail::parts_of(steps_), n_}};
   }

@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/step/segments.cuh"
+#include "muda_like/step/teams.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -40,6 +41,25 @@ struct SegmentsPart {
     if (spread_warp() < warps) work.add_stretch(spread_warp(), warps, seams);
     team.sync();
     if (spread_warp() < warps && warps > 1) work.join_seams(spread_warp(), seams);
+  }
+
+  void run(HostThread auto& team) const {
+    using Term = decltype(work.term);
+    using Item = IndexOf<Term, 1, 2>;
+    team.note_step(&work.where);
+    const std::int64_t count = work.checked_rows(true);
+    for (std::int64_t row = 0; row < count; ++row) {
+      if (work.start(row + 1) >= work.start(row)) continue;
+      report_bad_count(work.where, {Work::decreasing, work.start(row), work.start(row + 1), row});
+    }
+    require_reachable(name_of(work.out));
+    for (std::int64_t row = 0; row < count; ++row) {
+      const auto term = [&](Item k) {
+        return team.call(work.term, static_cast<IndexOf<Term, 0, 2>>(row), k);
+      };
+      work.out(row) = team.template fold_items<Takes<Item>>(
+          FromZero{}, work.start(row), work.start(row + 1), term, Plus<T>{}, BytesOf<T>{}.get());
+    }
   }
 
   Work work;
@@ -100,7 +120,7 @@ class [[nodiscard]] SegmentedSum
     detail::launch(config, detail::add_segments<true, Work, T>, work, seams.get<detail::Seam<T>>());
   }
 
-  /// Returns the step's part for `Fuse`.
+  /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const { return detail::Synchronized{part()}; }
 
  private:

@@ -32,8 +32,7 @@ class [[nodiscard]] Sequence {
     steps_(stream);
   }
 
-  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`, so a range cannot be
-  /// fused.
+  /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const { return detail::Synchronized{detail::parts_of(steps_)}; }
 
  private:

@@ -60,6 +60,9 @@ struct WhilePart : Pass {
       Pass::run(team);
     }
   }
+  void run(HostThread auto& team) const {
+    while (team.evaluate(test, where)) Pass::run(team);
+  }
 
   Test test;
   Where where;
@@ -92,7 +95,7 @@ class [[nodiscard]] While {
     detail::in_a_graph(stream, "While", add, where_);
   }
 
-  /// Returns the step's part for `Fuse`. Each of its steps needs `fused()`.
+  /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
   [[nodiscard]] auto fused() const {
     return detail::Synchronized{
         detail::WhilePart{detail::parts_of(steps_), test_, where_.as_run()}};

@@ -177,7 +177,7 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef FUSED_TEAMS  // teams need a kernel of their own
   on(stream).then(Fuse{ParallelFor{teams<32>(1), [] __device__(auto&, int) {}}});
 #endif
-#ifdef NOT_FUSABLE  // this step cannot be fused: it has no fused
+#ifdef NOT_FUSABLE  // this step cannot be fused: a HostCall
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
 #endif
 }
