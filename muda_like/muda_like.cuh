@@ -10,6 +10,7 @@
 #include "muda_like/memory/device_buffer.cuh"
 #include "muda_like/memory/device_var.cuh"
 #include "muda_like/memory/pinned_buffer.cuh"
+#include "muda_like/steps/clear.cuh"
 #include "muda_like/steps/copy.cuh"
 #include "muda_like/steps/fill.cuh"
 #include "muda_like/steps/fork.cuh"

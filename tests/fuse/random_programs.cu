@@ -67,9 +67,6 @@ struct Descend : Operation {
 };
 struct Plant {
   __device__ void operator()() const {
-    // The count is the first of the list's counters, and no library step can yet clear it in a
-    // Fuse.
-    *const_cast<unsigned long long*>(list.count().data()) = 0;
     if (n > 1) list.push(1);
   }
   AppendView<int> list;
@@ -156,11 +153,12 @@ class Builder {
         }}};
     auto [tree, tree_model] = pick();
     tree.n = tree_model.n = std::min(tree.n, 1000);
-    const Part recursed{
-        Sequence{Once{Plant{m_.list, tree.n}}, Recurse{m_.list, Descend{tree, m_.list}}},
-        Model{[op = tree_model] {
-          for (int node = 1; node < op.n; ++node) op.array(0)[node] += op.array(0)[node / 2] * 3;
-        }}};
+    const Part recursed{Sequence{Clear{m_.list}, Once{Plant{m_.list, tree.n}},
+                                 Recurse{m_.list, Descend{tree, m_.list}}},
+                        Model{[op = tree_model] {
+                          for (int node = 1; node < op.n; ++node)
+                            op.array(0)[node] += op.array(0)[node / 2] * 3;
+                        }}};
     auto before = sometimes(segmented);
     auto middle = block<2>();
     auto after = sometimes(recursed);
