@@ -24,4 +24,5 @@
 #include "muda_like/steps/repeat.cuh"
 #include "muda_like/steps/segmented_sum.cuh"
 #include "muda_like/steps/sequence.cuh"
+#include "muda_like/steps/timed.cuh"
 #include "muda_like/steps/while.cuh"

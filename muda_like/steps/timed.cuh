@@ -1,0 +1,100 @@
+// `Timed` has one GPU thread read the global timer before its steps and again after them. Events
+// would be no use, since CUDA allows none in the body of a loop or in a kernel.
+//
+// Each run keeps its own starting time, and only adds to the timer. Runs that share a timer may
+// therefore nest, or run side by side.
+#pragma once
+#include "muda_like/memory/timer.cuh"
+#include "muda_like/steps/once.cuh"
+
+namespace muda_like {
+namespace detail {
+
+/// Returns the GPU's time in nanoseconds, on which all multiprocessors agree.
+__device__ inline unsigned long long global_time() {
+  unsigned long long now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now) : : "memory");
+  return now;
+}
+
+__device__ inline void add_run(TimerTotals* totals, unsigned long long start) {
+  atomicAdd(&totals->nanoseconds, global_time() - start);
+  atomicAdd(&totals->runs, 1);
+}
+
+struct StartClock {
+  __device__ void operator()() const { *start = global_time(); }
+
+  unsigned long long* start;
+};
+
+struct StopClock {
+  __device__ void operator()() const { add_run(totals, *start); }
+
+  TimerTotals* totals;
+  const unsigned long long* start;
+};
+
+/// `Inner` holds the parts of the timed steps.
+template <class Inner>
+struct TimedPart : Inner {
+  static constexpr bool begins_with_leader = true;
+
+  __device__ __forceinline__ void run(auto& team) const {
+    team.sync_for_leader();
+    const unsigned long long start = team.is_leader() ? global_time() : 0;
+    team.leader_is_next = true;
+    Inner::run(team);
+    team.sync_for_leader();
+    if (team.is_leader()) add_run(timer.on_device, start);
+  }
+  void run(HostThread auto& team) const {
+    const auto start = std::chrono::steady_clock::now();
+    Inner::run(team);
+    const std::chrono::nanoseconds spent = std::chrono::steady_clock::now() - start;
+    timer.on_host->nanoseconds += static_cast<unsigned long long>(spent.count());
+    ++timer.on_host->runs;
+  }
+
+  TimerView timer;
+};
+
+}  // namespace detail
+
+/// A step that runs `steps` in order, and adds the time that they take to `timer`, without making
+/// the host wait. On a stream that includes any time in which the GPU waits for the host to enqueue
+/// them. It costs about two small steps, and throws what the steps throw.
+template <class... S>
+  requires(Step<S> && ...)
+class [[nodiscard]] Timed {
+ public:
+  [[nodiscard]] explicit Timed(Timer& timer, detail::StepArgument<S>... steps,
+                               detail::Where where = {})
+      : timer_{totals_of(timer, where)},
+        steps_{{std::move(steps.step)}...},
+        where_{where.of_step("Timed")} {}
+
+  void operator()(StreamView stream) const {
+    const detail::EnqueueScope scope{stream, "Timed", where_};
+    const detail::Scratch scratch{sizeof(unsigned long long), stream, where_};
+    auto* const start = scratch.get<unsigned long long>();
+    Once{detail::StartClock{start}, where_}(stream);
+    steps_(stream);
+    Once{detail::StopClock{timer_.on_device, start}, where_}(stream);
+  }
+
+  /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
+  [[nodiscard]] auto fused() const {
+    return detail::Synchronized{detail::TimedPart{detail::parts_of(steps_), timer_}};
+  }
+
+ private:
+  detail::TimerView timer_;
+  detail::Steps<S...> steps_;
+  detail::Where where_;
+};
+
+template <Step... S>
+Timed(Timer&, S&&...) -> Timed<detail::Stored<S>...>;
+
+}  // namespace muda_like
