@@ -43,6 +43,12 @@ __device__ Result call_with_values(const F& f, const A&... values) {
   return detail::convert_result<Result>(detail::call_body(f, values...));
 }
 
+/// Stands for a body whose index has this type, in the check of a count.
+template <class Index>
+struct Takes {
+  __device__ void operator()(Index /*index*/) const {}
+};
+
 /// A body that does nothing.
 struct Nothing {
   __device__ void operator()() const {}

@@ -82,6 +82,48 @@ struct DeviceCount : FromZero {
   std::int64_t bound = INT64_MAX;
 };
 
+/// The first elements of views that have `size` of them, as the count that a step's `.count(n)`
+/// makes. Each element is `scale` items. A bad `n` gives no items.
+template <class Range>
+struct Prefix : FromZero {
+  static constexpr bool on_device = Range::on_device;
+
+  /// Throws for a bad count that the host knows. One in device memory always needs a thread, to
+  /// check it.
+  [[nodiscard]] __host__ __device__ std::int64_t most(const Where& where) const {
+    if (on_device) return clamp(min_of(range.most(where), size) * scale, 1, INT64_MAX);
+    if (!fits(range.load())) refuse_launch(where, problem());
+    return load();
+  }
+  [[nodiscard]] __host__ __device__ std::int64_t load() const {
+    const std::int64_t n = range.load();
+    return fits(n) ? n * scale : 0;
+  }
+  template <class F, int arguments = 1, bool small = false>
+  [[nodiscard]] __host__ __device__ bool accepts(std::int64_t n, const Where& where,
+                                                 bool reports = is_first_thread()) const {
+    if (n != 0 || range.load() == 0) return FromZero::accepts<F, arguments>(n, where, reports);
+    if (reports) report_bad_count(where, problem());
+    return false;
+  }
+
+  [[nodiscard]] __host__ __device__ bool fits(std::int64_t n) const { return n >= 0 && n <= size; }
+  [[nodiscard]] __host__ __device__ Message problem() const {
+    const std::int64_t n = range.load();
+    if (n < 0) return {"the count %lld is negative", n};
+    return {"the count %lld is past the views' size of %lld", n, size};
+  }
+
+  Range range;
+  std::int64_t size;
+  std::int64_t scale = 1;
+};
+
+template <class Range>
+__host__ __device__ Prefix<Range> count_of(const Prefix<Range>& prefix) {
+  return prefix;
+}
+
 template <class N>
   requires std::is_arithmetic_v<N>
 __host__ __device__ HostCount count_of(N n) {
@@ -134,6 +176,19 @@ concept Count = requires { typename CountOf<N>; };
 /// A count of one dimension.
 template <class N>
 concept LinearCount = Count<N> && CountOf<N>::rank == 1;
+
+/// An integer, or a count in device memory.
+template <class N>
+concept ScalarCount = Count<N> && !CountOf<N>::is_box;
+
+/// Returns the count for `.count(n)`. It throws at once for a bad integer.
+template <ScalarCount N>
+Prefix<CountOf<N>> prefix_of(N&& n, std::int64_t size, std::int64_t scale, const Where& where) {
+  const Prefix<CountOf<N>> prefix{
+      {}, detail::count_of(detail::view_of(std::forward<N>(n))), size, scale};
+  static_cast<void>(prefix.most(where));
+  return prefix;
+}
 
 /// Returns the number of items, or reports it and ends the kernel if the body `F` cannot take every
 /// index. All threads must call it, and one of them `reports`.

@@ -55,12 +55,6 @@ __host__ __device__ auto work_of(N&& n) {
 template <WorkCount N>
 using WorkOf = decltype(detail::work_of(std::declval<N>()));
 
-/// Stands for a body whose index has this type, in the check of a count.
-template <class Index>
-struct Takes {
-  __device__ void operator()(Index /*index*/) const {}
-};
-
 /// Runs a body for its effects.
 struct Discard {
   template <class Call>

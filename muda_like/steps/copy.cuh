@@ -72,6 +72,13 @@ class [[nodiscard]] Copy {
     }
   }
 
+  /// Returns a step that copies only the first `n` elements, as `Fill::count` describes. With a
+  /// count in device memory, running it throws if either side is pageable host memory.
+  template <detail::ScalarCount N>
+  [[nodiscard]] detail::CountedCopy<detail::CountOf<N>> count(N&& n) const {
+    return {words_.first(std::forward<N>(n), where_), words_, where_};
+  }
+
   void operator()(StreamView stream) const { run_(stream); }
 
   /// Returns the step's part for `Fuse`, which throws if either side is pageable host memory.

@@ -2,6 +2,7 @@
 // it copies, so its part describes the two sides by numbers alone.
 #pragma once
 #include "muda_like/memory/words.cuh"
+#include "muda_like/steps/copy_dense.cuh"
 #include "muda_like/steps/parallel_for.cuh"
 
 namespace muda_like::detail {
@@ -16,7 +17,8 @@ class CopyAnyWord {
         to_{reinterpret_cast<char*>(to.data())},
         names_{name_of(from), name_of(to)},
         word_bytes_{sizeof(WordOf<T>)},
-        count_{to.size() * words_in<T>},
+        elements_{to.size()},
+        words_each_{words_in<T>},
         axes_{{words_in<T>, word_bytes_, word_bytes_}} {
     constexpr auto bytes = static_cast<std::int64_t>(sizeof(T));
     for (int axis = 0; axis < Rank; ++axis) {
@@ -32,11 +34,24 @@ class CopyAnyWord {
   }
 
   /// Returns the number of words.
-  [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] std::int64_t count() const { return elements_ * words_each_; }
+
+  /// Returns the words of the first `n` elements as a count.
+  template <ScalarCount N>
+  [[nodiscard]] auto first(N&& n, Where where) const {
+    return detail::prefix_of(std::forward<N>(n), elements_, words_each_, where);
+  }
+
+  /// Returns true if neither side has gaps.
+  [[nodiscard]] bool is_dense() const { return rank_ == 1; }
+  /// Returns the copy of the first `words`, which must be dense.
+  [[nodiscard]] DenseCopy<char> dense(std::int64_t words, Where where) const {
+    return {{from_, words * word_bytes_}, {to_, words * word_bytes_}, where};
+  }
 
   /// Returns true unless a side is pageable host memory, which no kernel can reach.
   [[nodiscard]] bool suits_kernels(Where where) const {
-    return count_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where));
+    return elements_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where));
   }
 
   __device__ void operator()(std::int64_t word) const {
@@ -93,7 +108,8 @@ class CopyAnyWord {
   ViewName names_[2];
   int word_bytes_;
   int rank_ = 1;
-  std::int64_t count_;
+  std::int64_t elements_;
+  int words_each_;
   Axis axes_[most_axes];
 };
 
@@ -110,6 +126,28 @@ struct CopyPart : LoopPart<Range, CopyAnyWord> {
     team.note_step(&this->where);
     this->f.copy_on_host(detail::items_for<CopyAnyWord>(this->range, this->where));
   }
+};
+
+/// What `Copy::count` returns.
+template <class Range>
+struct [[nodiscard]] CountedCopy {
+  void operator()(StreamView stream) const {
+    if (!Range::on_device && body.is_dense()) return body.dense(words.most(where), where)(stream);
+    const EnqueueScope scope{stream, "Copy", where};
+    if (!body.suits_kernels(where)) {
+      raise(where,
+            "a Copy of pageable host memory takes only an integer count, and only if it has no "
+            "gaps; use a PinnedBuffer");
+    }
+    ParallelFor{words, body, where}.named("Copy")(stream);
+  }
+  [[nodiscard]] auto fused() const {
+    return Synchronized{CopyPart<Prefix<Range>>{{words, body, where.as_run()}}};
+  }
+
+  Prefix<Range> words;
+  CopyAnyWord body;
+  Where where;
 };
 
 }  // namespace muda_like::detail

@@ -116,9 +116,9 @@ struct FillWords {
   Pattern<WordOf<T>, words_in<T>> pattern;
 };
 
-template <class T, Viewable To>
-auto filling(To&& to, const T& value, Where where) {
-  const FillChunks<T> body{detail::flat(std::forward<To>(to)), value};
+template <class T>
+auto filling(View<T> to, const T& value, Where where) {
+  const FillChunks<T> body{to, value};
   return ParallelFor<HostCount, FillChunks<T>>{body.count(), body, where};
 }
 
@@ -127,6 +127,16 @@ auto filling(const StridedView<T, Rank>& to, const T& value, Where where) {
   const auto extent = Words<T, Rank>::extent(to.extent());
   return ParallelFor<CountOf<Extent<Rank>>, FillWords<T, Rank>>{
       extent, {Words<T, Rank>{to}, {value, 0}}, where};
+}
+
+/// Returns what a `Fill` keeps of its target: a strided view as it is, and else all in a row.
+template <AnyView To>
+auto target_of(To&& to) {
+  if constexpr (Viewable<To>) {
+    return detail::flat(std::forward<To>(to));
+  } else {
+    return to;
+  }
 }
 
 }  // namespace detail
@@ -138,21 +148,38 @@ class [[nodiscard]] Fill {
  public:
   template <detail::AnyView To>
   [[nodiscard]] Fill(To&& to, detail::ValueArgument<T> value, detail::Where where = {})
-      : loop_{detail::filling<T>(std::forward<To>(to), value, where.of_step("Fill"))},
-        where_{where} {
+      : to_{detail::target_of(std::forward<To>(to))}, value_(value), where_{where.of_step("Fill")} {
     detail::warn_if_virtual<T>();
+  }
+
+  /// Returns a step that sets only the first `n` elements. `n` is an integer or a count in device
+  /// memory. If it is negative or past the view's size, nothing is set and an error is thrown: at
+  /// once if the host can see it, and else by the next `synchronize`.
+  template <detail::ScalarCount N>
+  [[nodiscard]] auto count(N&& n) const {
+    static_assert(std::same_as<decltype(to_.extent()), Extent<1>>,
+                  "a strided view takes a count only if it has one axis; use slice for others");
+    const auto words =
+        detail::prefix_of(std::forward<N>(n), to_.size(), detail::words_in<T>, where_);
+    if constexpr (detail::CountOf<N>::on_device || detail::is_strided<Target>) {
+      const detail::FillWords<T, 1> body{detail::Words<T, 1>{to_}, {value_, 0}};
+      return ParallelFor{words, body, where_}.named("Fill");
+    } else {
+      return Fill{to_.subview(0, words.range.count), value_, where_};
+    }
   }
 
   void operator()(StreamView stream) const {
     detail::require_host_stream(stream, where_);
-    loop_.named("Fill")(stream);
+    detail::filling<T>(to_, value_, where_).named("Fill")(stream);
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.
-  [[nodiscard]] auto fused() const { return loop_.fused(); }
+  [[nodiscard]] auto fused() const { return detail::filling<T>(to_, value_, where_).fused(); }
 
  private:
-  decltype(detail::filling<T>(std::declval<Target>(), std::declval<T>(), {})) loop_;
+  Target to_;
+  T value_;
   detail::Where where_;
 };
 

@@ -71,10 +71,6 @@ template <class S>
 concept RowStarts =
     Viewable<S> && std::integral<ElementOf<S>> && std::same_as<ViewOf<S>, View<ElementOf<S>>>;
 
-/// A count that starts at 0.
-template <class N>
-concept RowCount = Count<N> && !CountOf<N>::is_box;
-
 }  // namespace detail
 
 /// A step that, for each `row < rows`, sets `out(row)` to the sum of `term(row, k)` for
@@ -94,7 +90,7 @@ class [[nodiscard]] SegmentedSum
                 "the result of a fold is at most 512 bytes");
 
  public:
-  template <detail::RowCount N>
+  template <detail::ScalarCount N>
   [[nodiscard]] SegmentedSum(N&& rows, View<const Start> starts, detail::BodyArgument<Term> term,
                              Out out, detail::Where where = {})
       : detail::KernelStep<SegmentedSum>{"SegmentedSum", where},
@@ -138,7 +134,7 @@ class [[nodiscard]] SegmentedSum
   Work work_;
 };
 
-template <detail::RowCount N, detail::RowStarts Starts, detail::Body Term, detail::AnyView Out>
+template <detail::ScalarCount N, detail::RowStarts Starts, detail::Body Term, detail::AnyView Out>
 SegmentedSum(N&&, Starts&&, Term, Out&&, detail::Where = {})
     -> SegmentedSum<detail::CountOf<N>, std::remove_const_t<detail::ElementOf<Starts>>, Term,
                     detail::ViewOf<Out>>;
