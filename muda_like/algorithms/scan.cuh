@@ -2,7 +2,7 @@
 #include <cub/device/device_scan.cuh>
 #include <cuda/std/functional>
 
-#include "muda_like/algorithms/cub.cuh"
+#include "muda_like/algorithms/algorithm.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -24,20 +24,35 @@ struct ScanPlus {
   }
 };
 
-/// The CUB call behind both prefix sums.
+/// The call behind both prefix sums. No sum depends on later elements, so it can ignore `n`.
 template <bool inclusive, class In, class Out>
 struct ScanCall : InputOutput<In, Out> {
-  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
+  [[nodiscard]] std::int64_t size() const { return this->in.size(); }
+  static Nothing when_empty() { return {}; }
+
+  void on_host(auto& /*team*/, std::int64_t length) const {
+    using Total = std::conditional_t<std::same_as<In, Out>, Out,
+                                     decltype(ScanPlus<In, Out>{}(zero, *this->in.data()))>;
+    const In* const from = reachable_data(this->in);
+    Out* const to = reachable_data(this->out);
+    Total total(zero);
+    for (std::int64_t i = 0; i < length; ++i) {
+      const bool starts = inclusive && i == 0 && std::same_as<In, Out>;
+      const Total next = starts ? Total(from[i]) : Total(ScanPlus<In, Out>{}(total, from[i]));
+      to[i] = Out(inclusive ? next : total);
+      total = next;
+    }
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
+                         std::int64_t length, auto /*n*/) const {
     const In* const from = this->in.data();
     Out* const to = this->out.data();
     // CUB has tuned its kernels for the standard functor.
     constexpr bool is_plain =
         std::is_arithmetic_v<In> && std::is_arithmetic_v<Out> && !truncates<Out, In>;
     const std::conditional_t<is_plain, cuda::std::plus<>, ScanPlus<In, Out>> plus;
-    // Static storage is zeroed first, which matters where a constructor sets nothing, as Eigen's
-    // do.
-    static const Out zero{};
-    return detail::with_narrow_count(this->in.size(), [&](auto n) {
+    return detail::with_narrow_count(length, [&](auto n) {
       if constexpr (!inclusive) {
         return cub::DeviceScan::ExclusiveScan(scratch, bytes, from, to, plus, zero, n, stream);
       } else if constexpr (std::same_as<In, Out>) {
@@ -47,6 +62,9 @@ struct ScanCall : InputOutput<In, Out> {
       }
     });
   }
+
+  // Static storage is zeroed first, which matters where a constructor sets nothing, as Eigen's do.
+  static inline const Out zero{};
 };
 
 }  // namespace detail
@@ -55,23 +73,23 @@ struct ScanCall : InputOutput<In, Out> {
 /// types. Both are views or owners, and `out` may be `in`. Throws if their sizes differ or they
 /// overlap in any other way.
 template <class In, class Out>
-struct [[nodiscard]] ExclusiveSum : Cub<detail::ScanCall<false, In, Out>> {
+struct [[nodiscard]] ExclusiveSum : detail::Algorithm<detail::ScanCall<false, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] ExclusiveSum(From&& in, To&& out, detail::Where where = {})
-      : ExclusiveSum::Cub{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {
-  }
+      : ExclusiveSum::Algorithm{
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}},
+            where.of_step("ExclusiveSum")} {}
 };
 
 /// An inclusive prefix sum: `out(i) = in(0) + ... + in(i)`. It needs and throws the same as
 /// `ExclusiveSum`.
 template <class In, class Out>
-struct [[nodiscard]] InclusiveSum : Cub<detail::ScanCall<true, In, Out>> {
+struct [[nodiscard]] InclusiveSum : detail::Algorithm<detail::ScanCall<true, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] InclusiveSum(From&& in, To&& out, detail::Where where = {})
-      : InclusiveSum::Cub{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}}, where} {
-  }
+      : InclusiveSum::Algorithm{
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}},
+            where.of_step("InclusiveSum")} {}
 };
 
 template <class From, class To>

@@ -1,12 +1,33 @@
 #pragma once
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <algorithm>
 #include <cub/device/device_select.cuh>
 
-#include "muda_like/algorithms/cub.cuh"
+#include "muda_like/algorithms/algorithm.cuh"
 
 namespace muda_like {
 namespace detail {
 
-/// The CUB call behind `SelectIf`.
+template <class N>
+struct ZeroCount {
+  __device__ void operator()() const { *count = 0; }
+
+  View<N, 0> count;
+};
+
+/// Tells whether the element at an index is selected, and tests none past the count.
+template <class T, class Test>
+struct IsSelected {
+  __host__ __device__ bool operator()(std::int64_t i) const { return n.covers(i) && test(in[i]); }
+
+  const T* in;
+  CubBody<bool, Test> test;
+  CheckedCount n;
+};
+
+/// The call behind `SelectIf`.
 template <class T, class N, class Test>
 struct SelectCall {
   SelectCall(View<const T> from, View<T> to, View<N, 0> counter, Test keeps, Where where)
@@ -19,9 +40,28 @@ struct SelectCall {
     if (detail::overlap(in, out)) raise(where, "the input and the output overlap");
   }
 
-  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    return cub::DeviceSelect::If(scratch, bytes, in.data(), out.data(), count.data(), in.size(),
+  [[nodiscard]] std::int64_t size() const { return in.size(); }
+  [[nodiscard]] ZeroCount<N> when_empty() const { return {count}; }
+
+  void on_host(auto& team, std::int64_t length) const {
+    const T* const from = reachable_data(in);
+    const T* const end = std::copy_if(from, from + length, reachable_data(out),
+                                      [&](const T& value) { return team.call(test, value); });
+    *reachable_data(count) = static_cast<N>(end - out.data());
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
+                         std::int64_t length, WholeLength /*n*/) const {
+    return cub::DeviceSelect::If(scratch, bytes, in.data(), out.data(), count.data(), length,
                                  CubBody<bool, Test>{test}, stream);
+  }
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
+                         std::int64_t length, CheckedCount n) const {
+    const auto flags = thrust::make_transform_iterator(
+        thrust::counting_iterator<std::int64_t>{0},
+        IsSelected<T, Test>{in.data(), CubBody<bool, Test>{test}, n});
+    return cub::DeviceSelect::Flagged(scratch, bytes, in.data(), flags, out.data(), count.data(),
+                                      length, stream);
   }
 
   View<const T> in;
@@ -36,13 +76,14 @@ struct SelectCall {
 /// writes their number to `count`, a `DeviceVar` or a view of rank 0. Making it throws if `out`
 /// overlaps `in`, or if `out` or `count` could not hold a selection of all the elements.
 template <class T, std::integral N, detail::Body Test>
-struct [[nodiscard]] SelectIf : Cub<detail::SelectCall<T, N, Test>> {
+struct [[nodiscard]] SelectIf : detail::Algorithm<detail::SelectCall<T, N, Test>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] SelectIf(From&& in, To&& out, View<N, 0> count, detail::BodyArgument<Test> test,
                          detail::Where where = {})
-      : SelectIf::Cub{{detail::flat(std::forward<From>(in)), detail::flat(std::forward<To>(out)),
-                       count, detail::body_of(test), where.of_step("SelectIf")},
-                      where.of_step("SelectIf")} {}
+      : SelectIf::Algorithm{
+            {detail::flat(std::forward<From>(in)), detail::flat(std::forward<To>(out)), count,
+             detail::body_of(test), where.of_step("SelectIf")},
+            where.of_step("SelectIf")} {}
 };
 
 template <class From, class To, class N, class Test>

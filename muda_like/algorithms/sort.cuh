@@ -1,8 +1,16 @@
+// A sort with a count in device memory first copies its keys, and pads the copy up to the length of
+// its size class with a key that no other exceeds. The sort is stable, so the padding stays at the
+// end.
 #pragma once
+#include <algorithm>
+#include <cmath>
+#include <compare>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <numeric>
 
-#include "muda_like/algorithms/cub.cuh"
+#include "muda_like/algorithms/algorithm.cuh"
+#include "muda_like/steps/reduce.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -19,51 +27,152 @@ struct KeyOrder {
   __device__ bool operator()(const Key& a, const Key& b) const { return a < b; }
 };
 
+/// Picks, of two indices, one whose key is not less than the other's.
 template <class Key>
-struct SortKeysCall {
-  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    if constexpr (RadixKey<Key>) {
-      return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys.in.data(), keys.out.data(),
-                                            keys.in.size(), 0, 8 * sizeof(Key), stream);
-    } else {
-      return cub::DeviceMergeSort::StableSortKeysCopy(
-          scratch, bytes, keys.in.data(), keys.out.data(), keys.in.size(), KeyOrder<Key>{}, stream);
-    }
+struct LaterKey {
+  __device__ std::int64_t operator()(std::int64_t a, std::int64_t b) const {
+    return KeyOrder<Key>{}(keys[a], keys[b]) ? b : a;
   }
 
-  InputOutput<Key, Key> keys;
+  const Key* keys;
 };
 
-template <class Key, class Value>
-struct SortPairsCall {
-  SortPairsCall(InputOutput<Key, Key> key_ends, InputOutput<Value, Value> value_ends, Where where)
-      : keys{key_ends}, values{value_ends} {
-    if (keys.in.size() != values.in.size()) {
-      raise(where, format("%lld keys and %lld values: the sizes must match", keys.in.size(),
-                          values.in.size()));
-    }
-    if (detail::overlap(keys.out, values.out) || detail::overlap(keys.out, values.in) ||
-        detail::overlap(keys.in, values.out)) {
-      raise(where, "an output overlaps another of the arrays");
+struct OwnIndex {
+  __device__ std::int64_t operator()(std::int64_t i) const { return n.covers(i) ? i : 0; }
+
+  CheckedCount n;
+};
+
+template <class Key>
+struct PadKeys {
+  __device__ void operator()(std::int64_t i) const {
+    if constexpr (RadixKey<Key>) {
+      using Bits = typename cub::Traits<Key>::UnsignedBits;
+      const Bits last = cub::Traits<Key>::TwiddleOut(static_cast<Bits>(~Bits{}));
+      reinterpret_cast<Bits*>(to)[i] = n.covers(i) ? reinterpret_cast<const Bits*>(from)[i] : last;
+    } else {
+      new (to + i) Key(from[n.covers(i) ? i : *largest]);
     }
   }
 
-  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream) const {
-    if constexpr (RadixKey<Key>) {
-      return detail::with_narrow_count(keys.in.size(), [&](auto n) {
-        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.in.data(), keys.out.data(),
-                                               values.in.data(), values.out.data(), n, 0,
-                                               8 * sizeof(Key), stream);
+  const Key* from;
+  Key* to;
+  CheckedCount n;
+  const std::int64_t* largest;  ///< The index of the largest key, if keys are not numbers.
+};
+
+/// The values of a sort that has only keys.
+struct NoValues {};
+
+/// The call behind both sorts.
+template <class Key, class Values>
+struct SortCall {
+  static constexpr bool has_values = !std::same_as<Values, NoValues>;
+  static constexpr int all_bits = 8 * sizeof(Key);
+
+  SortCall(InputOutput<Key, Key> key_ends, Values value_ends, Where site)
+      : keys{key_ends}, values{value_ends}, where{site} {
+    if constexpr (has_values) {
+      if (keys.in.size() != values.in.size()) {
+        raise(where, format("%lld keys and %lld values: the sizes must match", keys.in.size(),
+                            values.in.size()));
+      }
+      if (detail::overlap(keys.out, values.out) || detail::overlap(keys.out, values.in) ||
+          detail::overlap(keys.in, values.out)) {
+        raise(where, "an output overlaps another of the arrays");
+      }
+    }
+  }
+
+  [[nodiscard]] std::int64_t size() const { return keys.in.size(); }
+  static Nothing when_empty() { return {}; }
+
+  void keep_bits(std::int64_t k, Where site) {
+    static_assert(std::integral<Key>, "only integer keys can be sorted by their lowest bits");
+    if (k < 0 || k > all_bits)
+      raise(site, format("%lld bits is outside 0 to the %lld that a key has", k, all_bits));
+    bits = static_cast<int>(k);
+  }
+
+  void on_host(auto& /*team*/, std::int64_t length) const {
+    const Key* const from = reachable_data(keys.in);
+    std::vector<std::int64_t> order(static_cast<std::size_t>(length));
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::int64_t a, std::int64_t b) { return precedes(from[a], from[b]); });
+    const auto arrange = [&](const auto& ends) {
+      std::transform(order.begin(), order.end(), reachable_data(ends.out),
+                     [in = reachable_data(ends.in)](std::int64_t i) { return in[i]; });
+    };
+    arrange(keys);
+    if constexpr (has_values) arrange(values);
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
+                         std::int64_t length, WholeLength /*n*/) const {
+    return sort(scratch, bytes, stream, keys.in.data(), length);
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
+                         std::int64_t length, CheckedCount n) const {
+    // Before CUB's own memory come the index of the largest key, and the padded keys.
+    const std::size_t room =
+        (2 + bytes_of<Key>(length, where) / scratch_alignment) * scratch_alignment;
+    if (scratch == nullptr) {
+      const cudaError_t status = sort(nullptr, bytes, stream, keys.in.data(), length);
+      bytes += room;
+      return status;
+    }
+    auto* const largest = static_cast<std::int64_t*>(scratch);
+    auto* const padded = advance(static_cast<Key*>(scratch), scratch_alignment);
+    if constexpr (!RadixKey<Key>) {
+      Reduce{length, OwnIndex{n}, LaterKey<Key>{keys.in.data()}, 0, View<std::int64_t, 0>{largest},
+             where}(stream);
+    }
+    ParallelFor{length, PadKeys<Key>{keys.in.data(), padded, n, largest}, where}(stream);
+    bytes -= room;
+    return sort(static_cast<char*>(scratch) + room, bytes, stream, padded, length);
+  }
+
+  /// The order of CUB's radix sort, which also has a place for NaNs, or else that of `<`.
+  [[nodiscard]] bool precedes(const Key& a, const Key& b) const {
+    if constexpr (std::integral<Key>) {
+      const auto low = [this](Key key) {
+        return static_cast<std::uint64_t>(key) & ((1ULL << bits) - 1);
+      };
+      return bits < all_bits ? low(a) < low(b) : a < b;
+    } else if constexpr (std::floating_point<Key>) {
+      return std::isnan(a) || std::isnan(b) ? std::strong_order(a, b) < 0 : a < b;
+    } else {
+      return a < b;
+    }
+  }
+
+  cudaError_t sort(void* scratch, std::size_t& bytes, cudaStream_t stream, const Key* from,
+                   std::int64_t length) const {
+    Key* const to = keys.out.data();
+    if constexpr (RadixKey<Key> && has_values) {
+      return detail::with_narrow_count(length, [&](auto n) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, from, to, values.in.data(),
+                                               values.out.data(), n, 0, bits, stream);
       });
-    } else {  // CUB has no copying form by the name of stable, but this is the same merge sort.
-      return cub::DeviceMergeSort::SortPairsCopy(scratch, bytes, keys.in.data(), values.in.data(),
-                                                 keys.out.data(), values.out.data(), keys.in.size(),
-                                                 KeyOrder<Key>{}, stream);
+    } else if constexpr (RadixKey<Key>) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, from, to, length, 0, bits, stream);
+    } else if constexpr (has_values) {
+      // CUB has no copying form by the name of stable, but this is the same merge sort.
+      return cub::DeviceMergeSort::SortPairsCopy(scratch, bytes, from, values.in.data(), to,
+                                                 values.out.data(), length, KeyOrder<Key>{},
+                                                 stream);
+    } else {
+      return cub::DeviceMergeSort::StableSortKeysCopy(scratch, bytes, from, to, length,
+                                                      KeyOrder<Key>{}, stream);
     }
   }
 
   InputOutput<Key, Key> keys;
-  InputOutput<Value, Value> values;
+  Values values;
+  Where where;
+  int bits = all_bits;
 };
 
 }  // namespace detail
@@ -71,26 +180,30 @@ struct SortPairsCall {
 /// A step that sorts the keys of `in` into `out`, in ascending order. Keys are numbers or have `<`,
 /// and both arrays are views or owners. Making it throws if their sizes differ or they overlap.
 template <class Key>
-struct [[nodiscard]] SortKeys : Cub<detail::SortKeysCall<Key>> {
+struct [[nodiscard]] SortKeys : detail::Algorithm<detail::SortCall<Key, detail::NoValues>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] SortKeys(From&& in, To&& out, detail::Where where = {})
-      : SortKeys::Cub{{{std::forward<From>(in), std::forward<To>(out), detail::InPlace::no, where}},
-                      where} {}
+      : SortKeys::Algorithm{
+            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::no, where},
+             {},
+             where},
+            where.of_step("SortKeys")} {}
 };
 
 /// A step that sorts keys in ascending order and moves each value with its key. Equal keys keep
 /// their order. Making it throws if the four sizes differ or an output overlaps any other of the
 /// arrays.
 template <class Key, class Value>
-struct [[nodiscard]] SortPairs : Cub<detail::SortPairsCall<Key, Value>> {
+struct [[nodiscard]] SortPairs
+    : detail::Algorithm<detail::SortCall<Key, detail::InputOutput<Value, Value>>> {
   template <detail::Viewable A, detail::Viewable B, detail::Viewable C, detail::Viewable D>
   [[nodiscard]] SortPairs(A&& keys_in, B&& keys_out, C&& values_in, D&& values_out,
                           detail::Where where = {})
-      : SortPairs::Cub{
+      : SortPairs::Algorithm{
             {{std::forward<A>(keys_in), std::forward<B>(keys_out), detail::InPlace::no, where},
              {std::forward<C>(values_in), std::forward<D>(values_out), detail::InPlace::no, where},
              where},
-            where} {}
+            where.of_step("SortPairs")} {}
 };
 
 template <class From, class To>

@@ -7,7 +7,7 @@
 #include <cub/device/device_for.cuh>
 #endif
 
-#include "muda_like/algorithms/cub.cuh"
+#include "muda_like/algorithms/algorithm.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -21,7 +21,8 @@ struct Flat {
   View<T> elements;
 };
 
-/// One element of a transform, for the CUB of CUDA 12.8, which has only a plain loop.
+/// One element of a transform. It serves a count in device memory, and the CUB of CUDA 12.8, which
+/// has only a plain loop.
 template <class F, class Out, class... In>
 struct TransformOne {
   __device__ void operator()(std::int64_t i) const {
@@ -35,20 +36,38 @@ struct TransformOne {
 
 template <class F, class Out, class... In>
 struct TransformCall {
-  cudaError_t operator()(void* scratch, std::size_t& /*bytes*/, cudaStream_t stream) const {
+  [[nodiscard]] std::int64_t size() const { return out.size(); }
+
+  void on_host(auto& team, std::int64_t length) const {
+    const auto run = [&](Out* to, const In*... from) {
+      for (std::int64_t i = 0; i < length; ++i) to[i] = Out(team.call(f, from[i]...));
+    };
+    std::apply([&](View<const In>... views) { run(reachable_data(out), reachable_data(views)...); },
+               in);
+  }
+
+  /// Returns the work as the body of a loop, which needs no size classes.
+  [[nodiscard]] TransformOne<F, Out, In...> body() const {
+    const auto addresses = [](View<const In>... views) {
+      return cuda::std::tuple<const In*...>{views.data()...};
+    };
+    return {CubBody<Out, F>{f}, out.data(), std::apply(addresses, in)};
+  }
+
+  cudaError_t operator()(void* scratch, std::size_t& /*bytes*/, cudaStream_t stream,
+                         std::int64_t length, WholeLength /*n*/) const {
     if (scratch == nullptr) return cudaSuccess;
-    const CubBody<Out, F> body{f};
+    const auto one = body();
 #if CUB_VERSION >= 200800
-    return cub::DeviceTransform::Transform(in, out.data(), out.size(), body, stream);
+    return cub::DeviceTransform::Transform(one.in, one.out, length, one.f, stream);
 #else
-    return cub::DeviceFor::Bulk(out.size(), TransformOne<F, Out, In...>{body, out.data(), in},
-                                stream);
+    return cub::DeviceFor::Bulk(length, one, stream);
 #endif
   }
 
   F f;
   View<Out> out;
-  cuda::std::tuple<const In*...> in;
+  std::tuple<View<const In>...> in;
 };
 
 }  // namespace detail
@@ -56,15 +75,15 @@ struct TransformCall {
 /// A step that sets `out(i) = f(in(i)...)` for each element. `out` may be one of the inputs. Making
 /// it throws if the sizes differ or `out` overlaps an input in any other way.
 template <detail::Body F, class Out, class... In>
-struct [[nodiscard]] Transform : Cub<detail::TransformCall<F, Out, In...>> {
+struct [[nodiscard]] Transform : detail::Algorithm<detail::TransformCall<F, Out, In...>> {
   [[nodiscard]] Transform(detail::BodyArgument<F> f, detail::Flat<Out> out,
                           detail::Flat<const In>... in, detail::Where where = {})
-      : Transform::Cub{
+      : Transform::Algorithm{
             {detail::body_of(f),
              out.elements,
              {detail::InputOutput<In, Out>{in.elements, out.elements, detail::InPlace::yes,
                                            where.of_step("Transform")}
-                  .in.data()...}},
+                  .in...}},
             where.of_step("Transform")} {}
 };
 

@@ -51,7 +51,10 @@ class Conditional {
  public:
   Conditional(StreamView stream, Where where) : stream_{stream}, where_{where} {
     if (recording() != nullptr && recording()->rules.for_device) {
-      raise(where, "a graph for the device cannot hold a While or If", cudaErrorNotSupported);
+      raise(where,
+            "a graph for the device cannot hold a While or If, or an algorithm with a count in "
+            "device memory",
+            cudaErrorNotSupported);
     }
     check(cudaGraphConditionalHandleCreate(&handle_, CaptureInfo{stream, where}.graph, 0, 0),
           "cudaGraphConditionalHandleCreate", where);

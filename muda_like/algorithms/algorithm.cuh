@@ -1,0 +1,80 @@
+// What the algorithms have in common. Each is described by a `Call`, which has these members:
+//
+//   size()                                        the length of its views;
+//   operator()(scratch, bytes, stream, length, n) CUB's two-phase call on the first `length`
+//                                                 elements, of which `n` says how many count;
+//   when_empty()                                  a body that gives the result for no elements;
+//   on_host(team, length)                         the same work by the standard library.
+//
+// A call whose elements are independent has `body()`, for a loop over them, instead of
+// `when_empty`.
+#pragma once
+#include "muda_like/algorithms/cub.cuh"
+#include "muda_like/algorithms/size_classes.cuh"
+#include "muda_like/steps/parallel_for.cuh"
+
+namespace muda_like::detail {
+
+template <class Call, class Range = HostCount>
+class [[nodiscard]] Algorithm {
+ public:
+  Algorithm(const Call& call, Where where)
+      : Algorithm{call, {{}, {{}, call.size()}, call.size()}, where} {}
+  Algorithm(const Call& call, const Prefix<Range>& count, Where where)
+      : call_{call}, count_{count}, where_{where} {}
+
+  /// Returns a step that works on the first `n` elements, where `n` is an integer or a count in
+  /// device memory. What the inputs hold past `n` does not matter, and what the outputs hold there
+  /// afterwards is unspecified. If `n` is negative or past the views' size, an error is thrown: at
+  /// once if the host can see it, and else by the next `synchronize`, with `n` taken as zero.
+  template <ScalarCount N>
+  [[nodiscard]] Algorithm<Call, CountOf<N>> count(N&& n) const {
+    return {call_, detail::prefix_of(std::forward<N>(n), call_.size(), 1, where_), where_};
+  }
+
+  /// Returns a sort that looks only at the lowest `k` bits of its integer keys, which is faster.
+  /// Throws if `k` is negative or more than a key has.
+  [[nodiscard]] Algorithm bits(std::integral auto k) const
+    requires requires { &Call::keep_bits; }
+  {
+    Algorithm step = *this;
+    step.call_.keep_bits(static_cast<std::int64_t>(k), where_);
+    return step;
+  }
+
+  void operator()(StreamView stream) const {
+    if constexpr (Range::on_device && requires { call_.body(); }) {
+      ParallelFor{count_, call_.body(), where_}(stream);
+    } else if constexpr (Range::on_device) {
+      detail::run_by_class(call_, count_, stream, where_.as_run());
+    } else {
+      Cub{[this](void* scratch, std::size_t& bytes, cudaStream_t on) {
+            return call_(scratch, bytes, on, count_.load(), WholeLength{});
+          },
+          where_}(stream);
+    }
+  }
+
+  /// Returns the step's part for `on_host`. It cannot be fused.
+  [[nodiscard]] auto fused() const {
+    return detail::host_only(Part{call_, count_, where_.as_run()});
+  }
+
+ private:
+  struct Part {
+    void run(HostThread auto& team) const {
+      team.note_step(&where);
+      call.on_host(team, detail::items_for<Takes<std::int64_t>>(count, where));
+    }
+
+    Call call;
+    Prefix<Range> count;
+    Where where;
+  };
+
+  Call call_;
+  Prefix<Range> count_;
+  Where where_;
+};
+
+}  // namespace muda_like::detail
