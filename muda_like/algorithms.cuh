@@ -1,5 +1,6 @@
 // This header gives the steps that CUB runs, and everything in muda_like.cuh.
 #pragma once
+#include "muda_like/algorithms/runs.cuh"
 #include "muda_like/algorithms/scan.cuh"
 #include "muda_like/algorithms/select.cuh"
 #include "muda_like/algorithms/sort.cuh"
