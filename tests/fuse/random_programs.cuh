@@ -1,7 +1,7 @@
-// Random programs under each engine, against a sequential model. A fused program's shape is a type,
+// Random programs, each with a sequential model. A fused program's shape is a type,
 // so all programs share one skeleton, two loops deep, in which random `Repeat` counts switch each
-// part off, on or into a loop. This file is linked into two shared libraries, which
-// random_programs.cpp runs side by side.
+// part off, on or into a loop.
+#pragma once
 #include <functional>
 #include <random>
 
@@ -45,7 +45,7 @@ struct Stir : Operation {
 };
 /// A sum and a loop in a team. It serves `Cooperative`, and as world 0 of `teams`.
 struct InTeam : Operation {
-  __device__ void operator()(auto& team, int /*world*/ = 0) const {
+  __host__ __device__ void operator()(auto& team, int /*world*/ = 0) const {
     const unsigned total = team.sum(n, Term{*this});
     team.for_each(n, [&](int i) { array(0)[i] += array(1)[n - 1 - i] + total; });
     team.once(Stir{*this});
@@ -58,15 +58,15 @@ struct RowTerm : Operation {
 };
 /// Item `i` of a binary tree of `n` nodes holds its node, and adds its parent's value to its own.
 struct Descend : Operation {
-  __device__ void operator()(int i) const {
+  __host__ __device__ void operator()(int i) const {
     const int node = list(i);
-    for (int child = 2 * node; child < min(2 * node + 2, n); ++child) list.push(child);
+    for (int child = 2 * node; child < 2 * node + 2 && child < n; ++child) list.push(child);
     array(0)[node] += array(0)[node / 2] * 3;
   }
   AppendView<int> list;
 };
 struct Plant {
-  __device__ void operator()() const {
+  __host__ __device__ void operator()() const {
     if (n > 1) list.push(1);
   }
   AppendView<int> list;
@@ -83,7 +83,7 @@ struct GoesOn : Operation {
   }
 };
 struct Constant {
-  __device__ bool operator()() const { return value; }
+  __host__ __device__ bool operator()() const { return value; }
   bool value;
 };
 struct Count : Operation {
@@ -108,19 +108,8 @@ std::vector<int> row_starts() {
   return starts;
 }
 
-struct Machine {
-  std::vector<int> starts = row_starts();
-  DeviceBuffer<int> device_starts{starts};
-  AppendList<int> list{1000};
-  Stream stream = Stream::non_blocking();
-  DeviceBuffer<unsigned> arrays{3 * longest};
-  DeviceVar<unsigned> scalars[2];
-  DeviceBuffer<unsigned> counters{3};
-  Graph updated{Sequence{}};
-  std::vector<unsigned> model = std::vector<unsigned>(3 * longest + 5);
-};
-
-template <bool forks>
+/// A `Machine` holds the state on one side, and the model's copy of it.
+template <bool forks, class Machine>
 class Builder {
  public:
   /// With `resized`, the program has the same steps at other sizes, and so other kinds of barrier.
@@ -180,14 +169,14 @@ class Builder {
     } else {
       auto looped = sometimes(loop(depth, block<depth - 1>()));
       auto branched = sometimes(branch(block<depth - 1>(), last));
-      return all(first, looped, branched);
+      return all(first, looped, Part{Timed{m_.timer, branched.step}, branched.model});
     }
   }
 
  private:
   static constexpr int sizes[] = {0, 1, 2, 31, 32, 33, 511, 1024, 1025, 8192, 8193, longest - 1};
 
-  /// The same operation on the device's state and on the model's.
+  /// The same operation on the machine's state and on the model's.
   std::pair<Operation, Operation> pick() {
     const int n = sizes[random_() % sizes_];
     const int which = static_cast<int>(random_() % 3);
@@ -239,8 +228,9 @@ class Builder {
       // Either side of this branch runs the fill, and the test reads nothing that the sum writes.
       const Constant coin{sum.salt % 3 == 0};
       const Fork inner{Sequence{}, If{coin, c.step, Fork{c.step, Sequence{}}}};
-      if (sum.salt % 4 == 0) return all(a, Part{AnyStep{Fork{b.step, inner}}, all(b, c).model}, d);
-      return all(a, Part{AnyStep{Fork{b.step, c.step}}, all(b, c).model}, d);
+      const auto forked =
+          Machine::either(sum.salt % 4 == 0, Fork{b.step, inner}, Fork{b.step, c.step});
+      return all(a, Part{forked, all(b, c).model}, d);
     } else {
       return all(a, b, c, d);
     }
@@ -250,7 +240,7 @@ class Builder {
   auto loop(int depth, Part<S> body) {
     auto [op, model] = pick();
     op.n = model.n = depth;
-    return Part{Sequence{Fill{m_.counters.view().subview(depth, 1), 0},
+    return Part{Sequence{Fill{View<unsigned>{m_.counters}.subview(depth, 1), 0},
                          While{GoesOn{op}, body.step, Once{Count{op}}}},
                 Model{[host = model, run = body.model] {
                   for (host.state.counters[host.n] = 0; GoesOn{host}(); Count{host}()) run();
@@ -269,51 +259,4 @@ class Builder {
   unsigned sizes_;
 };
 
-void check_program(Machine& m, unsigned seed) {
-  Builder<false> plain{m, seed};
-  Builder<false> other{m, seed, true};
-  const auto fusable = plain.program();
-  const auto resized = other.program();
-  const auto forked = Builder<true>{m, seed}.program();
-  const int reach = std::max(plain.reach(), other.reach());
-  std::vector<unsigned> got(3 * reach + 2);
-  // Each engine starts from the state that the one before left.
-  const auto check = [&](const std::string& engine, const auto& step,
-                         const Model* model = nullptr) {
-    (model != nullptr ? *model : fusable.model)();
-    on(m.stream).then(step);
-    std::vector<unsigned> expected;
-    for (int a = 0; a < 3; ++a) {
-      on(m.stream).then(
-          Copy{m.arrays.view().subview(a * longest, reach), View{&got[a * reach], reach}});
-      expected.insert(expected.end(), &m.model[a * longest], &m.model[a * longest + reach]);
-    }
-    for (int s = 0; s < 2; ++s) {
-      got[3 * reach + s] = m.scalars[s].get(m.stream);
-      expected.push_back(m.model[3 * longest + s]);
-    }
-    if (got != expected)
-      throw std::logic_error{engine + " is wrong for seed " + std::to_string(seed)};
-  };
-  check("fused", Fuse{fusable.step});
-  for (const auto* program : {&resized, &fusable}) {
-    m.updated.update(Fuse{program->step});
-    check("updated", m.updated, &program->model);
-  }
-  if (!can_loop()) return;
-  if (seed % 2 == 0) {
-    check("stream", forked.step);
-    check("graph", Graph{fusable.step});
-  } else {
-    check("stream", fusable.step);
-    check("graph", Graph{forked.step});
-  }
-}
-
 }  // namespace
-
-/// Checks every `step`th program from `first` up to `end`, and throws at the first that is wrong.
-extern "C" void check_random_programs(unsigned first, unsigned step, unsigned end) {
-  Machine machine;
-  for (unsigned seed = first; seed < end; seed += step) check_program(machine, seed);
-}

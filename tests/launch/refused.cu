@@ -25,6 +25,10 @@ struct GivesPart {
   [[nodiscard]] Part fused() const { return {}; }
 };
 
+struct OnlyOnDevice {
+  __device__ void operator()() const {}
+};
+
 struct Solver {
   void step() const {
 #ifdef CAPTURES_THIS  // capture of .?this
@@ -176,6 +180,18 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #endif
 #ifdef FUSED_TEAMS  // teams need a kernel of their own
   on(stream).then(Fuse{ParallelFor{teams<32>(1), [] __device__(auto&, int) {}}});
+#endif
+#ifdef FUSED_LAMBDA  // it has no fused
+  on(stream).then(Fuse{[](StreamView) {}});
+#endif
+#ifdef DEVICE_LAMBDA_ON_HOST  // on_host cannot run a __device__ lambda
+  on_host(ParallelFor{1, [] __device__(int) {}});
+#endif
+#ifdef DEVICE_FUNCTOR_ON_HOST  // calling a __device__ function.*from a __host__ function
+  on_host(Once{OnlyOnDevice{}});
+#endif
+#ifdef STREAM_STEP_ON_HOST  // which on_host needs too
+  on_host(Sequence{[](StreamView) {}});
 #endif
 #ifdef NOT_FUSABLE  // this step cannot be fused: a HostCall
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});

@@ -38,13 +38,13 @@ struct Add {
 
 /// Appends a decimal digit, which shows the order of steps.
 struct Digit {
-  __device__ void operator()() const { *to = *to * 10 + digit; }
+  __host__ __device__ void operator()() const { *to = *to * 10 + digit; }
   View<int, 0> to;
   int digit;
 };
 
 struct Below {
-  __device__ bool operator()() const { return *value < limit; }
+  __host__ __device__ bool operator()() const { return *value < limit; }
   View<const int, 0> value;
   int limit;
 };

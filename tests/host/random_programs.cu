@@ -1,0 +1,43 @@
+#include "tests/fuse/random_programs.cuh"
+#include "tests/support/sides.cuh"
+
+namespace {
+
+struct HostMachine {
+  static auto either(bool first, const Step auto& a, const Step auto& b) {
+    return Sequence{Repeat{first ? 1 : 0, a}, Repeat{first ? 0 : 1, b}};
+  }
+
+  HostMachine()
+      : starts{row_starts()},
+        device_starts{side.make(starts)},
+        list{side.list<int>(1000)},
+        model(3 * longest + 5),
+        arrays{side.make(model)},
+        scalars{arrays.element(3 * longest), arrays.element(3 * longest + 1)},
+        counters{arrays.subview(3 * longest + 2, 3)} {}
+
+  Side side;
+  std::vector<int> starts;
+  View<const int> device_starts;
+  AppendView<int> list;
+  std::vector<unsigned> model;
+  View<unsigned> arrays;
+  View<unsigned, 0> scalars[2];
+  View<unsigned> counters;
+  Timer timer;
+};
+
+}  // namespace
+
+TEST_CASE("random programs match the model on the host") {
+  const char* const asked = std::getenv("MUDA_LIKE_RANDOM_PROGRAMS");
+  HostMachine m;
+  for (int seed = 0; seed < (asked != nullptr ? std::stoi(asked) : 200); ++seed) {
+    CAPTURE(seed);
+    const auto program = Builder<true, HostMachine>{m, static_cast<unsigned>(seed)}.program();
+    program.model();
+    on_host(program.step);
+    REQUIRE(std::equal(m.model.begin(), m.model.end(), m.arrays.data()));
+  }
+}

@@ -1,0 +1,112 @@
+// Teams, rows, nested work and lists.
+#include "tests/support/sides.cuh"
+
+namespace {
+
+/// Gives the sum of the squares below `n`, plus the largest of them or 5.
+struct Squares {
+  template <class Team>
+  __host__ __device__ int in(Team& team, View<int> room) const {
+    team.for_each(room.size(), [&](int j) { room(j) = j * j; });
+    const auto square = [&](int j) { return room(j); };
+    return team.sum(room.size(), square) +
+           team.reduce(room.size(), square, [](int a, int b) { return a < b ? b : a; }, 5);
+  }
+  __host__ __device__ int operator()(auto& team, int n) const {
+    const int result = in(team, team.template shared<int>(n));
+    team.once([&] { out(n) = result; });
+    return result;
+  }
+
+  View<int> out;
+};
+
+struct SquaresInOne {
+  __host__ __device__ void operator()(auto& team) const {
+    const int total = Squares{}.in(team, room);
+    team.once([&] { *result = total; });
+  }
+
+  View<int> room;
+  View<int, 0> result;
+};
+
+}  // namespace
+
+TEST_CASE("one team function serves many small teams and one large one") {
+  Side side;
+  const auto out = side.array<int>(5, "out");
+  const auto total = side.value<int>("total");
+  for_each_engine<false>(Sequence{Fill{out, 0}, Sum{teams<4>(5, 16), Squares{out}, total}},
+                         [&](auto go) {
+                           go();
+                           CHECK(read(out) == std::vector{5, 5, 6, 10, 23});
+                           CHECK(get(total) == 49);
+                         });
+  run(Cooperative{100, SquaresInOne{side.array<int>(100, "room"), total}});
+  CHECK(get(total) == 328'350 + 9801);
+  CHECK_ERROR("4 elements of 4 bytes do not fit", run(ParallelFor{teams<4>(5, 12), Squares{out}}));
+  CHECK_ERROR("-1 bytes of shared memory", run(ParallelFor{teams<4>(5, -1), Squares{out}}));
+}
+
+TEST_CASE("each row gets the sum of its own items") {
+  Side side;
+  const auto out = side.array<int>(4, "out");
+  const auto term = [] __host__ __device__(int row, int k) { return row + k; };
+  const auto starts = side.make(std::vector{2, 5, 5, 3005});
+  for_each_engine(Sequence{Fill{out, -1}, SegmentedSum{side.holding(3), starts, term, out}},
+                  [&](auto go) {
+                    go();
+                    CHECK(read(out) == std::vector{9, 0, 1500 * 3009 + 6000, -1});
+                  });
+  CHECK_ERROR("decrease from 7 to 3 after row 1",
+              run(SegmentedSum{3, side.make(std::vector{0, 7, 3, 9}), term, out}));
+  CHECK_ERROR("but there are 4 starts", run(SegmentedSum{side.holding(4), starts, term, out}));
+}
+
+TEST_CASE("nested lists run each item once") {
+  Side side;
+  const auto hits = side.array<int>(Extent{3, 3}, "hits");
+  const auto length = [] __host__ __device__(int i) { return i + 1; };
+  const auto hit = [=] __host__ __device__(int i, int j) { hits(j, i + 1) += i + 2; };
+  for_each_engine<false>(Sequence{Fill{hits, 0}, NestedFor{Region{{-1, 2}}, length, hit}},
+                         [&](auto go) {
+                           go();
+                           CHECK(read(hits) == std::vector{0, 0, 0, 2, 0, 0, 3, 3, 0});
+                         });
+  CHECK_ERROR("-1 is negative", run(NestedFor{Region{{-2, -1}}, length, hit}));
+}
+
+TEST_CASE("a list is cleared and grown and read in one program") {
+  Side side;
+  const auto list = side.list<int>(15);
+  const auto sum = side.value<int>("sum");
+  const auto seed = [=] __host__ __device__ { list.push(1); };
+  const auto split = [=] __host__ __device__(int i) {
+    if (list(i) < 8) list.push(2 * list(i)), list.push(2 * list(i) + 1);
+  };
+  const auto item = [=] __host__ __device__(int i) { return list(i); };
+  const Sequence steps{Fill{sum, 0}, Clear{list}, Once{seed}, Recurse{list, split},
+                       Sum{list, item, sum}};
+  for_each_engine(steps, [&](auto go) {
+    go();
+    CHECK(get(sum) == 120);
+  });
+  CHECK_ERROR("room for 15 items, and at least 16",
+              run(Sequence{Once{seed}, Recurse{list, split}}));
+}
+
+TEST_CASE("Clear keeps the peak of a list that overflowed") {
+  Side side;
+  const auto counts = side.value<AppendCounts>("counts");
+  const AppendView list{side.array<int>(4, "items"), counts};
+  const auto push = [=] __host__ __device__(int i) { list.push(i); };
+  for_each_engine(Sequence{Fill{counts, AppendCounts{}}, ParallelFor{7, push}, Clear{list},
+                           ParallelFor{2, push}},
+                  [&](auto go) {
+                    go();
+                    CHECK(get(counts).size == 2);
+                    CHECK(get(counts).overflow == 0);
+                    CHECK(get(counts).peak() == 7);
+                  });
+}
