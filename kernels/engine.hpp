@@ -3,7 +3,7 @@
 
 namespace physics {
 
-/// The CPU drivers share their maths with the GPU code, and are the oracle of its tests.
+/// Where a simulation runs. The CPU runs the same steps as the GPU, by `on_host`.
 enum class Device : std::uint8_t { cpu, gpu };
 
 /// How the steps of a simulation are run on the GPU.

@@ -86,17 +86,22 @@ class Machine {
     return read(view)[0];
   }
 
-  /// Returns the runner of a step that cannot be fused, and is long enough to be replayed one time
-  /// step at a time.
+  /// Returns the runner of a step that only the GPU can run. It cannot be fused, and is long enough
+  /// to be replayed one time step at a time.
+  template <Step S>
+  [[nodiscard]] Runner gpu_runner(Engine engine, const S& given) const {
+    AnyStep step = given;
+    if (engine == Engine::fused) throw std::invalid_argument{"this method cannot be fused"};
+    if (engine != Engine::stream)
+      step = [graph = std::make_shared<Graph>(step)](StreamView s) { (*graph)(s); };
+    return [this, step](std::int64_t n) { on(stream()).then(Repeat{n, step}).synchronize(); };
+  }
+
+  /// Does the same for a step that either side can run.
   template <Step S>
   [[nodiscard]] Runner unfused_runner(Engine engine, const S& step) const {
-    if (is_gpu() && engine == Engine::fused)
-      throw std::invalid_argument{"this method cannot be fused"};
-    if (!is_gpu() || engine == Engine::stream)
-      return [this, step](std::int64_t n) { run(Repeat{n, step}); };
-    return [this, graph = std::make_shared<Graph>(step)](std::int64_t n) {
-      on(stream()).then(Repeat{n, *graph}).synchronize();
-    };
+    if (is_gpu()) return gpu_runner(engine, step);
+    return [step](std::int64_t n) { on_host(Repeat{n, step}); };
   }
 
   /// Returns the runner of a step under any engine. `fastest` says which that is.
@@ -105,7 +110,8 @@ class Machine {
     if (engine == Engine::fastest) engine = fastest;
     if (!is_gpu() || engine == Engine::stream) return unfused_runner(engine, step);
     if (engine == Engine::fused)
-      return [this, step](std::int64_t n) { run(Fuse{Repeat{n, step}}); };
+      return
+          [this, step](std::int64_t n) { on(stream()).then(Fuse{Repeat{n, step}}).synchronize(); };
     return [this, step, graph = std::shared_ptr<Graph>{},
             recorded = std::int64_t{-1}](std::int64_t n) mutable {
       if (n != recorded) graph = std::make_shared<Graph>(Repeat{n, step});

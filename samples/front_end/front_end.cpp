@@ -75,7 +75,7 @@ void FrontEnd::pick_device() {
     std::printf("There is %s.\n", none.c_str());
     device_ = Device::cpu;
   }
-  std::printf("Running on the CPU driver, by default at a small size%s.\n",
+  std::printf("Running on the CPU, by default at a small size%s.\n",
               engine_ == Engine::fastest ? "" : "; --engine applies only to the GPU");
 }
 

@@ -28,7 +28,7 @@ LARGE_GPU_CASE("the cavity matches the tables at Re 100 and 1000") {
   check_tables(Device::gpu, {256, 1000}, 2);
 }
 
-GPU_CASE("each engine's cavity matches the CPU driver") {
+GPU_CASE("each engine's cavity matches the CPU") {
   const auto flow = [](Device device, Engine engine) {
     const auto cavity = simulate(device, {101, 100, engine});
     cavity->advance(1200);

@@ -1,4 +1,4 @@
-// Each check that has a published or derived answer runs on the CPU driver and on the GPU.
+// Each check that has a published or derived answer runs on the CPU and on the GPU.
 #pragma once
 #include <vector>
 
