@@ -132,9 +132,7 @@ struct Solver {
   }
 
   /// Takes one time step, whose new velocities it finds by preconditioned conjugate gradients.
-#pragma nv_exec_check_disable
-  template <class Team>
-  __host__ __device__ void step(Team& team) const {
+  __host__ __device__ void operator()(auto& team) const {
     const int n = count();
     const Norms norms = team.sum(n, [&](int i) { return start(i); });
     const double goal = fmax(norms.right, norms.residual) * model.tolerance * model.tolerance;

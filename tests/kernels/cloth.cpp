@@ -60,7 +60,7 @@ CPU_CASE("the cloth comes to lie on the sphere") {
   for (const Vec p : at) CHECK(p.dot(p) > 0.48 * 0.48);
 }
 
-GPU_CASE("each engine matches the closed forms and the CPU driver's cloth") {
+GPU_CASE("each engine matches the closed forms and the CPU's cloth") {
   Scene scene = drape(testing::scaled(96, 33));
   scene.model.tolerance = 1e-10;
   const auto oracle = simulate(Device::cpu, scene);
