@@ -30,6 +30,8 @@ class Simulation {
   /// Throws if the flow became unstable.
   virtual Frame advance_to(double time) = 0;
   [[nodiscard]] virtual std::vector<Particle> particles() = 0;
+  /// Returns each particle's density, over that at rest.
+  [[nodiscard]] virtual std::vector<float> densities() = 0;
 };
 
 std::unique_ptr<Simulation> simulate(Device device, Settings settings);

@@ -159,11 +159,11 @@ struct Fluid {
   float courant;
   View<Particle> state, sorted, kicked;
   View<float> density, sorted_density;
-  View<const unsigned> cells;  ///< Ascending.
-  View<const int> order;       ///< Where each sorted particle is in `state`.
-  View<int> starts;            ///< Each cell's first sorted particle, and then their number.
-  View<const float, 0> limit;  ///< The least `stable_step`.
-  View<const double, 0> end;
+  View<unsigned> cells;  ///< Ascending.
+  View<int> order;       ///< Where each sorted particle is in `state`.
+  View<int> starts;      ///< Each cell's first sorted particle, and then their number.
+  View<float, 0> limit;  ///< The least `stable_step`.
+  View<double, 0> end;
   View<Clock, 0> clock;
 };
 

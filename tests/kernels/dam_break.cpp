@@ -30,7 +30,7 @@ LARGE_GPU_CASE("the surge front on the GPU follows Martin and Moyce") {
   check_front(Device::gpu, 200);
 }
 
-GPU_CASE("the dam break matches the CPU driver") {
+GPU_CASE("the dam break matches the CPU") {
   const auto cpu = simulate(Device::cpu, {30});
   const auto gpu = simulate(Device::gpu, {30});
   const Frame expected = cpu->advance_to(0.5);
