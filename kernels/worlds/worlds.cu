@@ -1,20 +1,16 @@
 #include <algorithm>
-#include <muda_like/muda_like.cuh>
 
-#include "kernels/serial_team.hpp"
+#include "kernels/machine.cuh"
 #include "kernels/worlds/worlds.hpp"
 
 namespace physics::worlds {
 namespace {
-
-using namespace muda_like;
 
 constexpr int most_passes = 200;
 constexpr int vectors = 3;
 
 /// Solves one world by conjugate gradients, and returns the number of passes. `work` has room for
 /// the solver's vectors.
-#pragma nv_exec_check_disable
 template <class Team>
 __host__ __device__ int solve_one(Team& team, World world, View<float> work, View<float> u) {
   const View<float> residual = work.subview(0, points);
@@ -47,38 +43,29 @@ __host__ __device__ int solve_one(Team& team, World world, View<float> work, Vie
   return pass;
 }
 
-Solution solve_on_gpu(const std::vector<World>& worlds) {
-  const Stream stream;
-  const DeviceBuffer<World> on_device(worlds, "worlds");
-  DeviceBuffer<float> deflections(points * worlds.size(), "deflections");
-  DeviceBuffer<int> passes(worlds.size(), "passes");
-  on(stream).then(
-      ParallelFor{teams<64>(worlds.size(), sizeof(float) * vectors * points),
-                  [all = on_device.view(), u = deflections.view(), taken = passes.view()]
-                  __device__(auto& team, int w) {
-                    const View<float> work = team.template shared<float>(vectors * points);
-                    const int count =
-                        solve_one(team, all(w), work, u.subview(std::int64_t{w} * points, points));
-                    team.once([&] { taken(w) = count; });
-                  }});
-  return {deflections.to_host(stream), passes.to_host(stream)};
-}
-
-Solution solve_on_cpu(const std::vector<World>& worlds) {
-  Solution solution{std::vector<float>(points * worlds.size()), {}};
-  SerialTeam team;
-  float work[vectors * points];
-  for (const World& world : worlds) {
-    float* const u = &solution.deflections[points * solution.passes.size()];
-    solution.passes.push_back(solve_one(team, world, {work, vectors * points}, {u, points}));
+struct SolveWorld {
+  __host__ __device__ void operator()(auto& team, int w) const {
+    const View<float> work = team.template shared<float>(vectors * points);
+    const int taken =
+        solve_one(team, worlds(w), work, deflections.subview(std::int64_t{w} * points, points));
+    team.once([&] { passes(w) = taken; });
   }
-  return solution;
-}
+
+  View<const World> worlds;
+  View<float> deflections;
+  View<int> passes;
+};
 
 }  // namespace
 
 Solution solve(Device device, const std::vector<World>& worlds) {
-  Solution solution = device == Device::gpu ? solve_on_gpu(worlds) : solve_on_cpu(worlds);
+  const Machine machine{device};
+  Memory memory{device};
+  const SolveWorld each{memory.array(worlds, "worlds"),
+                        memory.array<float>(points * std::ssize(worlds), "deflections"),
+                        memory.array<int>(std::ssize(worlds), "passes")};
+  machine.run(ParallelFor{teams<64>(worlds.size(), sizeof(float) * vectors * points), each});
+  Solution solution{machine.read(each.deflections), machine.read(each.passes)};
   if (const auto stuck = std::ranges::count(solution.passes, most_passes); stuck > 0) {
     throw std::runtime_error{"conjugate gradients did not converge in " + std::to_string(stuck) +
                              " worlds"};
