@@ -48,7 +48,7 @@ void run(const FrontEnd& front, Flags flags) {
     throw std::invalid_argument{"--bodies: the solar system always has five"};
   }
   if (settings.method == Method::tree && settings.engine == physics::Engine::fused) {
-    throw std::invalid_argument{"--method tree launches from the device, so it cannot be fused"};
+    throw std::invalid_argument{"--method tree sorts the bodies, so it cannot be fused"};
   }
   const int n = flags.bodies != 0 ? flags.bodies : front.sized(131'072, 600);
   const std::int64_t steps = flags.steps >= 0          ? flags.steps

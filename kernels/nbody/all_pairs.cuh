@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(tile)
   }
 }
 
-/// A step that kicks every body by every other.
+/// A step that kicks every body by every other. It is a raw launch, so only the GPU can run it.
 template <class Real>
 class AllPairsKick {
  public:

@@ -42,14 +42,7 @@ class Simulation {
 };
 
 template <class Real>
-std::unique_ptr<Simulation<Real>> on_cpu(const System<Real>& system, Settings settings);
-template <class Real>
-std::unique_ptr<Simulation<Real>> on_gpu(const System<Real>& system, Settings settings);
-
-template <class Real>
 std::unique_ptr<Simulation<Real>> simulate(Device device, const System<Real>& system,
-                                           Settings settings) {
-  return device == Device::gpu ? on_gpu(system, settings) : on_cpu(system, settings);
-}
+                                           Settings settings);
 
 }  // namespace physics::nbody

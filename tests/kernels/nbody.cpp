@@ -82,7 +82,7 @@ LARGE_GPU_CASE("the solar system has its published energies under each engine") 
   for (const Engine engine : engines) check_solar_system(Device::gpu, engine);
 }
 
-GPU_CASE("all-pairs forces match the CPU driver") {
+GPU_CASE("all-pairs forces match the CPU") {
   for (const int n : {129, 1025, 3000}) {
     const auto narrow = plummer<float>(n);
     const auto wide = plummer<double>(n);
@@ -101,7 +101,7 @@ GPU_CASE("tree forces on the GPU are near all-pairs forces") {
 
 LARGE_GPU_CASE("a sampled energy counts heavy bodies once") {
   const auto energy = [](int n) {
-    return on_gpu(galaxies<float>(n), {.softening = galaxy_softening})->energy();
+    return simulate(Device::gpu, galaxies<float>(n), {.softening = galaxy_softening})->energy();
   };
   CHECK(std::abs(energy(400'000) / energy(100'000) - 1) < 0.01);
 }

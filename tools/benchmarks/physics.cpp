@@ -36,7 +36,7 @@ Cost nbody_step(int n, nbody::Method method, int runs) {
   auto system = nbody::plummer<float>(n);
   std::ranges::fill(system.velocities, Vec3<float>{});
   constexpr double dt = 1e-4;
-  const auto sphere = nbody::on_gpu(system, {.dt = dt, .softening = 0.01, .method = method});
+  const auto sphere = nbody::simulate(Device::gpu, system, {.dt = dt, .softening = 0.01, .method = method});
   const double us = medians(runs, [&] { return time_us([&] { sphere->advance(1); }); })[0];
   const auto velocities = sphere->state().velocities;
   double got = 0;

@@ -58,9 +58,16 @@ struct Octree {
     *used = 1;
   }
 
-  /// `reserve(n)` adds `n` to `*used` and gives its old value.
-  template <class Reserve>
-  __host__ __device__ void split(int index, Reserve reserve) const {
+  /// Returns the first of `n` new cells.
+  [[nodiscard]] __host__ __device__ int reserve(int n) const {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(used.data(), n);
+#else
+    return (*used += n) - n;
+#endif
+  }
+
+  __host__ __device__ void split(int index) const {
     Cell<Real>& cell = cells(index);
     if (cell.count <= leaf_size) return;
     const int end = cell.first + cell.count;
@@ -111,9 +118,30 @@ struct Octree {
     boxes(index) = box;
   }
 
-  /// `any(near)` says whether to open a cell: on the GPU a warp votes, and so walks as one.
-  template <class Any>
-  [[nodiscard]] __host__ __device__ Vec3<Real> pull(Vec3<Real> at, Real softening2, Any any) const {
+  /// Builds the tree as one team. It splits level by level, and weighs on the way back up.
+  __host__ __device__ void operator()(auto& team) const {
+    int starts[24] = {};  // Each level takes at least one of the keys' 21 digits.
+    int depth = 0;
+    team.once([&] { plant(); });
+    for (; (starts[depth + 1] = *used) > starts[depth]; ++depth) {
+      team.sync();  // No cell is added until every thread has read their number.
+      team.for_each(starts[depth + 1] - starts[depth], [&](int i) { split(starts[depth] + i); });
+    }
+    while (depth-- > 0)
+      team.for_each(starts[depth + 1] - starts[depth], [&](int i) { weigh(starts[depth] + i); });
+  }
+
+  /// On the GPU the threads of a warp vote on opening a cell, and so walk the tree as one.
+  [[nodiscard]] __host__ __device__ static bool any(bool is_near) {
+#ifdef __CUDA_ARCH__
+    return __any_sync(~0U, is_near) != 0;
+#else
+    return is_near;
+#endif
+  }
+
+  /// All the threads of a warp must call this together.
+  [[nodiscard]] __host__ __device__ Vec3<Real> pull(Vec3<Real> at, Real softening2) const {
     Vec3<Real> sum{};
     int index = 0;
     do {
@@ -133,8 +161,8 @@ struct Octree {
     return sum;
   }
 
-  View<const std::uint64_t> keys;  ///< Ascending.
-  View<const Body<Real>> sorted;   ///< In the order of the keys.
+  View<std::uint64_t> keys;  ///< Ascending.
+  View<Body<Real>> sorted;   ///< In the order of the keys.
   View<Cell<Real>> cells;
   View<Box<Real>> boxes;
   View<int, 0> used;
