@@ -1,52 +1,21 @@
 #include "kernels/cloth/cloth.hpp"
 
+#include "samples/front_end/camera.hpp"
 #include "samples/front_end/front_end.hpp"
-#include "samples/front_end/picture.hpp"
 
 namespace {
 
 using namespace physics::cloth;
 
-/// Shaded points under a depth test, seen from above and to one side.
-class Camera {
- public:
-  void plot(Vec at, Vec normal, Colour colour) {
-    const double x = pixels * (0.5 + at.dot(right) / 2.6);
-    const double y = pixels * (0.5 + at.dot(up) / 2.6);
-    double& nearest = depth_.at(x, y).x;
-    if (at.dot(back) < nearest) return;
-    nearest = at.dot(back);
-    const double lit =
-        std::abs(normal.dot({-0.1, 0.7, 0.7})) / std::sqrt(normal.dot(normal) + 1e-30);
-    picture.at(x, y) = colour * (0.25 + 0.75 * lit);
-  }
-
-  static constexpr int pixels = 600;
-  Picture picture{pixels, pixels, {0.96, 0.96, 0.94}};
-
- private:
-  static constexpr Vec right{0.8, 0, -0.6}, up{-0.168, 0.96, -0.224}, back{0.576, 0.28, 0.768};
-  Picture depth_{pixels, pixels, {-9, 0, 0}};
-};
-
 Picture draw(const Model& model, const std::vector<Vec>& at) {
-  Camera camera;
-  for (int ring = 0; ring < 600; ++ring) {
-    for (int turn = 0; turn < 1200; ++turn) {
-      const double a = M_PI * ring / 600;
-      const double b = M_PI * turn / 600;
-      const Vec normal{std::sin(a) * std::cos(b), std::cos(a), std::sin(a) * std::sin(b)};
-      camera.plot(normal * (0.95 * model.sphere_radius), normal, {0.6, 0.62, 0.68});
-    }
-  }
+  Camera camera{2.6};
+  camera.sphere({}, 0.95 * model.sphere_radius, {0.6, 0.62, 0.68});
   const int n = model.width;
   const auto node = [&](int x, int y) {
     return at[std::clamp(y, 0, n - 1) * n + std::clamp(x, 0, n - 1)];
   };
   const auto normal = [&](int x, int y) {
-    const Vec u = node(x + 1, y) - node(x - 1, y);
-    const Vec v = node(x, y + 1) - node(x, y - 1);
-    return Vec{u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
+    return (node(x + 1, y) - node(x - 1, y)).cross(node(x, y + 1) - node(x, y - 1));
   };
   constexpr int samples = 1200;  // Across the cloth: a few to a pixel.
   for (int row = 0; row < samples; ++row) {
