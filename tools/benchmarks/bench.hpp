@@ -109,17 +109,23 @@ Pair compare(int runs, const Library& library, const Baseline& baseline) {
   return {first, second};
 }
 
+/// Returns the megabytes that owners and scratch memory hold.
+double megabytes_in_use();
+
 void algorithms();
 void boxes();
 void build_time();
 void chains();
+void counted();
 void device_launches();
+void host();
 void launches();
 void loops();
 void memory();
 void physics();
 void small_steps();
 void soak();
+void soft_body();
 void solver();
 void sparse();
 void worlds();

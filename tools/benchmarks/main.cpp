@@ -74,7 +74,9 @@ int main(int argc, char** argv) try {
                                   {"chains", bench::chains},     {"solver", bench::solver},
                                   {"worlds", bench::worlds},     {"sparse", bench::sparse},
                                   {"physics", bench::physics},   {"device", bench::device_launches},
-                                  {"soak", bench::soak},         {"build", bench::build_time}};
+                                  {"counted", bench::counted},   {"soft_body", bench::soft_body},
+                                  {"host", bench::host},         {"soak", bench::soak},
+                                  {"build", bench::build_time}};
   CLI::App app{"Measures muda_like against hand-written CUDA"};
   bool json = false;
   std::vector<std::string> chosen;
@@ -83,7 +85,9 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   cudaDeviceProp gpu{};
-  if (chosen != std::vector<std::string>{"build"}) bench::check(cudaGetDeviceProperties(&gpu, 0));
+  const auto needs_gpu = [](const std::string& name) { return name != "build" && name != "host"; };
+  if (chosen.empty() || std::ranges::any_of(chosen, needs_gpu))
+    bench::check(cudaGetDeviceProperties(&gpu, 0));
   int status = 0;
   for (const auto& [name, run] : groups) {
     if (!chosen.empty() && std::ranges::count(chosen, name) == 0) continue;

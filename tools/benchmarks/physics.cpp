@@ -11,22 +11,6 @@ namespace {
 
 using namespace ::physics;
 
-/// Megabytes held by owners and by scratch memory.
-double megabytes_in_use() {
-  using namespace muda_like::detail;
-  cudaMemPool_t shared_with_peers = nullptr;
-  check(cudaDeviceGetDefaultMemPool(&shared_with_peers, 0));
-  context(0, {});
-  double sum = 0;
-  for (cudaMemPool_t pool :
-       {shared_with_peers, pool_for(Use::temporary, 0, {}), pool_for(Use::scratch, 0, {})}) {
-    std::uint64_t bytes = 0;
-    check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
-    sum += static_cast<double>(bytes) / 1e6;
-  }
-  return sum;
-}
-
 struct Cost {
   double ms, megabytes;
 };
@@ -36,7 +20,8 @@ Cost nbody_step(int n, nbody::Method method, int runs) {
   auto system = nbody::plummer<float>(n);
   std::ranges::fill(system.velocities, Vec3<float>{});
   constexpr double dt = 1e-4;
-  const auto sphere = nbody::simulate(Device::gpu, system, {.dt = dt, .softening = 0.01, .method = method});
+  const auto sphere =
+      nbody::simulate(Device::gpu, system, {.dt = dt, .softening = 0.01, .method = method});
   const double us = medians(runs, [&] { return time_us([&] { sphere->advance(1); }); })[0];
   const auto velocities = sphere->state().velocities;
   double got = 0;
@@ -128,6 +113,21 @@ void drape() {
 }
 
 }  // namespace
+
+double megabytes_in_use() {
+  using namespace muda_like::detail;
+  cudaMemPool_t shared_with_peers = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&shared_with_peers, 0));
+  context(0, {});
+  double sum = 0;
+  for (cudaMemPool_t pool :
+       {shared_with_peers, pool_for(Use::temporary, 0, {}), pool_for(Use::scratch, 0, {})}) {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
+    sum += static_cast<double>(bytes) / 1e6;
+  }
+  return sum;
+}
 
 void physics() {
   gravity();
