@@ -1,5 +1,6 @@
 find_package(PNG REQUIRED)
-add_library(front_end STATIC front_end/camera.cpp front_end/front_end.cpp front_end/picture.cpp)
+add_library(front_end STATIC front_end/camera.cpp front_end/drawing.cpp
+  front_end/front_end.cpp front_end/picture.cpp)
 target_link_libraries(front_end PUBLIC CLI11::CLI11 PRIVATE PNG::PNG CUDA::cudart_static)
 
 foreach(name cavity cloth dam_break nbody soft_body worlds)

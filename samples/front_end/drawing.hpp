@@ -1,0 +1,15 @@
+// Smooth dots, lines and lettering, for plots.
+#pragma once
+#include <string_view>
+
+#include "samples/front_end/picture.hpp"
+
+struct Spot {
+  double x, y;
+};
+
+void dot(Picture& picture, Spot centre, double radius, Colour colour);
+void line(Picture& picture, Spot from, Spot to, double width, Colour colour);
+/// Writes digits and capitals, 12 pixels high, from their lower left corner. Throws for a character
+/// that has no glyph.
+void write(Picture& picture, Spot at, std::string_view text, Colour colour);
