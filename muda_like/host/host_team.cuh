@@ -169,14 +169,15 @@ class HostTeam {
     std::int64_t at[Rank];
     std::int64_t rest = first;
     for (int axis = 0; axis < Rank; rest /= box.size(axis++)) at[axis] = rest % box.size(axis);
-    const auto call_at = [&]<int... axis>(std::int64_t x, std::integer_sequence<int, axis...>) {
-      return call(f, static_cast<IndexOf<Body, axis, Rank>>(box.first(axis) +
-                                                            (axis == 0 ? x : at[axis]))...);
+    const auto along_row = [&]<int... axis>(std::int64_t end, std::integer_sequence<int, axis...>) {
+      [&](const auto... later) {
+        for (std::int64_t x = box.first() + at[0], stop = box.first() + end; x < stop; ++x)
+          use([&] { return call(f, static_cast<IndexOf<Body, 0, Rank>>(x), later...); });
+      }(static_cast<IndexOf<Body, axis + 1, Rank>>(box.first(axis + 1) + at[axis + 1])...);
     };
     for (std::int64_t left = past - first; left > 0; at[0] = 0) {
       const std::int64_t end = min_of(box.size(0) - at[0], left) + at[0];
-      for (std::int64_t x = at[0]; x < end; ++x)
-        use([&] { return call_at(x, std::make_integer_sequence<int, Rank>{}); });
+      along_row(end, std::make_integer_sequence<int, Rank - 1>{});
       left -= end - at[0];
       for (int axis = 1; axis < Rank && ++at[axis] == box.size(axis); ++axis) at[axis] = 0;
     }
