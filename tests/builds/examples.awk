@@ -1,5 +1,7 @@
 # Turns the C++ examples of Markdown files into one source. With `apart`, each gets a namespace,
-# and the headers that the manual assumes.
+# and the headers that the manual assumes. One that follows <!-- continues --> shares the namespace
+# of the one before.
+/^<!-- continues -->/ { --count }
 /^```cpp/ {
   inside = 1
   if (apart) code = code "namespace example_" (++count) " {\n"
