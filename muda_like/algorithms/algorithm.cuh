@@ -62,7 +62,7 @@ class [[nodiscard]] Algorithm {
 
  private:
   struct Part {
-    void run(HostThread auto& team) const {
+    auto run(HostThread auto& team) const {
       team.note_step(&where);
       call.on_host(team, detail::items_for<Takes<std::int64_t>>(count, where));
     }

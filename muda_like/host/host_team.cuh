@@ -1,8 +1,9 @@
 // The team of one host thread, with which `on_host` runs each step's part.
 //
-// The invariant is that a user's body is only ever called from a plain host function. nvcc rejects
-// a call of a `__device__` function from there. From a `__host__ __device__` template it would
-// accept the call, and the program would exit in silence when it got there.
+// nvcc compiles a `__device__` function for the host as a call of `exit(1)`. It rejects a call of
+// one only in a template that it instantiates at once, as it must to deduce a return type. So the
+// functions that lead from `on_host` to a user's body all return `auto`. Where that chain breaks,
+// as in a user's own template, `ExplainsExit` says what has happened.
 #pragma once
 #include "muda_like/step/teams.cuh"
 
@@ -76,7 +77,7 @@ class HostTeam {
   static void note_step(const Where* where) { step_on_host = where; }
 
   template <class Test>
-  static bool evaluate(const Test& test, const Where& where) {
+  static auto evaluate(const Test& test, const Where& where) {
     static_assert(std::same_as<decltype(call(test)), bool>, "a test must return bool");
     note_step(&where);
     return call(test);
@@ -84,13 +85,13 @@ class HostTeam {
 
   /// Calls `f` for each item of `range` in order, with the indices that the body `Body` takes.
   template <class Body, class Range, class F>
-  void loop(const Range& range, const F& f, const Where& where) {
+  auto loop(const Range& range, const F& f, const Where& where) {
     visit<Body>(range, 0, items<Body>(range, where), f, [](const auto& next) { next(); });
   }
 
   /// Returns the fold of `init` and the terms. A sum uses `init` only if there are none.
   template <class Body, class Range, class Term, class Op, class T>
-  T fold(const Range& range, const Term& term, const Op& op, const T& init, const Where& where) {
+  auto fold(const Range& range, const Term& term, const Op& op, const T& init, const Where& where) {
     const std::int64_t n = items<Body>(range, where);
     if (n == 0) return init;
     const T total = fold_items<Body>(range, 0, n, term, op, init);
@@ -100,12 +101,18 @@ class HostTeam {
   /// Folds the items from `first` up to `past`, or returns `empty` if there are none. Long ranges
   /// are folded by halves, so that rounding errors grow no faster than on the GPU.
   template <class Body, class Range, class Term, class Op, class T>
-  T fold_items(const Range& range, std::int64_t first, std::int64_t past, const Term& term,
-               const Op& op, const T& empty) {
-    if (const std::int64_t middle = first + (past - first) / 2; past - first > 1024) {
-      const T left = fold_items<Body>(range, first, middle, term, op, empty);
-      return join(op, left, fold_items<Body>(range, middle, past, term, op, empty));
-    }
+  auto fold_items(const Range& range, std::int64_t first, std::int64_t past, const Term& term,
+                  const Op& op, const T& empty) {
+    if (past - first <= 1024) return fold_in_order<Body>(range, first, past, term, op, empty);
+    const std::int64_t middle = first + (past - first) / 2;
+    const T left = fold_items<Body>(range, first, middle, term, op, empty);
+    return join(op, left, fold_items<Body>(range, middle, past, term, op, empty));
+  }
+
+ private:
+  template <class Body, class Range, class Term, class Op, class T>
+  static auto fold_in_order(const Range& range, std::int64_t first, std::int64_t past,
+                            const Term& term, const Op& op, const T& empty) {
     T total = empty;
     bool started = false;
     visit<Body>(range, first, past, term, [&](const auto& next) {
@@ -117,7 +124,6 @@ class HostTeam {
     return total;
   }
 
- private:
   template <class F>
   static consteval bool can_call() {
 #ifdef __NVCC__
@@ -131,7 +137,7 @@ class HostTeam {
   }
 
   template <class Op, class T>
-  static T join(const Op& op, const T& a, const T& b) {
+  static auto join(const Op& op, const T& a, const T& b) {
     if constexpr (std::same_as<Op, Plus<T>>) {
       return static_cast<T>(a + b);
     } else {
@@ -156,14 +162,14 @@ class HostTeam {
 
   /// For each item from `first` up to `past`, gives `use` a function that calls `f` for that item.
   template <class Body, class Range, class F, class Use>
-  static void visit(const Range& /*range*/, std::int64_t first, std::int64_t past, const F& f,
+  static auto visit(const Range& /*range*/, std::int64_t first, std::int64_t past, const F& f,
                     const Use& use) {
     for (std::int64_t i = first; i < past; ++i)
       use([&] { return call(f, static_cast<IndexOf<Body>>(i)); });
   }
 
   template <class Body, int Rank, class F, class Use>
-  static void visit(const Box<Rank>& box, std::int64_t first, std::int64_t past, const F& f,
+  static auto visit(const Box<Rank>& box, std::int64_t first, std::int64_t past, const F& f,
                     const Use& use) {
     if (first == past) return;
     std::int64_t at[Rank];
@@ -184,7 +190,7 @@ class HostTeam {
   }
 
   template <class Body, int threads, class Range, class F, class Use>
-  static void visit(const Teams<threads, Range>& work, std::int64_t first, std::int64_t past,
+  static auto visit(const Teams<threads, Range>& work, std::int64_t first, std::int64_t past,
                     const F& f, const Use& use) {
     std::vector<uint4> shared(static_cast<std::size_t>(ceil_div(work.shared_bytes, 16)));
     for (std::int64_t i = first; i < past; ++i) {

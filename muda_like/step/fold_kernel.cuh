@@ -67,7 +67,7 @@ struct Fold {
   };
 
   [[nodiscard]] std::int64_t width() const { return detail::fused_width(range, where); }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(&where);
     T* const address = reachable_data(result);
     *address = team.template fold<Term>(range, term, op, init, where);

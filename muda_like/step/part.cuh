@@ -41,7 +41,7 @@ struct HostOnly {
   }
   [[nodiscard]] std::int64_t width() const { return refuse(), 1; }
   __device__ void run(auto& /*team*/) const { refuse(); }
-  void run(HostThread auto& team) const { part.run(team); }
+  auto run(HostThread auto& team) const { part.run(team); }
 
   P part;
 };
@@ -66,7 +66,7 @@ struct UserPart {
     if constexpr (runs) part.run(team);
     team.is_wide_enough = was_wide_enough;
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(nullptr);
     part.run(team);
   }
@@ -103,7 +103,7 @@ struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... 
     [[maybe_unused]] const bool by_leader[] = {BeginsWithLeader<P>..., team.leader_is_next};
     ((team.leader_is_next = by_leader[position + 1], Slot<position, P>::value.run(team)), ...);
   }
-  void run([[maybe_unused]] HostThread auto& team) const {
+  auto run([[maybe_unused]] HostThread auto& team) const {
     (Slot<position, P>::value.run(team), ...);
   }
 };
@@ -155,7 +155,7 @@ auto part_of(const S& step) {
 /// The parts of a range of steps.
 template <class P>
 struct PartVector {
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     for (const P& part : parts) part.run(team);
   }
 

@@ -34,7 +34,7 @@ class [[nodiscard]] HostCall {
 
  private:
   struct Part {
-    void run(detail::HostThread auto& team) const {
+    auto run(detail::HostThread auto& team) const {
       team.note_step(nullptr);
       (*f)();
     }

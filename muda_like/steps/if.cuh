@@ -14,7 +14,7 @@ struct IfPart : Branches {
     team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
                                : detail::element_at<1>(*this).run(team);
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     if (team.evaluate(test, where)) return detail::element_at<0>(*this).run(team);
     detail::element_at<1>(*this).run(team);
   }

@@ -38,7 +38,7 @@ struct NestedLoop {
     exit_kernel();
   }
 
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(&where);
     bytes_of<std::int64_t>(most, where);
     std::vector<std::int64_t> lengths(static_cast<std::size_t>(lists(true)));

@@ -19,7 +19,7 @@ struct OncePart {
     note_step(body.where);
     if (team.is_leader()) detail::call_body(body.f);
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(&body.where);
     team.call(body.f);
   }

@@ -13,7 +13,7 @@ struct LoopPart {
     note_step(where);
     team.share(range, f, where);
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(&where);
     team.template loop<F>(range, f, where);
   }

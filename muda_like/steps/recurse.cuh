@@ -47,7 +47,7 @@ struct RecursePart {
     }
   }
 
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     team.note_step(&where);
     for (std::int64_t i = 0; i < end_of_level(i); ++i) team.call(f, static_cast<IndexOf<F>>(i));
   }

@@ -26,7 +26,7 @@ struct RepeatPart : Pass {
       Pass::run(team);
     }
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);
   }
 

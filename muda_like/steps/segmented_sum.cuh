@@ -43,7 +43,7 @@ struct SegmentsPart {
     if (spread_warp() < warps && warps > 1) work.join_seams(spread_warp(), seams);
   }
 
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     using Term = decltype(work.term);
     using Item = IndexOf<Term, 1, 2>;
     team.note_step(&work.where);

@@ -48,7 +48,7 @@ struct TimedPart : Inner {
     team.sync_for_leader();
     if (team.is_leader()) add_run(timer.on_device, start);
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     const auto start = std::chrono::steady_clock::now();
     Inner::run(team);
     const std::chrono::nanoseconds spent = std::chrono::steady_clock::now() - start;

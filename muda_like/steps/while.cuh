@@ -60,7 +60,7 @@ struct WhilePart : Pass {
       Pass::run(team);
     }
   }
-  void run(HostThread auto& team) const {
+  auto run(HostThread auto& team) const {
     while (team.evaluate(test, where)) Pass::run(team);
   }
 

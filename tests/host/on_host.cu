@@ -23,7 +23,25 @@ struct CountsCalls {
   int calls = 0;
 };
 
+struct OnlyForKernels {
+  __device__ void operator()() const {}
+};
+
+/// nvcc checks no calls in a template such as this.
+template <class F>
+void run_unchecked() {
+  on_host(Once{F{}}.named("mine"));
+}
+
 }  // namespace
+
+TEST_CASE("a __device__ body that nvcc lets through is explained") {
+  if (std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return run_unchecked<OnlyForKernels>();
+  std::string output;
+  ran_in_own_process(&output, 1);
+  CHECK(output.find("if the host calls a __device__ function") != std::string::npos);
+  CHECK(output.find("Once \"mine\"") != std::string::npos);
+}
 
 TEST_CASE("on_host runs a user's part and copies a mutable body") {
   Side side;

@@ -26,7 +26,7 @@ struct GivesPart {
 };
 
 struct OnlyOnDevice {
-  __device__ void operator()() const {}
+  __device__ int operator()(int i) const { return i; }
 };
 
 struct Solver {
@@ -188,7 +188,7 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
   on_host(ParallelFor{1, [] __device__(int) {}});
 #endif
 #ifdef DEVICE_FUNCTOR_ON_HOST  // calling a __device__ function.*from a __host__ function
-  on_host(Once{OnlyOnDevice{}});
+  on_host(Sequence{Repeat{2, Sum{1, OnlyOnDevice{}, buffer.view().element(0)}}});
 #endif
 #ifdef STREAM_STEP_ON_HOST  // which on_host needs too
   on_host(Sequence{[](StreamView) {}});

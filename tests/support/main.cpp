@@ -23,7 +23,7 @@ struct CountsCases : doctest::ConsoleReporter {
 
 REGISTER_REPORTER("counting", 0, CountsCases);
 
-bool testing::ran_in_own_process(std::string* output) {
+bool testing::ran_in_own_process(std::string* output, int status) {
   if (sanitized() || std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return false;
   const std::string command =
       "MUDA_LIKE_IS_CHILD=1 timeout 120 '" +
@@ -34,7 +34,7 @@ bool testing::ran_in_own_process(std::string* output) {
   std::string text;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
   INFO(text);
-  CHECK(pclose(pipe) == 0);
+  CHECK(pclose(pipe) == W_EXITCODE(status, 0));
   if (output != nullptr) *output = text;
   return true;
 }

@@ -19,10 +19,10 @@ inline bool can_loop() { return std::getenv("MUDA_LIKE_NO_LOOPS") == nullptr; }
 /// A size that the sanitizer gets through.
 inline int scaled(int n, int most = 20'001) { return sanitized() ? std::min(n, most) : n; }
 
-/// For a test that traps or resets the device: runs it again in a child, checks that it passed
-/// there and gives true. In the child it gives false, as it does under the sanitizer, which loses
-/// track of children.
-bool ran_in_own_process(std::string* output = nullptr);
+/// For a test that traps or resets the device: runs it again in a child, checks that it exits
+/// there with `status`, and gives true. In the child it gives false, as it does under the
+/// sanitizer, which loses track of children.
+bool ran_in_own_process(std::string* output = nullptr, int status = 0);
 
 /// What `action` throws.
 template <class Action>
