@@ -76,9 +76,9 @@ template <class In, class Out>
 struct [[nodiscard]] ExclusiveSum : detail::Algorithm<detail::ScanCall<false, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] ExclusiveSum(From&& in, To&& out, detail::Where where = {})
-      : ExclusiveSum::Algorithm{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}},
-            where.of_step("ExclusiveSum")} {}
+      : ExclusiveSum::Algorithm{{{std::forward<From>(in), std::forward<To>(out),
+                                  detail::InPlace::yes, where.of_step("ExclusiveSum")}},
+                                where.of_step("ExclusiveSum")} {}
 };
 
 /// An inclusive prefix sum: `out(i) = in(0) + ... + in(i)`. It needs and throws the same as
@@ -87,9 +87,9 @@ template <class In, class Out>
 struct [[nodiscard]] InclusiveSum : detail::Algorithm<detail::ScanCall<true, In, Out>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] InclusiveSum(From&& in, To&& out, detail::Where where = {})
-      : InclusiveSum::Algorithm{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::yes, where}},
-            where.of_step("InclusiveSum")} {}
+      : InclusiveSum::Algorithm{{{std::forward<From>(in), std::forward<To>(out),
+                                  detail::InPlace::yes, where.of_step("InclusiveSum")}},
+                                where.of_step("InclusiveSum")} {}
 };
 
 template <class From, class To>

@@ -183,11 +183,11 @@ template <class Key>
 struct [[nodiscard]] SortKeys : detail::Algorithm<detail::SortCall<Key, detail::NoValues>> {
   template <detail::Viewable From, detail::Viewable To>
   [[nodiscard]] SortKeys(From&& in, To&& out, detail::Where where = {})
-      : SortKeys::Algorithm{
-            {{std::forward<From>(in), std::forward<To>(out), detail::InPlace::no, where},
-             {},
-             where},
-            where.of_step("SortKeys")} {}
+      : SortKeys::Algorithm{{{std::forward<From>(in), std::forward<To>(out), detail::InPlace::no,
+                              where.of_step("SortKeys")},
+                             {},
+                             where.of_step("SortKeys")},
+                            where.of_step("SortKeys")} {}
 };
 
 /// A step that sorts keys in ascending order and moves each value with its key. Equal keys keep
@@ -199,11 +199,12 @@ struct [[nodiscard]] SortPairs
   template <detail::Viewable A, detail::Viewable B, detail::Viewable C, detail::Viewable D>
   [[nodiscard]] SortPairs(A&& keys_in, B&& keys_out, C&& values_in, D&& values_out,
                           detail::Where where = {})
-      : SortPairs::Algorithm{
-            {{std::forward<A>(keys_in), std::forward<B>(keys_out), detail::InPlace::no, where},
-             {std::forward<C>(values_in), std::forward<D>(values_out), detail::InPlace::no, where},
-             where},
-            where.of_step("SortPairs")} {}
+      : SortPairs::Algorithm{{{std::forward<A>(keys_in), std::forward<B>(keys_out),
+                               detail::InPlace::no, where.of_step("SortPairs")},
+                              {std::forward<C>(values_in), std::forward<D>(values_out),
+                               detail::InPlace::no, where.of_step("SortPairs")},
+                              where.of_step("SortPairs")},
+                             where.of_step("SortPairs")} {}
 };
 
 template <class From, class To>

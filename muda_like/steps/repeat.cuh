@@ -47,7 +47,8 @@ class [[nodiscard]] Repeat {
   template <std::integral N>
   [[nodiscard]] explicit Repeat(N n, detail::StepArgument<S>... steps, detail::Where where = {})
       : n_{static_cast<std::int64_t>(n)}, steps_{{std::move(steps.step)}...}, where_{where} {
-    if (n_ < 0) detail::raise(where, detail::format("the count %lld is negative", n_));
+    if (n_ < 0)
+      detail::raise(where.of_step("Repeat"), detail::format("the count %lld is negative", n_));
   }
 
   void operator()(StreamView stream) const {
