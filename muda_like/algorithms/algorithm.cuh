@@ -15,6 +15,18 @@
 
 namespace muda_like::detail {
 
+template <class Call, class Range>
+struct AlgorithmPart {
+  auto run(HostThread auto& team) const {
+    team.note_step(&where);
+    call.on_host(team, detail::items_for<Takes<std::int64_t>>(count, where));
+  }
+
+  Call call;
+  Prefix<Range> count;
+  Where where;
+};
+
 template <class Call, class Range = HostCount>
 class [[nodiscard]] Algorithm {
  public:
@@ -57,21 +69,10 @@ class [[nodiscard]] Algorithm {
 
   /// Returns the step's part for `on_host`. It cannot be fused.
   [[nodiscard]] auto fused() const {
-    return detail::host_only(Part{call_, count_, where_.as_run()});
+    return detail::host_only(AlgorithmPart<Call, Range>{call_, count_, where_.as_run()});
   }
 
  private:
-  struct Part {
-    auto run(HostThread auto& team) const {
-      team.note_step(&where);
-      call.on_host(team, detail::items_for<Takes<std::int64_t>>(count, where));
-    }
-
-    Call call;
-    Prefix<Range> count;
-    Where where;
-  };
-
   Call call_;
   Prefix<Range> count_;
   Where where_;

@@ -157,11 +157,14 @@ class [[nodiscard]] Fill {
   /// once if the host can see it, and else by the next `synchronize`.
   template <detail::ScalarCount N>
   [[nodiscard]] auto count(N&& n) const {
-    static_assert(std::same_as<decltype(to_.extent()), Extent<1>>,
+    constexpr bool has_one_axis = std::same_as<decltype(to_.extent()), Extent<1>>;
+    static_assert(has_one_axis,
                   "a strided view takes a count only if it has one axis; use slice for others");
     const auto words =
         detail::prefix_of(std::forward<N>(n), to_.size(), detail::words_in<T>, where_);
-    if constexpr (detail::CountOf<N>::on_device || detail::is_strided<Target>) {
+    if constexpr (!has_one_axis) {
+      return *this;
+    } else if constexpr (detail::CountOf<N>::on_device || detail::is_strided<Target>) {
       const detail::FillWords<T, 1> body{detail::Words<T, 1>{to_}, {value_, 0}};
       return ParallelFor{words, body, where_}.named("Fill");
     } else {

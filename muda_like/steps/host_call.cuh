@@ -3,6 +3,19 @@
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
+namespace detail {
+
+template <class F>
+struct HostCallPart {
+  auto run(HostThread auto& team) const {
+    team.note_step(nullptr);
+    (*f)();
+  }
+
+  std::shared_ptr<F> f;
+};
+
+}  // namespace detail
 
 /// A step that calls `f()` on one of CUDA's host threads, in stream order. `f` must not call CUDA.
 /// Copies of the step share one `f`, which lives until its last call has returned. If it throws,
@@ -30,18 +43,9 @@ class [[nodiscard]] HostCall {
   }
 
   /// Returns the step's part for `on_host`, which calls `f` at once. It cannot be fused.
-  [[nodiscard]] auto fused() const { return detail::host_only(Part{f_}); }
+  [[nodiscard]] auto fused() const { return detail::host_only(detail::HostCallPart<F>{f_}); }
 
  private:
-  struct Part {
-    auto run(detail::HostThread auto& team) const {
-      team.note_step(nullptr);
-      (*f)();
-    }
-
-    std::shared_ptr<F> f;
-  };
-
   struct Call {
     std::shared_ptr<F> f;
     int device;

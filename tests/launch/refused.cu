@@ -181,6 +181,9 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef FUSED_TEAMS  // teams need a kernel of their own
   on(stream).then(Fuse{ParallelFor{teams<32>(1), [] __device__(auto&, int) {}}});
 #endif
+#ifdef COUNT_ON_TWO_AXES  // a strided view takes a count only if it has one axis
+  on(stream).then(Fill{buffer.view(Extent{1, 1}).with_origin(1, 1), 0}.count(1));
+#endif
 #ifdef FUSED_LAMBDA  // it has no fused
   on(stream).then(Fuse{[](StreamView) {}});
 #endif
