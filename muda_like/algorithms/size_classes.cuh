@@ -31,7 +31,7 @@ struct CheckedCount {
 /// Returns the length of the next class down, or 0 if there is none. Short calls are bound by
 /// latency, so their classes can be far apart.
 __host__ __device__ constexpr std::int64_t shorter_class(std::int64_t length) {
-  return length > 1 << 19 ? length - length / 3 : length > 1 << 12 ? length / 4 : 0;
+  return length > 1 << 19 ? length - length / 5 : length > 1 << 12 ? length / 4 : 0;
 }
 
 /// Checks the count, leaves a copy in `checked`, and picks the class. With no elements it picks

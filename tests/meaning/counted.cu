@@ -28,7 +28,7 @@ std::vector<T> first(std::vector<T> values, int n) {
 void for_each_count(const std::function<void(int, int)>& check) {
   for (const int n : {0, 1, 1250, 1251, 4999, 5000}) check(n, 5000);
   if (!sanitized() && !is_on_host) {
-    for (const int n : {70'001, 666'668, 1'000'000}) check(n, 1'000'000);
+    for (const int n : {70'001, 800'001, 1'000'000}) check(n, 1'000'000);
   }
 }
 
