@@ -58,9 +58,13 @@ struct Body {
     return 16 * tetrahedra() + nodes();
   }
 
+  [[nodiscard]] __host__ __device__ Vec newton_step(int i) const {
+    return LinearSystem::at(system.solution, i);
+  }
+
   /// Returns a node's position, after `length` of Newton's step.
   [[nodiscard]] __host__ __device__ Vec at(int i, double length = 0) const {
-    return length == 0 ? trial(i) : trial(i) + system.solution(i) * length;
+    return length == 0 ? trial(i) : trial(i) + newton_step(i) * length;
   }
 
   [[nodiscard]] __host__ __device__ Mat3 deformation(const Element& e, double length = 0) const {

@@ -14,7 +14,7 @@ using muda_like::View;
 
 /// A block of the Hessian. One on the diagonal also carries its node's gradient, so that one sum
 /// assembles both.
-struct Entry {
+struct alignas(16) Entry {
   __host__ __device__ Entry operator+(const Entry& o) const {
     return {block + o.block, gradient + o.gradient};
   }
@@ -28,47 +28,77 @@ struct Solved {
   bool converged;
 };
 
+/// Its vectors have three numbers for each node.
 struct LinearSystem {
-  [[nodiscard]] __host__ __device__ int nodes() const { return static_cast<int>(solution.size()); }
+  /// This many neighbouring threads share a row of blocks, so that its loads are in flight
+  /// together.
+  static constexpr int row_threads = 8;
 
-  /// These three return their node's or their row's share of the next scalar product.
-  [[nodiscard]] __host__ __device__ double start(int i) const {
-    for (int k = 3 * i; k < 3 * i + 3; ++k) direction(k) = product(k) = 0;
-    solution(i) = {};
-    return keep_residual(i, gradient(i) * -1);
+  [[nodiscard]] __host__ __device__ int unknowns() const {
+    return static_cast<int>(solution.size());
   }
-  [[nodiscard]] __host__ __device__ double multiply(int k, double kept) const {
-    const int i = k / 3;
-    double sum = product(k) * kept;
-    const double own = preconditioned(i)[k % 3] + direction(k) * kept;
-    for (int b = row_starts(i), end = row_starts(i + 1); b < end; ++b)
-      sum += entries(b).block.row(k % 3).dot(preconditioned(columns(b)));
-    return (direction(k) = own) * (product(k) = sum);
-  }
-  [[nodiscard]] __host__ __device__ double descend(int i, double length) const {
-    const auto of_node = [i](View<double> v) { return Vec{v(3 * i), v(3 * i + 1), v(3 * i + 2)}; };
-    const Vec moved = solution(i) + of_node(direction) * length;
-    const double share = keep_residual(i, residual(i) - of_node(product) * length);
-    solution(i) = moved;
-    return share;
+  [[nodiscard]] __host__ __device__ int width() const { return unknowns() / 3 * row_threads; }
+  [[nodiscard]] __host__ __device__ static Vec at(View<const double> vector, int node) {
+    return {vector(3 * node), vector(3 * node + 1), vector(3 * node + 2)};
   }
 
-  [[nodiscard]] __host__ __device__ double keep_residual(int i, Vec left) const {
-    const Vec scaled = inverse_diagonal(i) * left;
-    residual(i) = left;
-    preconditioned(i) = scaled;
-    return left.dot(scaled);
+  // These three return their item's share of the next scalar product.
+
+  [[nodiscard]] __host__ __device__ double start(int k) const {
+    solution(k) = direction(k) = product(k) = 0;
+    const Vec left = gradient(k / 3) * -1;
+    return (residual(k) = left[k % 3]) *
+           (preconditioned(k) = inverse_diagonal(k / 3).row(k % 3).dot(left));
+  }
+
+  /// Each node has `threads` items, of which the first three finish one number each.
+  template <int threads = row_threads>
+  [[nodiscard]] __host__ __device__ double multiply(int item, double kept) const {
+    const int node = item / threads;
+    const int lane = item % threads;
+    const int k = 3 * node + (lane < 3 ? lane : 0);
+    const double own = preconditioned(k) + direction(k) * kept;
+    const double old = product(k) * kept;
+#ifdef __CUDA_ARCH__
+    Vec sum = row_product(node, lane, threads);
+    const unsigned mask = ~0U >> (32 - threads) << (threadIdx.x % 32 - lane);
+    for (int distance = 1; distance < threads; distance *= 2) {
+      const auto other = [&](double value) { return __shfl_xor_sync(mask, value, distance); };
+      sum += {other(sum.x), other(sum.y), other(sum.z)};
+    }
+#else
+    const Vec sum = lane < 3 ? row_product(node, 0, 1) : Vec{};
+#endif
+    return lane < 3 ? (direction(k) = own) * (product(k) = sum[lane] + old) : 0;
+  }
+
+  [[nodiscard]] __host__ __device__ double descend(int k, double length) const {
+    const double moved = solution(k) + direction(k) * length;
+    const double left = residual(k) - product(k) * length;
+    const double scaled =
+        preconditioned(k) - inverse_diagonal(k / 3).row(k % 3).dot(at(product, k / 3)) * length;
+    solution(k) = moved;
+    return (residual(k) = left) * (preconditioned(k) = scaled);
+  }
+
+  /// Multiplies every `stride`th block of a row, from its `first`, by the preconditioned residual.
+  [[nodiscard]] __host__ __device__ Vec row_product(int node, int first, int stride) const {
+    Vec sum{};
+    for (int b = row_starts(node) + first, end = row_starts(node + 1); b < end; b += stride)
+      sum += entries(b).block * at(preconditioned, columns(b));
+    return sum;
   }
 
   /// Solves the system as one team.
   __host__ __device__ void operator()(auto& team) const {
-    double left = team.sum(nodes(), [&](int i) { return start(i); });
+    double left = team.sum(unknowns(), [&](int k) { return start(k); });
     const double goal = left * tolerance * tolerance;
     double kept = 0;  // It is the share of the old direction in the next.
     int pass = 0;
     for (; left > goal && pass < most_passes; ++pass) {
-      const double length = left / team.sum(3 * nodes(), [&](int k) { return multiply(k, kept); });
-      const double next = team.sum(nodes(), [&](int i) { return descend(i, length); });
+      const double length =
+          left / team.sum(width(), [&](int item) { return multiply(item, kept); });
+      const double next = team.sum(unknowns(), [&](int k) { return descend(k, length); });
       kept = next / left;
       left = next;
     }
@@ -80,8 +110,8 @@ struct LinearSystem {
   View<int> row_starts, columns;
   View<Entry> entries;
   View<Mat3> inverse_diagonal;  ///< It is zero for a pinned node, which therefore never moves.
-  View<Vec> gradient, solution, residual, preconditioned;
-  View<double> direction, product;
+  View<Vec> gradient;
+  View<double> solution, residual, preconditioned, direction, product;
   View<Solved, 0> solved;
 };
 

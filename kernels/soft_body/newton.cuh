@@ -41,7 +41,7 @@ struct SafeLength : Body {
       double more = 1;
       for (const int i : c.node) {
         const double room = fmax(c.normal.dot(at(i, length) - point), 0.0) + c.distance - kept;
-        const double approach = -c.normal.dot(system.solution(i));
+        const double approach = -c.normal.dot(newton_step(i));
         if (approach * more > room) more = room / approach;
       }
       length += more;
@@ -53,7 +53,7 @@ struct SafeLength : Body {
 
 struct VelocityChange : Body {
   __host__ __device__ double operator()(int i) const {
-    return sqrt(system.solution(i).dot(system.solution(i))) / model.dt;
+    return sqrt(newton_step(i).dot(newton_step(i))) / model.dt;
   }
 };
 

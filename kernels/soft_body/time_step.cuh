@@ -50,7 +50,7 @@ struct OnDevice {
   /// Returns steps that have no loop between them.
   static auto straight(const Step auto&... steps) { return Sequence{steps...}; }
   static auto loop(const auto& test, const Step auto&... steps) { return While{test, steps...}; }
-  static auto solve(const LinearSystem& system) { return Cooperative{3 * system.nodes(), system}; }
+  static auto solve(const LinearSystem& system) { return Cooperative{system.width(), system}; }
 };
 
 template <class Driver = OnDevice>

@@ -76,12 +76,12 @@ struct OnHostLoops {
 
   [[nodiscard]] AnyStep solve(const LinearSystem& system) const {
     if (!every_pass) return OnDevice::solve(system);
-    const int n = system.nodes();
+    const int n = system.unknowns();
     const View<double, 0> next{&r.data()->next};
     const View<double, 0> curvature{&r.data()->curvature};
     return Sequence{
         Sum{n, Share<Phase::start>{system, r}, next}, Once{EndPass<true>{system, r}},
-        loop(Unsolved{system}, Sum{3 * n, Share<Phase::multiply>{system, r}, curvature},
+        loop(Unsolved{system}, Sum{system.width(), Share<Phase::multiply>{system, r}, curvature},
              Sum{n, Share<Phase::descend>{system, r}, next}, Once{EndPass<false>{system, r}})};
   }
 
@@ -89,15 +89,19 @@ struct OnHostLoops {
   View<Recurrence, 0> r;
 };
 
+/// Returns the sample's slab, with its material and its barrier `stiffer` times as stiff.
+Scene roomy_slab(int size, double stiffer = 1) {
+  Scene scene = slab(size);
+  scene.model.young *= stiffer;
+  scene.model.barrier *= stiffer;
+  scene.first_contacts = 2 * size * size;
+  return scene;
+}
+
 /// A slab that has just landed on the sphere.
 struct Landed {
-  Landed(StreamView stream, int size) : workspace{Device::gpu, roomy(size)} {
-    on(stream).then(Repeat{18, step}).synchronize();
-  }
-  static Scene roomy(int size) {
-    Scene scene = slab(size);
-    scene.first_contacts = 2 * size * size;
-    return scene;
+  Landed(StreamView stream, const Scene& scene) : workspace{Device::gpu, scene} {
+    on(stream).then(Repeat{14, step}).synchronize();
   }
 
   Workspace workspace;
@@ -106,7 +110,7 @@ struct Landed {
   Graph step{time_step(body, timers)};
 };
 
-void time_steps(StreamView stream, Landed& slab) {
+void time_steps(StreamView stream, Landed& slab, const std::string& name) {
   constexpr int steps = 5;
   const Body& b = slab.body;
   DeviceBuffer<Vec> positions(b.nodes());
@@ -137,17 +141,14 @@ void time_steps(StreamView stream, Landed& slab) {
       medians(5, sample(std::cref(slab.step)),
               sample(time_step(b, slab.timers, OnHostLoops<true>{flag, r})),
               sample(time_step(b, slab.timers, OnHostLoops<false>{flag, r})));
-  report_speedup("soft body, a step as one replay / all loops on the host", "ms",
+  report_speedup(name + ", a step as one replay / all loops on the host", "ms",
                  {replayed, every_pass}, at_least(3));
-  report_speedup("the same / all but the linear solver's on the host", "ms", {replayed, outer});
+  report_speedup(name + ", the same / only the outer loops on the host", "ms", {replayed, outer});
 }
 
-/// With one lane, a thread takes one row of numbers as the library's solver does. With more, that
-/// many threads share a row of blocks.
-template <int lanes>
+template <int threads>
 __global__ void __launch_bounds__(1024) solve_by_hand(LinearSystem s, double* sums) {
   const auto grid = plain::cg::this_grid();
-  const auto tile = plain::cg::tiled_partition<lanes>(plain::cg::this_thread_block());
   const auto total = [&](int n, const auto& term) {
     double sum = 0;
     plain::each(n, [&](int i) { sum += term(i); });
@@ -155,29 +156,12 @@ __global__ void __launch_bounds__(1024) solve_by_hand(LinearSystem s, double* su
     grid.sync();
     return *sums++;
   };
-  double left = total(s.nodes(), [&](int i) { return s.start(i); });
+  double left = total(s.unknowns(), [&](int k) { return s.start(k); });
   double kept = 0;
   for (int pass = 0; pass < s.most_passes && left > 0; ++pass) {
-    const double length =
-        left / total((lanes == 1 ? 3 : lanes) * s.nodes(), [&](int k) {
-          if constexpr (lanes == 1) {
-            return s.multiply(k, kept);
-          } else {
-            const int i = k / lanes;
-            const int lane = k % lanes;
-            const int at = 3 * i + min(lane, 2);
-            const double own = s.preconditioned(i)[lane] + s.direction(at) * kept;
-            const double old = s.product(at) * kept;
-            Vec sum{};
-            for (int b = s.row_starts(i) + lane; b < s.row_starts(i + 1); b += lanes)
-              sum += s.entries(b).block * s.preconditioned(s.columns(b));
-            for (int distance = 1; distance < lanes; distance *= 2)
-              sum += {tile.shfl_xor(sum.x, distance), tile.shfl_xor(sum.y, distance),
-                      tile.shfl_xor(sum.z, distance)};
-            return lane < 3 ? (s.direction(at) = own) * (s.product(at) = sum[lane] + old) : 0;
-          }
-        });
-    const double next = total(s.nodes(), [&](int i) { return s.descend(i, length); });
+    const double length = left / total(s.unknowns() / 3 * threads,
+                                       [&](int item) { return s.multiply<threads>(item, kept); });
+    const double next = total(s.unknowns(), [&](int k) { return s.descend(k, length); });
     kept = next / left;
     left = next;
   }
@@ -192,12 +176,12 @@ Pair solver_pass(StreamView stream, LinearSystem system) {
   double expected = 0;
   const auto sample = [&](const AnyStep& step) {
     return [&, step] {
-      on(stream).then(Fill{sums, 0}, Fill{system.solution, Vec{}}).synchronize();
+      on(stream).then(Fill{sums, 0}, Fill{system.solution, 0}).synchronize();
       const double us = wall_of(stream, step)();
-      std::vector<Vec> solution(system.nodes());
+      std::vector<double> solution(system.unknowns());
       on(stream).then(Copy{system.solution, solution}).synchronize();
       double squares = 0;
-      for (const Vec v : solution) squares += v.dot(v);
+      for (const double v : solution) squares += v * v;
       if (expected == 0) expected = squares;
       verify(std::abs(squares / expected - 1) < 1e-3, "the soft body's linear solver");
       return us / passes;
@@ -205,11 +189,11 @@ Pair solver_pass(StreamView stream, LinearSystem system) {
   };
   std::vector<Sampler> samplers{sample(OnDevice::solve(system))};
   using Way = std::pair<void (*)(LinearSystem, double*), int>;
-  for (const Way& way : {Way{solve_by_hand<1>, 3}, Way{solve_by_hand<4>, 4},
-                         Way{solve_by_hand<8>, 8}, Way{solve_by_hand<16>, 16}}) {
+  for (const Way& way :
+       {Way{solve_by_hand<4>, 4}, Way{solve_by_hand<8>, 8}, Way{solve_by_hand<16>, 16}}) {
     for (const int block : {128, 256, 512, 1024}) {
       const int grid =
-          std::min((way.second * system.nodes() - 1) / block + 1, 1024 / block * sms());
+          std::min((way.second * system.unknowns() / 3 - 1) / block + 1, 1024 / block * sms());
       samplers.emplace_back(sample([&, way, grid, block](StreamView s) {
         Kernel{grid, block, s, way.first}.cooperative()(system, sums.data());
       }));
@@ -225,13 +209,15 @@ Pair solver_pass(StreamView stream, LinearSystem system) {
 void soft_body() {
   const Stream stream = Stream::non_blocking();
   const double before = megabytes_in_use();
-  Landed small{stream, 30};
+  Landed small{stream, roomy_slab(30)};
   const double small_memory = megabytes_in_use() - before;
-  time_steps(stream, small);
+  time_steps(stream, small, "soft slab");
+  Landed rubber{stream, roomy_slab(30, 100)};
+  time_steps(stream, rubber, "rubber slab");
   const Pair pass = solver_pass(stream, small.body.system);
   report("soft body, a pass of the linear solver / fused by hand", "us", pass, at_most(1.1));
   const double between = megabytes_in_use();
-  const Landed large{stream, 63};
+  const Landed large{stream, roomy_slab(63)};
   const double large_memory = megabytes_in_use() - between;
   const Pair large_pass = solver_pass(stream, large.body.system);
   report("the same with ten times the tetrahedra", "us", large_pass, at_most(1.1));
