@@ -6,6 +6,24 @@
 
 namespace physics::nbody {
 
+/// Kicks 32 neighbouring bodies, which walk the tree as one warp. The last team fills up with
+/// copies of the last body.
+template <class Real>
+struct Walk {
+  __host__ __device__ void operator()(auto& team, int group) const {
+    team.for_each(32, [&](int lane) {
+      const int i = 32 * group + lane;
+      const int last = motion.count() - 1;
+      const Vec3<Real> pull = tree.pull(tree.sorted(i < last ? i : last).at, motion.softening2);
+      if (i <= last) motion.kick(order(i), pull);
+    });
+  }
+
+  Octree<Real> tree;
+  Motion<Real> motion;
+  View<const int> order;
+};
+
 /// Returns the runner of a time step that kicks every body by Barnes-Hut forces, from a tree that
 /// it builds afresh, and then runs `drift`.
 template <class Real, Step Drift>
@@ -30,17 +48,12 @@ Runner tree_runner(const Machine& machine, Memory& memory, Motion<Real> motion, 
   const auto key = [=] __host__
                    __device__(int i) { keys(i) = morton_key(bodies(i).at, *bounds), ids(i) = i; };
   const auto gather = [=] __host__ __device__(int i) { tree.sorted(i) = bodies(order(i)); };
-  const auto walk = [=] __host__ __device__(int i) {
-    const Vec3<Real> pull = tree.pull(tree.sorted(i < n ? i : n - 1).at, motion.softening2);
-    if (i < n) motion.kick(order(i), pull);
-  };
-  constexpr int block = 64;  // The walk is rounded up to whole blocks, so that warps are whole.
   return machine.unfused_runner(
       settings.engine,
       Sequence{Reduce{n, point, hull, Box<Real>::empty(), bounds}, ParallelFor{n, key},
                SortPairs{keys, tree.keys, ids, order}, ParallelFor{n, gather},
                Cooperative{n / 8, tree},
-               ParallelFor{(n + block - 1) / block * block, walk}.block(block), drift});
+               ParallelFor{teams<32>((n + 31) / 32), Walk<Real>{tree, motion, order}}, drift});
 }
 
 }  // namespace physics::nbody
