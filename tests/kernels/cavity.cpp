@@ -23,6 +23,17 @@ void check_tables(Device device, Settings settings, std::size_t tables) {
 
 CPU_CASE("the cavity matches Ghia at Re 100") { check_tables(Device::cpu, {64, 100}, 1); }
 
+CPU_CASE("a lid that has just started drags Stokes's layer") {
+  constexpr int size = 200;
+  constexpr int steps = 100;
+  const auto cavity = simulate(Device::cpu, {size, 100});
+  cavity->advance(steps);
+  const Flow flow = cavity->flow();
+  const double spread = 2 * std::sqrt(lid_speed * size / 100 * steps);
+  for (const double depth : {0.5, 2.5, 5.5, 9.5})
+    CHECK(std::abs(flow.at(0.5, 1 - depth / size).x - std::erfc(depth / spread)) < 0.005);
+}
+
 LARGE_GPU_CASE("the cavity matches the tables at Re 100 and 1000") {
   check_tables(Device::gpu, {128, 100}, 1);
   check_tables(Device::gpu, {256, 1000}, 2);

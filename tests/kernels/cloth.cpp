@@ -47,7 +47,64 @@ void check_closed_forms(Device device, Engine engine) {
   CHECK_THROWS_AS(simulate(device, hurried, engine)->advance(60), std::runtime_error);
 }
 
+/// A hanging cloth comes to rest where its springs, listed here anew, bear each mass's weight.
+void check_balance(Device device) {
+  constexpr int width = 4;
+  Scene scene{{.width = width,
+               .height = 5,
+               .spacing = 1,
+               .mass = 0.5,
+               .stretch = 200,
+               .shear = 70,
+               .bend = 40,
+               .dt = 0.5,
+               .pinned = width,
+               .tolerance = 1e-12},
+              {}};
+  for (int y = 0; y < 5; ++y) {
+    for (int x = 0; x < width; ++x) scene.positions.push_back({1.0 * x, -1.0 * y, 0});
+  }
+  const auto cloth = simulate(device, scene);
+  cloth->advance(200);
+  const std::vector<Vec> at = cloth->positions();
+  for (std::size_t i = width; i < at.size(); ++i) {
+    Vec force{0, -0.5 * 9.81, 0};
+    for (std::size_t j = 0; j < at.size(); ++j) {
+      const Vec rest = scene.positions[j] - scene.positions[i];
+      const double squared = rest.dot(rest);
+      const double stiffness = squared == 1 ? 200 : squared == 2 ? 70 : squared == 4 ? 40 : 0;
+      const Vec d = at[j] - at[i];
+      if (j != i) force += d * (stiffness * (1 - std::sqrt(squared / d.dot(d))));
+    }
+    CHECK(std::sqrt(force.dot(force)) < 1e-6);
+  }
+}
+
+/// One mass falls at the speed that drag allows, and another sinks into the sphere by its weight.
+void check_one_mass(Device device) {
+  Scene scene = chain(0, 0.01, 9.81);
+  scene.model.pinned = 0;
+  scene.model.drag = 5;
+  const auto falling = simulate(device, scene);
+  falling->advance(500);
+  const double before = falling->positions()[0].y;
+  falling->advance(1);
+  CHECK(std::abs((before - falling->positions()[0].y) / 0.01 - 9.81 / 5) < 1e-6);
+
+  scene.model.sphere_radius = scene.positions[0].y = 0.5;
+  const auto lying = simulate(device, scene);
+  lying->advance(100);
+  CHECK(std::abs(0.5 - lying->positions()[0].y - 9.81 / 2e4) < 1e-9);
+}
+
 }  // namespace
+
+CPU_CASE("stretch and shear and bend springs bear a hanging cloth") { check_balance(Device::cpu); }
+CPU_CASE("drag and the sphere act on one mass as they should") { check_one_mass(Device::cpu); }
+GPU_CASE("the cloth's forces balance on the GPU") {
+  check_balance(Device::gpu);
+  check_one_mass(Device::gpu);
+}
 
 CPU_CASE("a chain and a spring match their closed forms") { check_closed_forms(Device::cpu, {}); }
 

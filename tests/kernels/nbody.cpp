@@ -74,6 +74,19 @@ void check_equilibrium(Device device, int n, Method method, Engine engine = Engi
 
 CPU_CASE("the solar system has its published energies") { check_solar_system(Device::cpu, {}); }
 CPU_CASE("tree forces are near all-pairs forces") { check_tree(Device::cpu, 5000); }
+CPU_CASE("two softened bodies have the closed form's pull and energy") {
+  System<double> pair;
+  add(pair, {0, 0, 0}, {}, 2);
+  add(pair, {1, 2, 2}, {}, 7);
+  for (const Method method : {Method::direct, Method::tree}) {
+    const auto system = simulate(Device::cpu, pair, {.dt = 1, .softening = 4, .method = method});
+    CHECK(system->energy() == doctest::Approx(-14.0 / 5));
+    system->advance(1);
+    CHECK(system->state().bodies[0].at.y == doctest::Approx(7 * 2.0 / 125));
+    CHECK(system->state().bodies[1].at.x == doctest::Approx(1 - 2.0 / 125));
+  }
+}
+
 CPU_CASE("a Plummer sphere stays in equilibrium") {
   check_equilibrium(Device::cpu, 1000, Method::direct);
 }

@@ -160,6 +160,17 @@ CPU_CASE("a list that overflows changes no bit") { check_reproducible(Device::cp
 CPU_CASE("nothing passes through an obstacle") { check_no_tunnelling(Device::cpu); }
 CPU_CASE("a soft body that fails says why") { check_errors(Device::cpu); }
 
+CPU_CASE("the line search brings a limp beam to hang in one long step") {
+  const Scene scene{
+      block(20, 2, 2, 0.05, {0, 1000, 0}),
+      {.young = 2e5, .dt = 10, .pinned = 9, .tolerance = 1e-5, .most_iterations = 60}};
+  const auto beam = simulate(Device::cpu, scene);
+  beam->advance(1);
+  const Vec tip = beam->positions().back();
+  CHECK(std::abs(tip.y - 999) < 0.2);
+  CHECK(tip.x < 0.4);
+}
+
 CPU_CASE("a cantilever tends to beam theory") {
   // Linear elements are too stiff, by a share that falls with the square of their size.
   const double coarse = 1 / cantilever(Device::cpu, 2);
