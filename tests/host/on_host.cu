@@ -72,7 +72,7 @@ TEST_CASE("on_host refuses the view of a device owner") {
   const auto one = [] __host__ __device__(int) { return 1; };
   CHECK_ERROR("device memory", on_host(Fill{far, 1}));
   CHECK_ERROR("device memory", on_host(Fill{far.with_origin(1), 1}));
-  CHECK_ERROR("device memory", on_host(Copy{far, x}));
+  CHECK_ERROR("device memory", on_host(Copy{far, side.array<int>(3, "y")}));
   CHECK_ERROR("device memory", on_host(Sum{3, one, far.element(0)}));
   CHECK_ERROR("device memory", on_host(ParallelFor{far.element(0), one}));
 }
