@@ -177,6 +177,12 @@ void device_launches() {
   report_speedup("Recurse, 2,047 nodes / fire-and-forget launches", "us", tree, at_least(20));
   report("ten times the nodes: time", "us", {recursion(stream, 20'480).library, tree.library},
          at_most(11));
+  const auto scratch = [](int nodes) {
+    AppendList<int> list(nodes);
+    return scratch_of(Recurse{list, detail::Takes<int>{}});
+  };
+  report("ten times the nodes: scratch memory", "MB", {scratch(20'480), scratch(2048)},
+         at_most(11));
 }
 
 }  // namespace bench

@@ -104,6 +104,13 @@ void sparse() {
   const Pair larger = multiply(stream, 10 * rows, power_law);
   report("ten times the power-law rows / cuSPARSE", "us", larger, at_most(1.5, 1));
   report("ten times the power-law rows: time", "us", {larger.library, uneven.library}, at_most(11));
+  const auto scratch = [](int n) {
+    DeviceBuffer<int> starts(n + 1);
+    DeviceBuffer<double> y(n);
+    return scratch_of(SegmentedSum{n, starts, Matrix{}, y});
+  };
+  report("ten times the rows: scratch memory", "MB", {scratch(10 * rows), scratch(rows)},
+         at_most(11));
 }
 
 }  // namespace bench
