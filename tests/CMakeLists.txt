@@ -113,6 +113,7 @@ endif()
 
 include(builds.cmake)
 include(builds/binaries.cmake)
+include(python/python.cmake)
 include(compatibility/compatibility.cmake)
 
 get_directory_property(slow_tests TESTS)

@@ -1,0 +1,84 @@
+// Turns an array that Python shares through DLPack into a view, and runs steps where it lives.
+#pragma once
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <muda_like/muda_like.cuh>
+
+namespace sample {
+
+namespace nb = nanobind;
+using namespace muda_like;
+
+inline std::string name_of(nb::dlpack::dtype type) {
+  constexpr const char* kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  return (type.code < std::size(kinds) ? kinds[type.code] : "type") + std::to_string(type.bits);
+}
+
+/// The CPU, or one GPU.
+struct Place {
+  bool operator==(const Place&) const = default;
+  [[nodiscard]] std::string name() const {
+    return is_gpu ? "cuda:" + std::to_string(number) : "cpu";
+  }
+
+  /// Enqueues the steps on `stream`, or on the CPU runs them at once.
+  void run(StreamView stream, const Step auto&... steps) const {
+    if (!is_gpu) return on_host(steps...);
+    throw_if_faulted();  // Python synchronizes without the library, so look for earlier faults
+                         // here.
+    on(stream).then(steps...);
+  }
+
+  bool is_gpu;
+  int number;
+};
+
+/// An array of `float` or `const float` with `Rank` axes. The view has them in reverse order,
+/// because its first index is the one that is usually fastest in memory.
+template <class T, int Rank>
+class Array {
+ public:
+  /// Throws a `TypeError` or a `ValueError` that names the argument and what is wrong with it.
+  Array(nb::handle object, const std::string& name) {
+    if (!nb::try_cast(object, shared_, false)) {
+      const char* const kind = std::is_const_v<T> ? "an array" : "a writable array";
+      throw nb::type_error(
+          (name + " must be " + kind + ", not this " + nb::inst_name(object).c_str()).c_str());
+    }
+    if (shared_.dtype() != nb::dtype<float>())
+      throw nb::type_error((name + " must hold float32, not " + name_of(shared_.dtype())).c_str());
+    if (shared_.ndim() != Rank) {
+      throw std::invalid_argument{name + " must have " + std::to_string(Rank) +
+                                  "-dimensional shape, not " + std::to_string(shared_.ndim()) +
+                                  "-dimensional"};
+    }
+    const int device = shared_.device_type();
+    place = {device == nb::device::cuda::value, shared_.device_id()};
+    if (!place.is_gpu && device != nb::device::cpu::value && device != nb::device::cuda_host::value)
+      throw std::invalid_argument{name + " is on DLPack's device type " + std::to_string(device) +
+                                  ", which is neither cpu nor cuda"};
+    std::int64_t sizes[Rank];
+    std::int64_t strides[Rank];
+    for (int axis = 0; axis < Rank; ++axis) {
+      sizes[axis] = static_cast<std::int64_t>(shared_.shape(Rank - 1 - axis));
+      strides[axis] = shared_.stride(Rank - 1 - axis);
+      if (strides[axis] < 0 ||
+          (strides[axis] == 0 && sizes[axis] > 1 && shared_.size() > 0 && !std::is_const_v<T>))
+        throw std::invalid_argument{name + " cannot have the stride " +
+                                    std::to_string(strides[axis]) + " on axis " +
+                                    std::to_string(Rank - 1 - axis)};
+    }
+    const auto extent = std::apply([](auto... n) { return Extent{n...}; }, std::to_array(sizes));
+    view = {static_cast<T*>(shared_.data()), extent, strides};
+    view = view.named(name.c_str());
+  }
+
+  StridedView<T, Rank> view;
+  Place place{};
+
+ private:
+  std::conditional_t<std::is_const_v<T>, nb::ndarray<nb::ro>, nb::ndarray<>> shared_;
+};
+
+}  // namespace sample

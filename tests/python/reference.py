@@ -1,0 +1,7 @@
+def diffused(u, steps, rate=0.2):
+    """What `diffuse` should give for a NumPy array."""
+    u = u.copy()
+    for _ in range(steps):
+        around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+        u[1:-1, 1:-1] += rate * (around - 4 * u[1:-1, 1:-1])
+    return u
