@@ -86,8 +86,8 @@ class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
   [[nodiscard]] Recurse(List&& list, detail::BodyArgument<F> f, detail::Where where = {})
       : detail::KernelStep<Recurse>{"Recurse", where},
         f_{detail::body_of(f)},
-        counts_{counts_of(detail::view_of(std::forward<List>(list)))},
-        capacity_{list.capacity()} {}
+        counts_{counts_of(detail::view_of(list))},
+        capacity_{detail::view_of(std::forward<List>(list)).capacity()} {}
 
   void operator()(StreamView stream) const {
     const char* const name = name_of(*this);

@@ -35,6 +35,7 @@ void run_unchecked() {
 
 }  // namespace
 
+#ifdef __NVCC__
 TEST_CASE("a __device__ body that nvcc lets through is explained") {
   if (std::getenv("MUDA_LIKE_IS_CHILD") != nullptr) return run_unchecked<OnlyForKernels>();
   std::string output;
@@ -42,6 +43,7 @@ TEST_CASE("a __device__ body that nvcc lets through is explained") {
   CHECK(output.find("if the host calls a __device__ function") != std::string::npos);
   CHECK(output.find("Once \"mine\"") != std::string::npos);
 }
+#endif
 
 TEST_CASE("on_host runs a user's part and copies a mutable body") {
   Side side;
