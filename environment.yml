@@ -20,3 +20,5 @@ dependencies:
   - cli11
   - libpng
   - zlib
+  - python
+  - pip
