@@ -78,9 +78,10 @@ class HostTeam {
 
   template <class Test>
   static auto evaluate(const Test& test, const Where& where) {
-    static_assert(std::same_as<decltype(call(test)), bool>, "a test must return bool");
     note_step(&where);
-    return call(test);
+    auto verdict = call(test);
+    static_assert(std::same_as<decltype(verdict), bool>, "a test must return bool");
+    return verdict;
   }
 
   /// Calls `f` for each item of `range` in order, with the indices that the body `Body` takes.

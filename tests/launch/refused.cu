@@ -27,6 +27,7 @@ struct GivesPart {
 
 struct OnlyOnDevice {
   __device__ int operator()(int i) const { return i; }
+  __device__ bool operator()() const { return false; }
 };
 
 struct Solver {
@@ -192,6 +193,9 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #endif
 #ifdef DEVICE_FUNCTOR_ON_HOST  // calling a __device__ function.*from a __host__ function
   on_host(Sequence{Repeat{2, Sum{1, OnlyOnDevice{}, buffer.view().element(0)}}});
+#endif
+#ifdef DEVICE_TEST_ON_HOST  // calling a __device__ function.*from a __host__ function
+  on_host(While{OnlyOnDevice{}, Sequence{}});
 #endif
 #ifdef STREAM_STEP_ON_HOST  // which on_host needs too
   on_host(Sequence{[](StreamView) {}});
