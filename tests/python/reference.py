@@ -1,3 +1,11 @@
+from pathlib import Path
+
+
+def manual_example():
+    page = Path(__file__).parents[2] / "docs/python.md"
+    return compile(page.read_text().split("```python")[1].split("```")[0], page, "exec")
+
+
 def diffused(u, steps, rate=0.2):
     """What `diffuse` should give for a NumPy array."""
     u = u.copy()

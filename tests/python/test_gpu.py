@@ -3,7 +3,7 @@ import muda_like_sample as sample
 import numpy as np
 import pytest
 import torch
-from reference import diffused
+from reference import diffused, manual_example
 
 START = np.random.default_rng(1).random((300, 257), dtype=np.float32)
 
@@ -59,3 +59,9 @@ def test_a_wrong_device_or_type_is_named():
         sample.diffuse(u[0].expand(4, 4))
     with pytest.raises(sample.Error, match="-1 is negative"):
         sample.diffuse(u, steps=-1)
+
+
+def test_the_manual_example_runs():
+    names = {}
+    exec(manual_example(), names)
+    torch.testing.assert_close(names["sums"], names["u"][::2].sum(dim=1))

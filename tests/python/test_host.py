@@ -1,7 +1,7 @@
 import muda_like_sample as sample
 import numpy as np
 import pytest
-from reference import diffused
+from reference import diffused, manual_example
 
 LAYOUTS = [lambda a: a, lambda a: a.T, lambda a: a[1::2, 3:-2:3]]
 
@@ -53,3 +53,7 @@ def test_a_wrong_argument_is_named(u, kind, message):
 def test_a_wrong_shape_of_the_result_is_named():
     with pytest.raises(ValueError, match=r"out must have the shape \(4,\), not \(5,\)"):
         sample.row_sums(noise(4, 5), noise(5))
+
+
+def test_the_manual_example_compiles_and_uses_names_that_exist():
+    assert set(manual_example().co_names) & set(sample.__all__) == {"diffuse", "row_sums"}
