@@ -12,4 +12,4 @@ if [[ ! -x $toolkit/bin/nvcc ]]; then
 fi
 build=$build-cuda-$version/build
 configure -DCMAKE_CUDA_COMPILER="$toolkit/bin/nvcc" -DMUDA_LIKE_TESTS=ON
-cmake --build "$build" --target release_1 manual quicksort cloth_physics dam_break_physics
+cmake --build "$build" --target release_1 release_2 manual quicksort cloth_physics dam_break_physics
