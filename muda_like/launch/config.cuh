@@ -1,6 +1,6 @@
 #pragma once
-#include "muda_like/memory/extent.cuh"
 #include "muda_like/stream/stream.hpp"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like::detail {
 

@@ -2,7 +2,7 @@
 // thread when such a launch fails, so every failure here goes to the host through the fault record.
 #pragma once
 #include "muda_like/launch/config.cuh"
-#include "muda_like/memory/view.cuh"
+#include "muda_like/view/view.cuh"
 
 // Stops the build if this line ends up in device code. A static_assert cannot do that, because
 // __host__ __device__ code is instantiated for the device even if only the host calls it. An

@@ -1,7 +1,7 @@
 // The two public functions that raise CUDA's limits.
 #pragma once
-#include "muda_like/memory/extent.cuh"
 #include "muda_like/runtime/kernel_properties.hpp"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like {
 namespace detail {

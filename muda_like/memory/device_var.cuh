@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/memory/storage.cuh"
-#include "muda_like/memory/view.cuh"
+#include "muda_like/view/view.cuh"
 
 namespace muda_like {
 namespace detail {

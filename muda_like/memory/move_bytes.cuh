@@ -7,9 +7,9 @@
 #include <bit>
 #include <cstring>
 
-#include "muda_like/memory/extent.cuh"
 #include "muda_like/runtime/overlap.cuh"
 #include "muda_like/stream/recording.hpp"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like::detail {
 

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "muda_like/memory/storage.cuh"
-#include "muda_like/memory/view.cuh"
+#include "muda_like/view/view.cuh"
 
 namespace muda_like {
 

@@ -6,7 +6,7 @@
 
 #include "muda_like/launch/arguments.cuh"
 #include "muda_like/launch/body_argument.cuh"
-#include "muda_like/memory/extent.cuh"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like::detail {
 

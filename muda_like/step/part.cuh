@@ -10,8 +10,8 @@
 //
 // Each of the library's parts has a second `run` for the team of one host thread.
 #pragma once
-#include "muda_like/memory/extent.cuh"
 #include "muda_like/step/step_list.cuh"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like::detail {
 

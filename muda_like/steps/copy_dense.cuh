@@ -1,8 +1,8 @@
 // The work of a `Copy` between two runs of memory.
 #pragma once
 #include "muda_like/memory/storage.cuh"
-#include "muda_like/memory/view.cuh"
 #include "muda_like/steps/host_call.cuh"
+#include "muda_like/view/view.cuh"
 
 namespace muda_like::detail {
 

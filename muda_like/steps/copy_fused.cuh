@@ -1,9 +1,9 @@
 // The work of a `Copy` in a fused kernel, on the host or with a count. `Copy` is one type whatever
 // it copies, so its part describes the two sides by numbers alone.
 #pragma once
-#include "muda_like/memory/words.cuh"
 #include "muda_like/steps/copy_dense.cuh"
 #include "muda_like/steps/parallel_for.cuh"
+#include "muda_like/view/words.cuh"
 
 namespace muda_like::detail {
 

@@ -4,10 +4,10 @@
 // elements then cross the bus packed, and whichever side has gaps packs or unpacks them: the GPU in
 // scratch memory, and the host in a `HostCall`.
 #pragma once
-#include "muda_like/memory/aliasing.hpp"
-#include "muda_like/memory/words.cuh"
 #include "muda_like/steps/copy_dense.cuh"
 #include "muda_like/steps/parallel_for.cuh"
+#include "muda_like/view/aliasing.hpp"
+#include "muda_like/view/words.cuh"
 
 namespace muda_like::detail {
 

@@ -6,8 +6,8 @@
 #pragma once
 #include <numeric>
 
-#include "muda_like/memory/words.cuh"
 #include "muda_like/steps/parallel_for.cuh"
+#include "muda_like/view/words.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -5,7 +5,7 @@ set -uo pipefail
 shopt -s dotglob nullglob
 cd "$1" || exit
 
-layers=(error runtime stream memory launch step graph fuse host steps algorithms)
+layers=(error runtime stream view memory launch step graph fuse host steps algorithms)
 engines=(graph fuse host)
 umbrellas=(muda_like.cuh fuse.cuh algorithms.cuh interop.cuh)
 

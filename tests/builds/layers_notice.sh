@@ -14,8 +14,8 @@ plant() {
   "$here/../support/refuses.sh" "$3" "$here/layers.sh" "$work/copy"
 }
 
-plant stream/event.hpp '#include "muda_like/memory/view.cuh"' 'event.hpp may not have'
-plant stream/event.hpp '#include <muda_like/memory/view.cuh>' 'event.hpp may not have'
+plant stream/event.hpp '#include "muda_like/view/view.cuh"' 'event.hpp may not have'
+plant stream/event.hpp '#include <muda_like/view/view.cuh>' 'event.hpp may not have'
 plant graph/graph.cuh '#include "muda_like/steps/once.cuh"' 'graph.cuh may not have'
 plant fuse/fuse.cuh ' # /**/ inc\\\nlude "muda_like/fuse/../steps/once.cuh"' 'fuse.cuh may not have'
 plant fuse/inner/new.h '#include <muda_like/muda_like.cuh>' 'new.h may not have'

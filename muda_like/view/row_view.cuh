@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/strided_view.cuh"
+#include "muda_like/view/strided_view.cuh"
 
 namespace muda_like::detail {
 

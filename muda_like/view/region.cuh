@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/extent.cuh"
+#include "muda_like/view/extent.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -4,8 +4,8 @@
 // that an index of 32 bits is treated as unsigned: its product with a stride then takes two
 // instructions, and one comparison checks both of its ends.
 #pragma once
-#include "muda_like/memory/region.cuh"
-#include "muda_like/memory/view_name.cuh"
+#include "muda_like/view/region.cuh"
+#include "muda_like/view/view_name.cuh"
 
 namespace muda_like::detail {
 

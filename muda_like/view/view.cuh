@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/row_view.cuh"
+#include "muda_like/view/row_view.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/memory/index.cuh"
+#include "muda_like/view/index.cuh"
 
 namespace muda_like {
 

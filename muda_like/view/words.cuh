@@ -4,7 +4,7 @@
 // system needs many times the transactions. Steps that only move elements therefore give each
 // thread a word instead.
 #pragma once
-#include "muda_like/memory/view.cuh"
+#include "muda_like/view/view.cuh"
 
 namespace muda_like::detail {
 
