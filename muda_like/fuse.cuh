@@ -2,6 +2,6 @@
 #pragma once
 #include <cooperative_groups.h>  // Programs have come to rely on this header including it.
 
-#include "muda_like/fuse/cooperative.cuh"
-#include "muda_like/fuse/fuse.cuh"
+#include "muda_like/engine/fuse/fuse.cuh"
 #include "muda_like/muda_like.cuh"
+#include "muda_like/steps/cooperative.cuh"

@@ -1,8 +1,8 @@
 // This header gives streams, memory, launches, steps and graphs. It includes neither CUB nor
 // Thrust.
 #pragma once
-#include "muda_like/graph/graph.cuh"
-#include "muda_like/host/on_host.cuh"
+#include "muda_like/engine/graph/graph.cuh"
+#include "muda_like/engine/host/on_host.cuh"
 #include "muda_like/launch/fixed.cuh"
 #include "muda_like/launch/kernel.cuh"
 #include "muda_like/memory/allocator.hpp"

@@ -1,6 +1,6 @@
 #pragma once
+#include "muda_like/loop/body.cuh"
 #include "muda_like/memory/storage.cuh"
-#include "muda_like/step/body.cuh"
 
 namespace muda_like {
 

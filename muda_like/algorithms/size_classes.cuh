@@ -5,8 +5,8 @@
 // covers it. The invariant that each algorithm keeps is that the elements between the count and the
 // length of the class do not affect its result.
 #pragma once
-#include "muda_like/graph/conditional.cuh"
-#include "muda_like/step/count.cuh"
+#include "muda_like/engine/graph/conditional.cuh"
+#include "muda_like/loop/count.cuh"
 #include "muda_like/steps/once.cuh"
 
 namespace muda_like::detail {

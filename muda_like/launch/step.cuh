@@ -35,7 +35,7 @@ concept FromKernels = (runs_from_kernels<std::remove_cvref_t<S>> && ...);
 
 /// A step is anything that the host can call with a `StreamView` to enqueue work on that stream.
 /// That is all that a stream and a `Graph` need. For `Fuse` and `on_host` it also needs `fused()`,
-/// which step/part.cuh describes.
+/// which engine/part.cuh describes.
 template <class S>
 concept Step = detail::is_not_mistaken_for_a_step<std::remove_cvref_t<S>>() &&
                requires(S& step, StreamView stream) { step(stream); };

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/step/part.cuh"
+#include "muda_like/engine/part.cuh"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {

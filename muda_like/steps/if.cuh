@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/graph/conditional.cuh"
+#include "muda_like/engine/graph/conditional.cuh"
 #include "muda_like/steps/once.cuh"
 #include "muda_like/steps/sequence.cuh"
 

@@ -5,8 +5,9 @@
 // equal run of positions, and each thread finds the list that a position belongs to by a search of
 // the starts.
 #pragma once
-#include "muda_like/step/count.cuh"
-#include "muda_like/step/threads.cuh"
+#include "muda_like/engine/kernel_step.cuh"
+#include "muda_like/loop/count.cuh"
+#include "muda_like/team/threads.cuh"
 
 namespace muda_like {
 namespace detail {

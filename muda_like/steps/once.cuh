@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/step/kernel_step.cuh"
+#include "muda_like/engine/kernel_step.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -4,7 +4,8 @@
 // call sees everything that its parent wrote. A level that one block is wide enough for is left to
 // block 0 alone, whose barrier is ten times cheaper, while the other blocks wait to be released.
 #pragma once
-#include "muda_like/fuse/launch.cuh"
+#include "muda_like/engine/fuse/launch.cuh"
+#include "muda_like/engine/kernel_step.cuh"
 
 namespace muda_like {
 namespace detail {

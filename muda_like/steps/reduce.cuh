@@ -1,7 +1,8 @@
 #pragma once
 #include <limits>
 
-#include "muda_like/step/fold_kernel.cuh"
+#include "muda_like/engine/kernel_step.cuh"
+#include "muda_like/team/fold_kernel.cuh"
 
 namespace muda_like {
 namespace detail {

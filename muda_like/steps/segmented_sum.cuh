@@ -1,6 +1,7 @@
 #pragma once
-#include "muda_like/step/segments.cuh"
-#include "muda_like/step/teams.cuh"
+#include "muda_like/engine/kernel_step.cuh"
+#include "muda_like/team/segments.cuh"
+#include "muda_like/team/teams.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -5,8 +5,7 @@ set -uo pipefail
 shopt -s dotglob nullglob
 cd "$1" || exit
 
-layers=(error runtime stream view memory launch step graph fuse host steps algorithms)
-engines=(graph fuse host)
+layers=(error runtime stream view memory launch loop team engine engine/{graph,fuse,host} steps algorithms)
 umbrellas=(muda_like.cuh fuse.cuh algorithms.cuh interop.cuh)
 
 status=0
@@ -15,7 +14,7 @@ fail() { echo "$1" && status=1; }
 # Prints a file as the preprocessor reads it: with continued lines joined and without comments.
 code() { sed -z 's/\\\n//g' "$1" | g++ -x c++ -fpreprocessed -dD -E -P -w -; }
 
-for entry in *; do
+for entry in * $(find . -mindepth 2 -type d -printf '%P\n'); do
   [[ " ${layers[*]} ${umbrellas[*]} " == *" $entry "* ]] || fail "$entry is not a known layer"
 done
 while read -r link; do fail "$link is a link"; done < <(find . -type l)
@@ -31,7 +30,7 @@ for layer in "${layers[@]}"; do
       [[ $line =~ ^#include\ \<[a-z][A-Za-z0-9_/]*(\.[a-z]+)?\>$ && $line != *muda_like* ]] && continue
       fail "$file may not have: $line"
     done < <(code "$file" | grep -E '^\s*(#|%:)\s*(include|import)')
-  done < <(find "$layer" -type f)
+  done < <(find "$layer" -maxdepth 1 -type f)
 done
 
 # A forward declaration would let an engine name a step without including it.
@@ -39,5 +38,5 @@ steps=$(grep -rhoP '(class|struct) \[\[nodiscard\]\] \K\w+' steps algorithms | p
 while read -r file; do
   named=$(code "$file" | sed -E 's/"([^"\\]|\\.)*"//g' | grep -owE "$steps" | head -n 1)
   [[ -z $named ]] || fail "$file is part of an engine and names the step $named"
-done < <(find "${engines[@]}" -type f)
+done < <(find engine -type f)
 exit $status

@@ -51,7 +51,7 @@ def public_names(cuda):
                 scopes.append([depth, owner, True])
             elif kind == "CXXRecord":
                 scopes.append([depth, owner or name, f"struct {name}" in text])
-    for header in ROOT.glob("muda_like/*/*"):
+    for header in ROOT.glob("muda_like/**/*.*"):
         for name in re.findall(r"#define (MUDA_LIKE_(?!DETAIL)\w+)", header.read_text()):
             yield None, name
 

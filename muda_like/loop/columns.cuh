@@ -5,7 +5,7 @@
 // than a block, a group of neighbouring layers is therefore treated as one, and a column takes one
 // point from each of several groups. The invariant is that no column is empty.
 #pragma once
-#include "muda_like/step/box.cuh"
+#include "muda_like/loop/box.cuh"
 
 namespace muda_like::detail {
 

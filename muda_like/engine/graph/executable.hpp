@@ -4,7 +4,7 @@
 // is that an executable graph is only ever updated to a recording of the same `shape_of`, which
 // covers the cluster sizes at every depth.
 #pragma once
-#include "muda_like/graph/record.hpp"
+#include "muda_like/engine/graph/record.hpp"
 
 namespace muda_like::detail {
 

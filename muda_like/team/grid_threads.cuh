@@ -11,7 +11,7 @@
 // the phase, which says what the next barrier still has to do, and on the numbers to wait for, so
 // that nothing ever needs clearing.
 #pragma once
-#include "muda_like/step/team.cuh"
+#include "muda_like/team/team.cuh"
 
 namespace muda_like::detail {
 
@@ -89,7 +89,7 @@ struct alignas(256) GridBarrierState {
   Versioned sent[fused_threads];  ///< Each block's share of a fold that only the leader needs.
 };
 
-/// All the threads of a cluster or a cooperative grid, as step/team.cuh describes them.
+/// All the threads of a cluster or a cooperative grid, as team/team.cuh describes them.
 class GridThreads {
  public:
   static constexpr int fixed_size = 0;

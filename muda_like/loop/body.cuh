@@ -14,6 +14,10 @@ namespace muda_like::detail {
 template <class F>
 concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
 
+/// The team of `on_host` (see team/host_team.cuh).
+template <class Team>
+concept HostThread = Team::is_host;
+
 /// Calls a body. A mutable body is copied first, so that no call sees what another changed.
 template <class F, class... I>
 __device__ auto call_body(const F& f, I... indices) {

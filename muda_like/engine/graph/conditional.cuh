@@ -8,7 +8,7 @@
 // That time the bodies inside them need no trial, which keeps the work from doubling with each
 // level.
 #pragma once
-#include "muda_like/graph/graph.cuh"
+#include "muda_like/engine/graph/graph.cuh"
 
 namespace muda_like::detail {
 

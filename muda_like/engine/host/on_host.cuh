@@ -1,5 +1,6 @@
 #pragma once
-#include "muda_like/host/host_team.cuh"
+#include "muda_like/engine/part.cuh"
+#include "muda_like/team/host_team.cuh"
 
 namespace muda_like {
 namespace detail {

@@ -9,8 +9,8 @@
 //   fold_for_all(...)    a barrier that gives every thread the fold of the first threads' values;
 //   fold_into(...)       a fold whose result goes to memory, and is visible after the next `sync`.
 #pragma once
-#include "muda_like/step/count.cuh"
-#include "muda_like/step/threads.cuh"
+#include "muda_like/loop/count.cuh"
+#include "muda_like/team/threads.cuh"
 
 namespace muda_like::detail {
 

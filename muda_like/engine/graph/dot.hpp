@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/graph/record.hpp"
+#include "muda_like/engine/graph/record.hpp"
 
 namespace muda_like::detail {
 

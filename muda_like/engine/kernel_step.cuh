@@ -1,7 +1,7 @@
 #pragma once
+#include "muda_like/engine/part.cuh"
+#include "muda_like/loop/body.cuh"
 #include "muda_like/runtime/overlap.cuh"
-#include "muda_like/step/body.cuh"
-#include "muda_like/step/part.cuh"
 
 namespace muda_like::detail {
 

@@ -10,8 +10,8 @@
 // begin (its head). The invariant is that these are added in the order of the warps, so the bits of
 // the result depend only on the rows and the launch shape.
 #pragma once
-#include "muda_like/step/count.cuh"
-#include "muda_like/step/fold.cuh"
+#include "muda_like/loop/count.cuh"
+#include "muda_like/team/fold.cuh"
 
 namespace muda_like::detail {
 

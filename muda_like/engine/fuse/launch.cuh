@@ -1,7 +1,7 @@
 // The fused kernels, and the choice between one block, one cluster and a cooperative grid.
 #pragma once
-#include "muda_like/fuse/grid_threads.cuh"
 #include "muda_like/memory/scratch.hpp"
+#include "muda_like/team/grid_threads.cuh"
 
 namespace muda_like::detail {
 

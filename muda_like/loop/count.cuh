@@ -7,9 +7,9 @@
 //   accepts<F>(n, where)      whether the body `F` can take every index, with a report if not;
 //   is_small()                whether a box's points can be found in 32 bits.
 #pragma once
+#include "muda_like/loop/box.cuh"
 #include "muda_like/memory/append_list.cuh"
-#include "muda_like/step/box.cuh"
-#include "muda_like/step/kernel_step.cuh"
+#include "muda_like/runtime/overlap.cuh"
 
 namespace muda_like::detail {
 

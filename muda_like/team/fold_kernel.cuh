@@ -10,7 +10,7 @@
 // 0 then starts the counter at a number that no data is likely to hold, and a block that draws a
 // ticket before that draws again.
 #pragma once
-#include "muda_like/step/teams.cuh"
+#include "muda_like/team/teams.cuh"
 
 namespace muda_like::detail {
 

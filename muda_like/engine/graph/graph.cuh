@@ -1,8 +1,8 @@
 #pragma once
-#include "muda_like/graph/dot.hpp"
-#include "muda_like/graph/executable.hpp"
-#include "muda_like/graph/graph_handle.cuh"
-#include "muda_like/step/step_list.cuh"
+#include "muda_like/engine/graph/dot.hpp"
+#include "muda_like/engine/graph/executable.hpp"
+#include "muda_like/engine/graph/graph_handle.cuh"
+#include "muda_like/engine/step_list.cuh"
 
 namespace muda_like {
 

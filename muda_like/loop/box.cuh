@@ -5,7 +5,7 @@
 // takes a division for each axis but the last. In a small box, whose numbers and bounds fit an
 // `int`, each division is a multiplication by a constant that the host works out.
 #pragma once
-#include "muda_like/step/body.cuh"
+#include "muda_like/loop/body.cuh"
 #include "muda_like/view/region.cuh"
 
 namespace muda_like::detail {

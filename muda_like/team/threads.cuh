@@ -1,7 +1,7 @@
 // The threads of a team that lies within one block: some lanes of a warp, or the whole block. They
-// have the members that step/team.cuh lists.
+// have the members that team/team.cuh lists.
 #pragma once
-#include "muda_like/step/fold.cuh"
+#include "muda_like/team/fold.cuh"
 
 namespace muda_like::detail {
 

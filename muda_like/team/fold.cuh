@@ -1,13 +1,13 @@
 // The building blocks of a reduction, or fold: over a thread's share of the items, and within a
-// warp. step/threads.cuh has the levels above.
+// warp. team/threads.cuh has the levels above.
 //
 // Values are always combined in an order that depends only on the count and the launch shape, so
 // the result has the same bits on every run. The operation need not have an identity element, so
 // nothing can be padded. Each level is told instead how many of its threads hold a valid value, and
 // the invariant is that those are always the first ones.
 #pragma once
+#include "muda_like/loop/columns.cuh"
 #include "muda_like/memory/device_var.cuh"
-#include "muda_like/step/columns.cuh"
 
 namespace muda_like::detail {
 

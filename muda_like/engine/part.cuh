@@ -10,14 +10,11 @@
 //
 // Each of the library's parts has a second `run` for the team of one host thread.
 #pragma once
-#include "muda_like/step/step_list.cuh"
+#include "muda_like/engine/step_list.cuh"
+#include "muda_like/loop/body.cuh"
 #include "muda_like/view/extent.cuh"
 
 namespace muda_like::detail {
-
-/// The team of `on_host` (see host/host_team.cuh).
-template <class Team>
-concept HostThread = Team::is_host;
 
 /// A library part as `fused()` hands it out. After `run`, every thread sees its writes.
 template <class P>

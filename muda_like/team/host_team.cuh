@@ -5,7 +5,7 @@
 // functions that lead from `on_host` to a user's body all return `auto`. Where that chain breaks,
 // as in a user's own template, `ExplainsExit` says what has happened.
 #pragma once
-#include "muda_like/step/teams.cuh"
+#include "muda_like/team/teams.cuh"
 
 namespace muda_like::detail {
 
@@ -13,7 +13,7 @@ class HostTeam {
  public:
   static constexpr bool is_host = true;
 
-  // These are the members that step/team.cuh describes. They are marked for both sides so that a
+  // These are the members that team/team.cuh describes. They are marked for both sides so that a
   // user's `__host__ __device__` function can call them, but no kernel ever has such a team.
   [[nodiscard]] __host__ __device__ static int rank() { return 0; }
   [[nodiscard]] __host__ __device__ static int size() { return 1; }

@@ -8,8 +8,8 @@
 //   memory.
 // - `march` takes a box, and gives each thread one of its columns. It comes in 32 bits and in 64.
 #pragma once
-#include "muda_like/step/columns.cuh"
-#include "muda_like/step/count.cuh"
+#include "muda_like/loop/columns.cuh"
+#include "muda_like/loop/count.cuh"
 
 namespace muda_like::detail {
 

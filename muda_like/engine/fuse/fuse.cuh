@@ -1,5 +1,6 @@
 #pragma once
-#include "muda_like/fuse/launch.cuh"
+#include "muda_like/engine/fuse/launch.cuh"
+#include "muda_like/engine/part.cuh"
 
 namespace muda_like {
 

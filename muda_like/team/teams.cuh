@@ -4,8 +4,8 @@
 // by warp-level barriers with their own mask, so they never wait for each other. The block's
 // dynamic shared memory is divided evenly among its teams.
 #pragma once
-#include "muda_like/step/loop_kernels.cuh"
-#include "muda_like/step/team.cuh"
+#include "muda_like/loop/loop_kernels.cuh"
+#include "muda_like/team/team.cuh"
 
 namespace muda_like {
 namespace detail {
