@@ -83,6 +83,8 @@ struct Mailbox {
   std::exception_ptr thrown[max_devices];
   /// A likely cause of an illegal address, which a launch with checks on has noticed.
   std::atomic<const char*> suspect;
+  /// It is true once the host has been warned that it indexed a view of device memory.
+  std::atomic<bool> has_warned_of_indexing;
 };
 
 inline Mailbox& mailbox() { return process_wide<Shared::mailbox, Mailbox>(); }

@@ -42,7 +42,7 @@ struct SharedObjects {
 /// Finds the process's table, or makes it. Change the number in the name whenever the layout of a
 /// shared object changes, so that binaries built with different layouts stay apart.
 inline SharedObjects* find_shared_objects() {
-  const std::string name = format("muda_like.3.%lld.state", sizeof(std::string));
+  const std::string name = format("muda_like.4.%lld.state", sizeof(std::string));
   void* address = nullptr;
   FILE* const maps = std::fopen("/proc/self/maps", "re");
   if (maps == nullptr) raise({}, "cannot read /proc/self/maps", cudaErrorOperatingSystem);
@@ -88,6 +88,7 @@ struct ThreadState {
   Recording* recording;
   cudaStream_t busy_stream;
   std::size_t new_owners, unlisted_nodes, owner_swaps, replayed_swaps;
+  int runs_on_host;
   bool in_callback;
 };
 
@@ -144,7 +145,7 @@ struct PerThread {
 /// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
 /// such a function with another binary's copy.
 #define MUDA_LIKE_DETAIL_LOCAL __attribute__((visibility("hidden")))
-#ifdef __NVCC__
+#if defined(__NVCC__) && defined(__CUDACC__)
 // nvcc warns that the mark is needless where a template's arguments are already local to a file.
 #pragma nv_diag_suppress 1407
 #endif

@@ -26,13 +26,33 @@ __host__ __device__ __forceinline__ void stop() {
 #endif
 }
 
+/// The number of calls of `on_host` that this thread is in.
+using RunsOnHost = PerThread<&ThreadState::runs_on_host>;
+
+/// Describes the use, by the host, of a view of device memory.
+inline Message unreachable(ViewName name) {
+  return {" is of device memory, which the host cannot index; use to_host, get or data()", 0, 0, 0,
+          name.text()};
+}
+
 /// Throws on the host for a view of a device owner, whose elements the host cannot reach.
 __host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
 #ifndef __CUDA_ARCH__
-  if ((name.word & ViewName::device_bit) == 0) return;
-  trap_or_throw({{}, "", 0},
-                {" is of device memory, which the host cannot index; use to_host, get or data()", 0,
-                 0, 0, name.text()});
+  if (name.is_on_device()) trap_or_throw({{}, "", 0}, unreachable(name));
+#endif
+}
+
+/// Reports that the host has indexed the view of a device owner. Inside `on_host` that throws.
+/// Elsewhere the caller may want only the address, as in `&v(i)`, so the process gets one warning.
+__host__ __device__ inline void check_reachable([[maybe_unused]] ViewName name) {
+#ifndef __CUDA_ARCH__
+  if (!name.is_on_device()) [[likely]] {
+    return;
+  }
+  if (RunsOnHost::get() > 0) require_reachable(name);
+  if (mailbox().has_warned_of_indexing.exchange(true)) return;
+  std::fprintf(stderr, "muda_like: warning: %s. Only the element's address is valid here\n",
+               unreachable(name).text().c_str());
 #endif
 }
 
@@ -71,7 +91,7 @@ __host__ __device__ __forceinline__ void check_index([[maybe_unused]] Unsigned p
     out_of_bounds(name, axis, index, bounds.lo, bounds.hi);
     stop();
   }
-  require_reachable(name);
+  check_reachable(name);
 #endif
 }
 

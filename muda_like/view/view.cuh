@@ -19,8 +19,8 @@ struct Pitches<Rank> {};
 
 /// A dense array that someone else owns, with the first index fastest in memory. Pass and capture
 /// it by value. With `MUDA_LIKE_CHECKS`, an index out of bounds throws on the host; in a kernel it
-/// traps, and the next `synchronize` throws a fatal `Error`. So does indexing a device owner's view
-/// on the host.
+/// traps, and the next `synchronize` throws a fatal `Error`. Indexing a device owner's view on
+/// the host prints a warning, and inside `on_host` it throws.
 template <class T, int Rank>
   requires std::is_object_v<T>
 class View : detail::Pitches<Rank> {
@@ -90,7 +90,7 @@ class View : detail::Pitches<Rank> {
   {
 #if MUDA_LIKE_CHECKS
     if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0, 0);
-    detail::require_reachable(name_);
+    detail::check_reachable(name_);
 #endif
     return *data_;
   }

@@ -13,6 +13,8 @@ struct ViewName {
   /// It marks a name that was given in a kernel, whose text is in device memory.
   static constexpr std::uintptr_t kernel_bit = std::uintptr_t{1} << 63;
 
+  [[nodiscard]] bool is_on_device() const { return (word & device_bit) != 0; }
+
   // NOLINTBEGIN(performance-no-int-to-ptr)
   [[nodiscard]] __host__ __device__ Text text() const {
     const std::uintptr_t label = word & ~device_bit;

@@ -73,7 +73,21 @@ TEST_CASE("steps refuse bad bounds and empty results") {
               on({}).then(ParallelFor{Region{{0, 0}, {5, 3}}, body}));
   CHECK_ERROR("overflows 64 bits", on({}).then(Sum{Region{{INT64_MIN, 1}, {0, 1}}, body, sum}));
   CHECK_ERROR("an empty view", on({}).then(Maximum{Extent{1, 1}, body, View<int, 0>{}}));
-  CHECK_ERROR("cannot index", DeviceBuffer<int> b(4); b.view().with_origin(1)(1));
+}
+
+TEST_CASE("the address of an element of device memory draws one warning") {
+  if (std::string output; ran_in_own_process(&output)) {
+    CHECK(output.starts_with("muda_like: warning: view \"b\" is of device memory"));
+    CHECK(std::ranges::count(output, '\n') == 1);
+    return;
+  }
+  DeviceBuffer<int> b(4, "b");
+  DeviceVar<int> one;
+  const View<int> v = b;
+  CHECK(&v(1) == b.data() + 1);
+  CHECK(&v.with_origin(1)(3) == b.data() + 2);
+  CHECK(&*one.view() == one.data());
+  CHECK_ERROR("cannot index", on_host(Once{[=] __host__ __device__ { v(0) = 1; }}));
 }
 
 TEST_CASE("a strided Copy is refused exactly if elements are shared or repeated") {

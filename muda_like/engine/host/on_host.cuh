@@ -5,13 +5,10 @@
 namespace muda_like {
 namespace detail {
 
-/// The calls of `on_host` that this thread is in.
-inline thread_local int runs_on_host = 0;
-
 /// A static object whose destructor tells why the program is exiting, if that is inside `on_host`.
 struct ExplainsExit {
   ~ExplainsExit() {
-    if (runs_on_host == 0) return;
+    if (RunsOnHost::get() == 0) return;
     const std::string message = locate(
         step_on_host != nullptr ? *step_on_host : Where{},
         "the program exited inside on_host, as it does if the host calls a __device__ function. "
@@ -24,10 +21,10 @@ class HostScope : NotCopyable {
  public:
   HostScope() {
     static const ExplainsExit at_exit;
-    ++runs_on_host;
+    RunsOnHost::add(1);
   }
   ~HostScope() {
-    --runs_on_host;
+    RunsOnHost::add(-1);
     step_on_host = outer_;
   }
 
