@@ -13,10 +13,22 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "muda_like/error/error.hpp"
+
+/// Marks a function that the dynamic linker must not replace with another binary's copy. That holds
+/// for those through which a kernel's address passes, since a binary with a static runtime knows
+/// only its own kernels, and for those whose static variables point to the shared state.
+#define MUDA_LIKE_DETAIL_LOCAL __attribute__((visibility("hidden")))
+#if defined(__NVCC__) && defined(__CUDACC__)
+// nvcc warns that the mark is needless where a template's arguments are already local to a file.
+#pragma nv_diag_suppress 1407
+#endif
 
 namespace muda_like::detail {
 
@@ -39,10 +51,14 @@ struct SharedObjects {
   void* objects[static_cast<int>(Shared::count)];
 };
 
-/// Finds the process's table, or makes it. Change the number in the name whenever the layout of a
-/// shared object changes, so that binaries built with different layouts stay apart.
-inline SharedObjects* find_shared_objects() {
-  const std::string name = format("muda_like.4.%lld.state", sizeof(std::string));
+/// Finds the process's table, or makes it. Only binaries that agree on the layout of the shared
+/// objects may share them. The name therefore has a version, which must change with any of those
+/// objects, and the sizes of the containers in them, which differ between standard libraries and in
+/// their debug modes.
+MUDA_LIKE_DETAIL_LOCAL inline SharedObjects* find_shared_objects() {
+  const std::string name =
+      format("muda_like.4.%lld.%lld.%lld.%lld.state", sizeof(std::string), sizeof(std::vector<int>),
+             sizeof(std::map<int, int>), sizeof(std::unordered_set<int>));
   void* address = nullptr;
   FILE* const maps = std::fopen("/proc/self/maps", "re");
   if (maps == nullptr) raise({}, "cannot read /proc/self/maps", cudaErrorOperatingSystem);
@@ -62,17 +78,17 @@ inline SharedObjects* find_shared_objects() {
   return new (address) SharedObjects{};
 }
 
-inline SharedObjects& shared_objects() {
+MUDA_LIKE_DETAIL_LOCAL inline SharedObjects& shared_objects() {
   static SharedObjects* const table = find_shared_objects();
   return *table;
 }
 
 /// Runs the search as the binary is loaded. Loading is serial, so no two binaries make a table.
-inline const bool found_at_load = (shared_objects(), true);
+MUDA_LIKE_DETAIL_LOCAL inline const bool found_at_load = (shared_objects(), true);
 
 /// Returns the process's one object called `which`, which is made on first use.
 template <Shared which, class T>
-T& process_wide() {
+MUDA_LIKE_DETAIL_LOCAL T& process_wide() {
   static T* const object = [] {
     const std::lock_guard guard{shared_objects().lock};
     void*& slot = shared_objects().objects[static_cast<int>(which)];
@@ -109,7 +125,7 @@ inline ThreadState* find_thread_state() {
   return static_cast<ThreadState*>(state);
 }
 
-inline ThreadState& thread_state() {
+MUDA_LIKE_DETAIL_LOCAL inline ThreadState& thread_state() {
   static thread_local ThreadState* state = nullptr;
   if (state == nullptr) [[unlikely]] {
     state = find_thread_state();
@@ -139,13 +155,4 @@ struct PerThread {
 #define MUDA_LIKE_DETAIL_DEVICE_PRAGMA(text) _Pragma(#text)
 #else
 #define MUDA_LIKE_DETAIL_DEVICE_PRAGMA(text)
-#endif
-
-/// Marks a function through which a kernel's address passes on its way to the CUDA runtime. A
-/// binary with a static runtime knows only its own kernels, so the dynamic linker must not replace
-/// such a function with another binary's copy.
-#define MUDA_LIKE_DETAIL_LOCAL __attribute__((visibility("hidden")))
-#if defined(__NVCC__) && defined(__CUDACC__)
-// nvcc warns that the mark is needless where a template's arguments are already local to a file.
-#pragma nv_diag_suppress 1407
 #endif
