@@ -1,8 +1,9 @@
 // One small kernel that stands in for `cudaMemcpyAsync` and `cudaMemsetAsync`.
 //
 // A copy after a kernel makes the GPU change engines, which takes longer than a small step does. A
-// kernel instead overlaps the one before it. That matters in two places: reading a sum on the host,
-// and growing a small buffer.
+// kernel instead overlaps the one before it. That matters for reading a sum on the host, and for
+// growing a small buffer. A kernel also takes its arguments before its launch returns, which CUDA
+// does not promise for the source of a copy, so small values travel to the device as arguments.
 #pragma once
 #include <bit>
 #include <cstring>
@@ -21,8 +22,15 @@ struct ByteMove {
   std::size_t kept, total;
 };
 
-template <class Move>  // A kernel in a header must be a template.
-__global__ void move_bytes(Move move) {
+/// A `ByteMove` that carries its source with it.
+struct ByteWrite {
+  char* to;
+  std::size_t kept, total;
+  alignas(16) char from[1024];
+};
+
+template <class Move>
+__global__ void move_bytes(const __grid_constant__ Move move) {
   const std::size_t first = 16 * (std::size_t{blockIdx.x} * blockDim.x + threadIdx.x);
   if (!wait_for_previous(false)) return;
   const std::size_t past = first + 16;
@@ -40,11 +48,11 @@ __global__ void move_bytes(Move move) {
 /// Returns the properties of that kernel, or null if CUDA does not have it. That is so in the
 /// constructors of objects at namespace scope, and in code that was built for another GPU. The
 /// first call loads the kernel, which can wait for the device and needs memory, so a new owner
-/// calls this long before it is read or grown.
-MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties* load_byte_move(int device, Where where) {
+/// calls this long before it is read, written or grown.
+template <class Move>
+MUDA_LIKE_DETAIL_LOCAL const KernelProperties* load_byte_move(int device, Where where) {
   try {
-    return &cached_properties_of(reinterpret_cast<const void*>(move_bytes<ByteMove>), device,
-                                 where);
+    return &cached_properties_of(reinterpret_cast<const void*>(move_bytes<Move>), device, where);
   } catch (const Error& error) {
     const cudaError_t code = error.code();
     if (code != cudaErrorInvalidResourceHandle && code != cudaErrorInvalidDeviceFunction &&
@@ -54,18 +62,12 @@ MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties* load_byte_move(int device,
   }
 }
 
-/// Enqueues the move on `stream`, whose `device` must be current.
-MUDA_LIKE_DETAIL_LOCAL inline void enqueue(ByteMove move, int device, cudaStream_t stream,
-                                           Where where) {
-  if (move.total == 0) return;
-  const KernelProperties* const properties = load_byte_move(device, where);
-  if (properties == nullptr) {
-    check(cudaMemcpyAsync(move.to, move.from, move.kept, cudaMemcpyDefault, stream),
-          "moving memory", where);
-    if (move.kept == move.total) return;
-    return check(cudaMemsetAsync(move.to + move.kept, 0, move.total - move.kept, stream),
-                 "moving memory", where);
-  }
+/// Enqueues the move on `stream`, whose `device` must be current. Returns false, and does nothing,
+/// if CUDA does not have the kernel.
+template <class Move>
+MUDA_LIKE_DETAIL_LOCAL bool launch_move(Move& move, int device, cudaStream_t stream, Where where) {
+  const KernelProperties* const properties = detail::load_byte_move<Move>(device, where);
+  if (properties == nullptr) return false;
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
@@ -79,6 +81,17 @@ MUDA_LIKE_DETAIL_LOCAL inline void enqueue(ByteMove move, int device, cudaStream
                                   overlaps ? 1U : 0U};
   void* arguments[] = {&move};
   check(cudaLaunchKernelExC(&config, properties->kernel, arguments), "moving memory", where);
+  return true;
+}
+
+/// Enqueues the move on `stream`, whose `device` must be current.
+inline void enqueue(ByteMove move, int device, cudaStream_t stream, Where where) {
+  if (move.total == 0 || detail::launch_move(move, device, stream, where)) return;
+  check(cudaMemcpyAsync(move.to, move.from, move.kept, cudaMemcpyDefault, stream), "moving memory",
+        where);
+  if (move.kept == move.total) return;
+  check(cudaMemsetAsync(move.to + move.kept, 0, move.total - move.kept, stream), "moving memory",
+        where);
 }
 
 /// One of a device's slots of pinned memory, through which a small value reaches the host.

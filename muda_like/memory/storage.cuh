@@ -70,7 +70,8 @@ class Storage {
   Storage(std::size_t bytes, const void* contents, std::size_t count, Where where)
       : memory_{new_memory_origin(where)}, capacity_{bytes} {
     refuse_new_owner_while_recording(where);
-    load_byte_move(device(), where);
+    load_byte_move<ByteMove>(device(), where);
+    load_byte_move<ByteWrite>(device(), where);
     if (bytes == 0) return;
     const RelaxedCapture relaxed;
     cudaStream_t service = contexts[device()].service;
@@ -168,10 +169,11 @@ class Storage {
   void write(const void* from, std::size_t bytes, StreamView stream, Where where) {
     const DeviceScope scope = enter(stream, "a write", where);
     if (bytes == 0) return;
-    // CUDA stages a small copy of pageable memory itself. It would read pinned memory only later,
-    // and block the host for a large copy, so those go through scratch memory.
-    if (bytes <= 4096 && !stream.is_capturing(where) && !is_pinned(from, where)) {
-      return copy(data(), from, bytes, stream, where);
+    if (bytes <= sizeof ByteWrite::from && !stream.is_capturing(where) &&
+        !residence_of(from, where).is_on_device) {
+      ByteWrite small{data(), bytes, bytes, {}};
+      std::memcpy(small.from, from, bytes);
+      if (detail::launch_move(small, device(), stream, where)) return;
     }
     try {
       const Scratch staged{bytes, stream, where, from};

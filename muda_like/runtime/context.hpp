@@ -77,18 +77,22 @@ struct Context {
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
 
-/// Sets `pinned` unless `address` is pageable host memory. Device memory counts as pinned.
-inline cudaError_t is_pinned(const void* address, bool& pinned) noexcept {
-  cudaPointerAttributes attributes{};
-  const cudaError_t status = cudaPointerGetAttributes(&attributes, address);
-  pinned = attributes.type != cudaMemoryTypeUnregistered;
-  return status;
-}
+/// What kind of memory an address is in.
+struct Residence {
+  bool is_pageable;
+  bool is_on_device;
+  /// It is true if a kernel may use the address as it is. That is not so for pageable memory, nor
+  /// for registered memory on a system that gives kernels another address for it, as WSL2 does.
+  bool suits_kernels;
+};
 
-inline bool is_pinned(const void* address, Where where) {
-  bool pinned = false;
-  check(is_pinned(address, pinned), "cudaPointerGetAttributes", where);
-  return pinned;
+inline Residence residence_of(const void* address, Where where) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "cudaPointerGetAttributes", where);
+  const bool is_pageable = attributes.type == cudaMemoryTypeUnregistered;
+  const bool is_on_device = attributes.type == cudaMemoryTypeDevice;
+  return {is_pageable, is_on_device,
+          is_on_device || (!is_pageable && attributes.devicePointer == address)};
 }
 
 /// Gives every translation unit the address of `record`. Returns false if that must be done again:
@@ -113,11 +117,11 @@ inline bool install_everywhere(FaultRecord* record, Context& it, Where where) {
 inline Context& context(int device, Where where) {
   Context& it = contexts[device];
   FaultRecord& record = fault_records[device];
-  if (is_pinned(&record, where) && it.installed == modules().version) return it;
+  if (!residence_of(&record, where).is_pageable && it.installed == modules().version) return it;
 
   const std::lock_guard guard{modules().lock};
   const RelaxedCapture relaxed;
-  if (!is_pinned(&record, where)) {
+  if (residence_of(&record, where).is_pageable) {
     it.installed = 0;
     it.service = nullptr;
     it.anchor = nullptr;
@@ -140,9 +144,7 @@ inline Context& context(int device, Where where) {
   void* mapped = nullptr;
   check(cudaHostGetDevicePointer(&mapped, &record, 0), "cudaHostGetDevicePointer", where);
   if (it.mapped != mapped) it.mapped = static_cast<FaultRecord*>(mapped);
-  const bool complete = install_everywhere(it.mapped, it, where);
-  check(cudaStreamSynchronize(it.service), "cudaStreamSynchronize", where);
-  if (complete) it.installed = modules().version.load();
+  if (install_everywhere(it.mapped, it, where)) it.installed = modules().version.load();
   return it;
 }
 

@@ -31,11 +31,14 @@ static cudaError_t install_in_unit(FaultRecord* record, [[maybe_unused]] int* ar
   cudaError_t status = cudaMemcpyToSymbolAsync(static_cast<const void*>(&unit_record), &record,
                                                sizeof(void*), 0, cudaMemcpyHostToDevice, stream);
 #ifdef __CUDACC_RDC__
-  if (status == cudaSuccess) {  // A copy into pageable memory has finished when the call returns.
+  if (status == cudaSuccess) {
     status = cudaMemcpyFromSymbolAsync(architecture, static_cast<const void*>(&unit_architecture),
                                        sizeof(int), 0, cudaMemcpyDeviceToHost, stream);
   }
 #endif
+  // A copy of pageable memory need not have finished when its call returns.
+  if (const cudaError_t waited = cudaStreamSynchronize(stream); status == cudaSuccess)
+    status = waited;
   if (status != cudaSuccess) cudaGetLastError();  // The caller may have another binary's runtime.
   return status;
 }

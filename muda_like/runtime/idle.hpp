@@ -34,10 +34,11 @@ inline cudaError_t wait_by_freeing() noexcept {
 inline cudaError_t wait_for_device() noexcept {
   const RelaxedCapture relaxed;
   int device = 0;
-  bool pinned = false;  // After a reset the list holds dead handles.
   cudaError_t status = cudaGetDevice(&device);
-  if (status == cudaSuccess) status = is_pinned(&fault_records[device], pinned);
-  if (status == cudaSuccess && pinned) {
+  cudaPointerAttributes
+      record{};  // After a reset it is not pinned, and the list holds dead handles.
+  if (status == cudaSuccess) status = cudaPointerGetAttributes(&record, &fault_records[device]);
+  if (status == cudaSuccess && record.type != cudaMemoryTypeUnregistered) {
     Context& owner = contexts[device];
     std::unique_lock guard{owner.lock};
     const auto retired = std::exchange(owner.retired, {});

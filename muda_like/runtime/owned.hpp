@@ -21,6 +21,14 @@ struct Origin {
   std::size_t batch = 0;  ///< For memory, the batch of `NewOwners` that it belongs to.
 };
 
+/// Returns true if the fault record of `device` is known not to be pinned, which means that the
+/// device has not been set up, or has been reset since.
+inline bool was_reset(int device) noexcept {
+  cudaPointerAttributes attributes{};
+  return cudaPointerGetAttributes(&attributes, &fault_records[device]) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeUnregistered;
+}
+
 /// The pending destruction of one handle.
 struct Release {
   Origin origin;
@@ -36,10 +44,8 @@ struct Release {
     if (cudaGetDevice(&previous) == cudaErrorCudartUnloading) return;
     const RelaxedCapture relaxed;
     if (previous != origin.device) cudaSetDevice(origin.device);
-    bool pinned = false;
-    const bool was_reset =
-        is_pinned(&fault_records[origin.device], pinned) == cudaSuccess && !pinned;
-    if (!was_reset && contexts[origin.device].generation == origin.generation) destroy(handle);
+    if (!was_reset(origin.device) && contexts[origin.device].generation == origin.generation)
+      destroy(handle);
     if (previous != origin.device) cudaSetDevice(previous);
     if (users_error == cudaSuccess) cudaGetLastError();
   }

@@ -22,7 +22,7 @@ class DenseCopy {
     if (bytes_ == 0) return;
     const void* from = from_;
     // CUDA reads pageable memory when the copy is enqueued, or its graph is launched.
-    if (!is_pinned(from_, where_)) from = read_in_order(stream);
+    if (residence_of(from_, where_).is_pageable) from = read_in_order(stream);
     check(cudaMemcpyAsync(to_, from, bytes_, cudaMemcpyDefault, stream), "Copy", where_);
     finish_if_synchronous(stream, where_);
   }

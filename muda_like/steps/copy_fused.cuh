@@ -51,7 +51,8 @@ class CopyAnyWord {
 
   /// Returns true unless a side is pageable host memory, which no kernel can reach.
   [[nodiscard]] bool suits_kernels(Where where) const {
-    return elements_ == 0 || (is_pinned(from_, where) && is_pinned(to_, where));
+    return elements_ == 0 ||
+           (residence_of(from_, where).suits_kernels && residence_of(to_, where).suits_kernels);
   }
 
   __device__ void operator()(std::int64_t word) const {

@@ -41,8 +41,8 @@ class StridedCopy {
   void operator()(StreamView stream) const {
     const EnqueueScope scope{stream, "Copy", where_};
     if (to_.size() == 0) return;
-    const bool reaches_source = is_pinned(from_.data(), where_);
-    const bool reaches_target = is_pinned(to_.data(), where_);
+    const bool reaches_source = residence_of(from_.data(), where_).suits_kernels;
+    const bool reaches_target = residence_of(to_.data(), where_).suits_kernels;
     if (reaches_source && reaches_target) return move(from_, to_, true, stream, nullptr);
     const Packed<const T> source{from_, reaches_source, stream, where_};
     const Packed<T> target{to_, reaches_target, stream, where_};

@@ -69,8 +69,10 @@ inline void look_for_host_views(const void* argument, std::size_t bytes, Where w
     const void* words[2];
     std::memcpy(static_cast<void*>(words), static_cast<const char*>(argument) + at, sizeof words);
     if (reinterpret_cast<std::uintptr_t>(words[1]) != ViewName::from_pointer) continue;
-    if (words[0] == nullptr || is_pinned(words[0], where)) continue;
-    mailbox().suspect = intern(locate(where, "a kernel was given a view of pageable host memory"));
+    if (words[0] == nullptr || residence_of(words[0], where).suits_kernels) continue;
+    mailbox().suspect = intern(locate(where,
+                                      "a kernel was given a view of pageable host memory, or of "
+                                      "host memory that is not mapped at its address"));
   }
 }
 

@@ -4,19 +4,34 @@
 
 using stand_in::state;
 
-inline std::function<void()> emulate_byte_move(void** arguments) {
-  return [move = *static_cast<detail::ByteMove*>(*arguments)] {
-    std::copy_n(move.from, move.kept, move.to);
-    std::fill(move.to + move.kept, move.to + move.total, 0);
+template <class Move>
+bool emulate_moves() {
+  const auto effect = [](void** arguments) -> std::function<void()> {
+    return [move = *static_cast<Move*>(*arguments)] {
+      std::copy_n(move.from, move.kept, move.to);
+      std::fill(move.to + move.kept, move.to + move.total, 0);
+    };
   };
+  return state()
+      .emulated.emplace(reinterpret_cast<const void*>(detail::move_bytes<Move>), effect)
+      .second;
 }
 
-inline const bool emulates_byte_moves =
-    state()
-        .emulated
-        .emplace(reinterpret_cast<const void*>(detail::move_bytes<detail::ByteMove>),
-                 emulate_byte_move)
-        .second;
+inline const bool emulates_moves =
+    emulate_moves<detail::ByteMove>() && emulate_moves<detail::ByteWrite>();
+
+/// Gives a property of the stand-in another value until the end of the scope.
+template <class T>
+class Pretend {
+ public:
+  Pretend(T& property, T value) : property_{property}, old_{std::exchange(property, value)} {}
+  Pretend(const Pretend&) = delete;
+  ~Pretend() { property_ = old_; }
+
+ private:
+  T& property_;
+  T old_;
+};
 
 /// Checks that a scope releases all that it takes, once, on the right device.
 class Balanced {

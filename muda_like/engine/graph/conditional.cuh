@@ -26,7 +26,8 @@ inline const char* forbidden_node(cudaGraph_t graph, Where where) {
         cudaMemcpy3DParms copy{};
         check(cudaGraphMemcpyNodeGetParams(node, &copy), "cudaGraphMemcpyNodeGetParams", where);
         for (const void* end : {copy.srcPtr.ptr, copy.dstPtr.ptr}) {
-          if (end != nullptr && !is_pinned(end, where)) return "a copy of pageable host memory";
+          if (end != nullptr && residence_of(end, where).is_pageable)
+            return "a copy of pageable host memory";
         }
         break;
       }

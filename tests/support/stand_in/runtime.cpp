@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <set>
@@ -68,6 +69,12 @@ bool stand_in::release(void* handle, const char* kind) {
   return true;
 }
 
+void stand_in::submit(cudaStream_t stream, cudaGraphNodeType type,
+                      const std::function<void()>& action) {
+  if (captured(stream, type, action) || !action) return;
+  state().is_lazy ? state().queued.push_back(action) : action();
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-named-parameter)
 extern "C" {
 
@@ -124,9 +131,15 @@ cudaError_t cudaDeviceSynchronize() { return succeed(__func__); }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
   STAND_IN_CALL;
-  *value = attribute == cudaDevAttrMultiProcessorCount           ? 132
-           : attribute == cudaDevAttrMaxThreadsPerMultiProcessor ? 2048
-                                                                 : 232'448;
+  const std::map<cudaDeviceAttr, int> values{
+      {cudaDevAttrMultiProcessorCount, 132},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, state().threads_per_sm},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, 232'448},
+      {cudaDevAttrMaxPitch, INT32_MAX},
+      {cudaDevAttrMemoryPoolsSupported, state().has_pools},
+      {cudaDevAttrClusterLaunch, state().has_clusters},
+      {cudaDevAttrMpsEnabled, state().has_mps}};
+  *value = values.at(attribute);
   return cudaSuccess;
 }
 
@@ -201,23 +214,43 @@ cudaError_t cudaDeviceReset() {
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* p) {
   STAND_IN_CALL;
-  const bool known = registered.contains(p) || state().live.contains(p);
-  attributes->type = known ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  attributes->type = registered.contains(p) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  if (auto block = state().live.upper_bound(p); block != state().live.begin()) {
+    const auto& [first, resource] = *--block;
+    if (p < static_cast<const char*>(first) + resource.bytes)
+      attributes->type = resource.kind == "pinned" ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
+  }
+  const bool is_mapped = attributes->type == cudaMemoryTypeDevice ||
+                         (attributes->type == cudaMemoryTypeHost && state().maps_in_place);
+  attributes->devicePointer = is_mapped ? const_cast<void*>(p) : nullptr;
   return cudaSuccess;
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind,
                             cudaStream_t s) {
   STAND_IN_CALL;
-  const auto copy = [=] { std::memcpy(to, from, bytes); };
-  if (!captured(s, cudaGraphNodeTypeMemcpy, copy)) copy();
+  submit(s, cudaGraphNodeTypeMemcpy, [=] { std::memcpy(to, from, bytes); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* given, cudaStream_t s) {
+  STAND_IN_CALL;
+  submit(s, cudaGraphNodeTypeMemcpy, [copy = *given] {
+    for (std::size_t z = 0; z < copy.extent.depth; ++z) {
+      for (std::size_t y = 0; y < copy.extent.height; ++y) {
+        const auto row = [&](cudaPitchedPtr side) {
+          return static_cast<char*>(side.ptr) + (z * side.ysize + y) * side.pitch;
+        };
+        std::memcpy(row(copy.dstPtr), row(copy.srcPtr), copy.extent.width);
+      }
+    }
+  });
   return cudaSuccess;
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t s) {
   STAND_IN_CALL;
-  const auto set = [=] { std::memset(to, value, bytes); };
-  if (!captured(s, cudaGraphNodeTypeMemset, set)) set();
+  submit(s, cudaGraphNodeTypeMemset, [=] { std::memset(to, value, bytes); });
   return cudaSuccess;
 }
 
@@ -236,6 +269,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t s) {
   STAND_IN_CALL;
   if (s != cudaStreamLegacy && !state().live.contains(s))
     state().misuses.emplace_back("a dead stream");
+  for (const auto& action : std::exchange(state().queued, {})) action();
   return cudaSuccess;
 }
 cudaError_t cudaStreamGetDevice(cudaStream_t s, int* of) {
@@ -277,7 +311,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           size_t) {
   STAND_IN_CALL;
-  *blocks = 2048 / threads;
+  *blocks = state().threads_per_sm / threads;
   return cudaSuccess;
 }
 
@@ -295,13 +329,13 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* kernel,
   if (state().read_arguments) state().read_arguments(arguments);
   const auto found = state().emulated.find(kernel);
   const auto effect = found != state().emulated.end() ? found->second(arguments) : nullptr;
-  if (!captured(c->stream, cudaGraphNodeTypeKernel, effect) && effect) effect();
+  submit(c->stream, cudaGraphNodeTypeKernel, effect);
   return cudaSuccess;
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t s, cudaHostFn_t function, void* data) {
   STAND_IN_CALL;
-  if (!captured(s, cudaGraphNodeTypeHost, [=] { function(data); })) function(data);
+  submit(s, cudaGraphNodeTypeHost, [=] { function(data); });
   return cudaSuccess;
 }
 

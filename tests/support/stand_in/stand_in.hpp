@@ -46,7 +46,16 @@ struct State {
   std::size_t memory = std::size_t{1} << 26;
   int ptx = 90;
   int stream_sms = 132;  ///< The multiprocessors that a stream may use.
+  int threads_per_sm = 2048;
   bool has_pools = true;
+  bool has_clusters = true;
+  bool has_mps = false;
+  /// If this is false, kernels see pinned host memory at another address, as under WSL2.
+  bool maps_in_place = true;
+  /// If this is true, copies and kernels wait in `queued` for the next synchronize, as they may on
+  /// a system that needs no staging of pageable memory.
+  bool is_lazy = false;
+  std::vector<std::function<void()>> queued;
   bool reject_instantiation = false;
 };
 
@@ -71,6 +80,9 @@ bool release(void* handle, const char* kind);
 
 /// Adds a node if `stream` is capturing.
 bool captured(cudaStream_t stream, cudaGraphNodeType type, std::function<void()> action = {});
+
+/// Adds `action` to the capture of `stream` or to the queue, or else runs it now.
+void submit(cudaStream_t stream, cudaGraphNodeType type, const std::function<void()>& action);
 
 }  // namespace stand_in
 
