@@ -1,22 +1,18 @@
-// Where device memory comes from. Every allocation and every free passes through here.
+// Where device memory comes from. Every allocation passes through here.
 //
-// Unless the user has set an allocator, memory comes from two stream-ordered pools of the library's
-// own, which keep what is freed for reuse. Scratch memory has its own pool so that a graph's share
-// can be given back without emptying the cache of buffers.
+// Unless the user has set an allocator, memory comes from stream-ordered pools of the library's
+// own, which keep some of what is freed for reuse. CUDA counts the memory in use towards the limit
+// of what a pool keeps, so each `Use` has its own pool. Large buffers then do not push out the
+// temporaries of a time step, and a graph's scratch memory can be given back alone.
 #pragma once
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
 namespace detail {
 
-/// What memory is for, which decides its pool.
-enum class Use : std::uint8_t { owner, temporary, scratch };
-
-/// Throws for a failed call on a memory pool, and says so if the device has none.
-inline void check_pool(cudaError_t status, const char* call, Where where) {
-  check(status, status == cudaErrorNotSupported ? "this needs a device with memory pools" : call,
-        where);
-}
+/// After a synchronize, a pool keeps freed memory only while it holds less than the device's memory
+/// divided by this. On a desktop GPU other programs need the rest.
+inline constexpr std::size_t pool_share_divisor = 16;
 
 /// Returns the pool of `device` for this use, and makes it on first use. The device must be current
 /// and have its context. Null stands for CUDA's default pool. Owners use that in a process that has
@@ -24,17 +20,20 @@ inline void check_pool(cudaError_t status, const char* call, Where where) {
 inline cudaMemPool_t pool_for(Use use, int device, Where where) {
   if (use == Use::owner && !has_one_device()) return nullptr;
   Context& owner = contexts[device];
-  std::atomic<cudaMemPool_t>& slot = use == Use::scratch ? owner.scratch : owner.buffers;
+  std::atomic<cudaMemPool_t>& slot = owner.pool(use);
   if (slot != nullptr) return slot;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
   const RelaxedCapture relaxed;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool{{device, owner.generation}};
-  check_pool(pool.created(cudaMemPoolCreate(pool.out(), &properties)), "cudaMemPoolCreate", where);
+  check(pool.created(cudaMemPoolCreate(pool.out(), &properties)), "cudaMemPoolCreate", where);
   // By default a pool returns its memory to the system at each synchronize, and may make one stream
   // wait for another in order to reuse a block.
-  std::uint64_t kept_bytes = use == Use::scratch ? std::uint64_t{1} << 30 : UINT64_MAX;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo", where);
+  std::uint64_t kept_bytes = total / pool_share_divisor;
   int off = 0;
   check(cudaMemPoolSetAttribute(pool.get(), cudaMemPoolAttrReleaseThreshold, &kept_bytes),
         "cudaMemPoolSetAttribute", where);
@@ -51,7 +50,7 @@ inline void release_cache(int device, Where where) {
   const RelaxedCapture relaxed;
   run_deferred_releases();
   check(wait_for_device(), "waiting for the device", where);
-  for (cudaMemPool_t pool : {contexts[device].scratch.load(), contexts[device].buffers.load()}) {
+  for (cudaMemPool_t pool : contexts[device].pools) {
     if (pool != nullptr) check(cudaMemPoolTrimTo(pool, 0), "cudaMemPoolTrimTo", where);
   }
 }
@@ -89,7 +88,8 @@ inline void* borrow(std::shared_ptr<Allocator> allocator, std::size_t bytes, int
 inline void* allocate(std::size_t bytes, Use use, int device, cudaStream_t stream, Where where) {
   const RelaxedCapture relaxed;
   const std::shared_ptr<Allocator> allocator = allocator_of(device);
-  cudaMemPool_t pool = allocator ? nullptr : pool_for(use, device, where);
+  const bool has_pools = contexts[device].has_pools;
+  cudaMemPool_t pool = allocator || !has_pools ? nullptr : pool_for(use, device, where);
   void* address = nullptr;
   std::string reason;
   const auto attempt = [&] {
@@ -97,6 +97,7 @@ inline void* allocate(std::size_t bytes, Use use, int device, cudaStream_t strea
       address = borrow(allocator, bytes, device, stream, reason, where);
       return address != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
     }
+    if (!has_pools) return cudaMalloc(&address, bytes);
     return pool != nullptr ? cudaMallocFromPoolAsync(&address, bytes, pool, stream)
                            : cudaMallocAsync(&address, bytes, stream);
   };
@@ -119,44 +120,8 @@ inline void* allocate(std::size_t bytes, Use use, int device, cudaStream_t strea
              reason,
          where);
   }
-  check_pool(status, "allocating", where);
+  check(status, "allocating", where);
   return address;
-}
-
-/// Frees memory of `device` in stream order. The next `synchronize` throws what an allocator
-/// throws.
-inline cudaError_t deallocate(void* address, int device, cudaStream_t stream) noexcept {
-  const RelaxedCapture relaxed;
-  Context& owner = contexts[device];
-  if (!owner.has_had_allocator) return cudaFreeAsync(address, stream);
-  std::unique_lock guard{owner.lock};
-  const auto loan = owner.loans.extract(address);
-  guard.unlock();
-  if (loan.empty()) return cudaFreeAsync(address, stream);
-  try {
-    loan.mapped().from->deallocate(address, loan.mapped().bytes, stream);
-  } catch (...) {
-    post_current_exception(device);
-  }
-  return cudaSuccess;
-}
-
-/// Does that for a destructor. If it fails, it waits and frees the memory directly.
-inline void free_in_order(void* address, int device, cudaStream_t stream) noexcept {
-  if (deallocate(address, device, stream) == cudaSuccess) return;
-  const RelaxedCapture relaxed;
-  wait_for_device();
-  cudaFree(address);
-  cudaGetLastError();
-}
-
-/// Frees memory of the current device that no stream is using. After the synchronize the driver can
-/// take it back from the pool, should a plain `cudaMalloc` need it.
-inline cudaError_t free_idle(void* address) {
-  int device = 0;
-  cudaGetDevice(&device);
-  free_in_order(address, device, contexts[device].service);
-  return cudaStreamSynchronize(contexts[device].service);
 }
 
 }  // namespace detail

@@ -14,7 +14,7 @@ inline cudaError_t free_graph_scratch(void* address) {
   int device = 0;
   cudaGetDevice(&device);
   free_idle(address);
-  cudaMemPool_t pool = contexts[device].scratch;
+  cudaMemPool_t pool = contexts[device].pool(Use::scratch);
   return pool != nullptr ? cudaMemPoolTrimTo(pool, std::size_t{32} << 20) : cudaSuccess;
 }
 

@@ -56,8 +56,13 @@ struct StreamUser {
   bool owns_stream = false;  ///< It is true once the stream's owner has let it go.
 };
 
+/// What memory is for, which decides its pool.
+enum class Use : std::uint8_t { owner, temporary, scratch };
+
 /// What the library keeps for one device.
 struct Context {
+  std::atomic<cudaMemPool_t>& pool(Use use) { return pools[static_cast<int>(use)]; }
+
   std::atomic<unsigned> installed;   ///< The version of `modules()` that has the fault record.
   std::atomic<unsigned> generation;  ///< It advances at first use and after each reset.
   std::atomic<bool> has_older_relocatable_code;  ///< Some such unit is built for less than sm_90.
@@ -66,9 +71,11 @@ struct Context {
   std::atomic<std::uint16_t> taken_read_slots;
   /// A byte from `cudaMalloc`. Beside it the byte of `wait_for_device` costs 3 µs instead of 60.
   void* anchor;
-  std::atomic<cudaMemPool_t> scratch, buffers;  ///< Each is null until it is first needed.
-  std::atomic<bool> has_had_allocator;          ///< Until then, allocating need not take the lock.
-  std::mutex lock;                              ///< It guards the members below.
+  std::atomic<bool> has_pools;  ///< Some virtual GPUs have no memory pools.
+  std::atomic<cudaMemPool_t>
+      pools[3];  ///< There is one for each `Use`, or null until it is needed.
+  std::atomic<bool> has_had_allocator;  ///< Until then, allocating need not take the lock.
+  std::mutex lock;                      ///< It guards the members below.
   std::vector<RetiredGraph> retired;
   std::shared_ptr<Allocator> allocator;
   std::map<void*, Loan> loans;
@@ -125,7 +132,7 @@ inline Context& context(int device, Where where) {
     it.installed = 0;
     it.service = nullptr;
     it.anchor = nullptr;
-    it.scratch = it.buffers = nullptr;
+    for (auto& pool : it.pools) pool = nullptr;
     ++it.generation;
     const std::lock_guard lists_guard{it.lock};
     it.retired.clear();
@@ -136,6 +143,7 @@ inline Context& context(int device, Where where) {
           where);
   }
   if (it.service == nullptr) {
+    it.has_pools = device_attribute(cudaDevAttrMemoryPoolsSupported, device, where) != 0;
     cudaStream_t service = nullptr;  // A call that fails may still write a handle.
     check(cudaStreamCreateWithFlags(&service, cudaStreamNonBlocking), "cudaStreamCreate", where);
     it.service = service;

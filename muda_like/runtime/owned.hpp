@@ -10,7 +10,7 @@
 #pragma once
 #include <memory>
 
-#include "muda_like/runtime/idle.hpp"
+#include "muda_like/runtime/deallocate.hpp"
 
 namespace muda_like::detail {
 

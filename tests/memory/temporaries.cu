@@ -74,7 +74,7 @@ TEST_CASE("temporaries live as long as the graph that recorded them") {
   CHECK(total.get(stream) == 100'000);
 }
 
-TEST_CASE("the pool keeps freed memory until someone needs it" * doctest::test_suite("large")) {
+TEST_CASE("the pools keep a bounded share of freed memory" * doctest::test_suite("large")) {
   if (ran_in_own_process()) return;
   const Stream stream;
   const std::size_t before = free_megabytes();
@@ -84,7 +84,13 @@ TEST_CASE("the pool keeps freed memory until someone needs it" * doctest::test_s
     stream.synchronize();
   };
   use_and_drop();
-  CHECK(free_megabytes() < before / 2);
+  CHECK(free_megabytes() > before - before / 12);
+  static_cast<void>(DeviceBuffer<char>(most));
+  CHECK(free_megabytes() > before - before / 6);
+  release_cached_memory();
+  static_cast<void>(DeviceBuffer<char>::temporary(most / 16, stream));
+  stream.synchronize();
+  CHECK(free_megabytes() < before - before / 32);
   release_cached_memory();
   CHECK(free_megabytes() > before - 200);
   static_cast<void>(DeviceBuffer<char>(most));

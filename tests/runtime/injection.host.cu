@@ -198,12 +198,3 @@ TEST_CASE("setting up a device survives each failing call") {
     CHECK(state().misuses.empty());
   }
 }
-
-TEST_CASE("only what allocates needs a memory pool") {
-  cudaDeviceReset();
-  state().has_pools = false;
-  const Stream stream;
-  Kernel{stream, kernel}(1).then(Once{Pause{0}}).synchronize();
-  CHECK_ERROR("needs a device with memory pools", on(stream).then(NestedFor{10, One{}, One{}}));
-  state().has_pools = true;
-}

@@ -18,3 +18,25 @@ TEST_CASE("set and assign have read their values even if copies run late") {
     CHECK((buffer.to_host(stream) == iota(n, 1)));
   }
 }
+
+TEST_CASE("owners and scratch memory work on a device with no memory pools") {
+  cudaDeviceReset();
+  {
+    const Pretend no_pools{state().has_pools, false};
+    const Stream stream;
+    const std::size_t live = state().live.size();
+    {
+      DeviceBuffer<int> buffer(iota(3));
+      buffer.resize(5000, stream);
+      auto room = DeviceBuffer<int>::temporary(5000, stream);
+      const NestedFor nested{10, [] __device__(int) { return 1; }, [] __device__(int, int) {}};
+      on(stream).then(Copy{buffer, room}, nested, Graph{nested});
+      CHECK(room.to_host(stream)[2] == 2);
+      buffer.free(stream);
+    }
+    release_cached_memory();
+    CHECK(state().live.size() == live);
+    CHECK(state().misuses.empty());
+  }
+  cudaDeviceReset();
+}

@@ -120,8 +120,9 @@ double megabytes_in_use() {
   check(cudaDeviceGetDefaultMemPool(&shared_with_peers, 0));
   context(0, {});
   double sum = 0;
-  for (cudaMemPool_t pool :
-       {shared_with_peers, pool_for(Use::temporary, 0, {}), pool_for(Use::scratch, 0, {})}) {
+  for (cudaMemPool_t pool : {shared_with_peers, pool_for(Use::owner, 0, {}),
+                             pool_for(Use::temporary, 0, {}), pool_for(Use::scratch, 0, {})}) {
+    if (pool == nullptr) continue;
     std::uint64_t bytes = 0;
     check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
     sum += static_cast<double>(bytes) / 1e6;

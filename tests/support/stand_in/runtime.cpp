@@ -153,7 +153,7 @@ cudaError_t cudaMallocHost(void** p, size_t bytes) {
 }
 cudaError_t cudaMallocAsync(void** p, size_t bytes, cudaStream_t) {
   STAND_IN_CALL;
-  return make(p, "memory", bytes);
+  return state().has_pools ? make(p, "memory", bytes) : failure(cudaErrorNotSupported);
 }
 cudaError_t cudaMallocFromPoolAsync(void** p, size_t bytes, cudaMemPool_t, cudaStream_t) {
   STAND_IN_CALL;
@@ -163,10 +163,12 @@ cudaError_t cudaFree(void* p) { return destroy(__func__, p, "memory"); }
 cudaError_t cudaFreeHost(void* p) { return destroy(__func__, p, "pinned"); }
 cudaError_t cudaFreeAsync(void* p, cudaStream_t) {
   STAND_IN_CALL;
+  if (!state().has_pools) state().misuses.emplace_back("cudaFreeAsync with no pools");
   release(p, "memory");
   return cudaSuccess;
 }
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  STAND_IN_CALL;
   *free = *total = state().memory;
   return cudaSuccess;
 }
