@@ -5,7 +5,11 @@
 
 #include <cuda/std/mdspan>
 #include <cuda/std/span>
+#if __has_include(<cuda/stream>)  // From CCCL 3.2 the older header is deprecated.
+#include <cuda/stream>
+#else
 #include <cuda/stream_ref>
+#endif
 
 #include "muda_like/muda_like.cuh"
 

@@ -11,9 +11,6 @@
 
 namespace muda_like::detail {
 
-/// CUB wants its scratch memory aligned to this many bytes.
-inline constexpr std::size_t scratch_alignment = 256;
-
 /// Says that a call is to work on all of its length.
 struct WholeLength {
   [[nodiscard]] __host__ __device__ static bool covers(std::int64_t /*i*/) { return true; }
@@ -75,7 +72,7 @@ void run_by_class(const Call& call, const Prefix<Range>& count, StreamView strea
     check(call(nullptr, bytes, stream, length, CheckedCount{}), "CUB", where);
     most_bytes = std::max(most_bytes, bytes);
   }
-  const Scratch scratch{scratch_alignment + most_bytes, stream, where};
+  const Scratch scratch{memory_alignment + most_bytes, stream, where};
   auto* const checked = scratch.get<std::int64_t>();
 
   const auto add = [&](StreamView recorded) {
@@ -88,7 +85,7 @@ void run_by_class(const Call& call, const Prefix<Range>& count, StreamView strea
     for (int index = 0; const std::int64_t length : lengths) {
       choice.fill(index++, format("up to %lld elements", length).c_str(), [&](StreamView body) {
         std::size_t bytes = most_bytes;
-        check(call(scratch.get<char>() + scratch_alignment, bytes, body, length,
+        check(call(scratch.get<char>() + memory_alignment, bytes, body, length,
                    CheckedCount{checked}),
               "CUB", where);
       });

@@ -117,14 +117,14 @@ struct SortCall {
                          std::int64_t length, CheckedCount n) const {
     // Before CUB's own memory come the index of the largest key, and the padded keys.
     const std::size_t room =
-        (2 + bytes_of<Key>(length, where) / scratch_alignment) * scratch_alignment;
+        (2 + bytes_of<Key>(length, where) / memory_alignment) * memory_alignment;
     if (scratch == nullptr) {
       const cudaError_t status = sort(nullptr, bytes, stream, keys.in.data(), length);
       bytes += room;
       return status;
     }
     auto* const largest = static_cast<std::int64_t*>(scratch);
-    auto* const padded = advance(static_cast<Key*>(scratch), scratch_alignment);
+    auto* const padded = advance(static_cast<Key*>(scratch), memory_alignment);
     if constexpr (!RadixKey<Key>) {
       Reduce{length, OwnIndex{n}, LaterKey<Key>{keys.in.data()}, 0, View<std::int64_t, 0>{largest},
              where}(stream);

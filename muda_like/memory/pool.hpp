@@ -10,6 +10,9 @@
 namespace muda_like {
 namespace detail {
 
+/// The alignment that the library needs of all device memory, which is also what CUB needs.
+inline constexpr std::size_t memory_alignment = 256;
+
 /// After a synchronize, a pool keeps freed memory only while it holds less than the device's memory
 /// divided by this. On a desktop GPU other programs need the rest.
 inline constexpr std::size_t pool_share_divisor = 16;
@@ -74,7 +77,9 @@ inline void* borrow(std::shared_ptr<Allocator> allocator, std::size_t bytes, int
     reason = std::string{"; the allocator threw: "} + error.what();
   }
   if (address == nullptr) return nullptr;
-  if (const auto offset = reinterpret_cast<std::intptr_t>(address) % 256; offset != 0) {
+  if (const auto offset =
+          reinterpret_cast<std::intptr_t>(address) % std::intptr_t{memory_alignment};
+      offset != 0) {
     allocator->deallocate(address, bytes, stream);
     raise(where, format("the allocator must align memory to 256 bytes, but was %lld off", offset));
   }

@@ -1,3 +1,4 @@
+#include "muda_like/interop.cuh"
 #include "tests/support/host.cuh"
 
 namespace {
@@ -16,6 +17,44 @@ struct Counting {
 
   std::size_t* held;
   std::size_t most = 1 << 20;
+};
+
+// The forms of libcu++'s memory resources, in its older and newer versions.
+struct OldSynchronous {
+  void* allocate(std::size_t bytes, std::size_t alignment) {
+    return alignment == 256 ? from.allocate(bytes, nullptr) : nullptr;
+  }
+  void deallocate(void* address, std::size_t bytes, std::size_t /*alignment*/) {
+    from.deallocate(address, bytes, nullptr);
+  }
+  Counting from;
+};
+struct NewSynchronous {
+  void* allocate_sync(std::size_t bytes, std::size_t alignment) {
+    return old.allocate(bytes, alignment);
+  }
+  void deallocate_sync(void* address, std::size_t bytes, std::size_t alignment) {
+    old.deallocate(address, bytes, alignment);
+  }
+  OldSynchronous old;
+};
+struct OldResource : OldSynchronous {
+  void* allocate_async(std::size_t bytes, std::size_t alignment, cuda::stream_ref /*stream*/) {
+    return allocate(bytes, alignment);
+  }
+  void deallocate_async(void* address, std::size_t bytes, std::size_t alignment,
+                        cuda::stream_ref /*stream*/) {
+    deallocate(address, bytes, alignment);
+  }
+};
+struct NewResource : NewSynchronous {
+  void* allocate(cuda::stream_ref /*stream*/, std::size_t bytes, std::size_t alignment) {
+    return allocate_sync(bytes, alignment);
+  }
+  void deallocate(cuda::stream_ref /*stream*/, void* address, std::size_t bytes,
+                  std::size_t alignment) {
+    deallocate_sync(address, bytes, alignment);
+  }
 };
 
 int waits() { return state().calls["cudaFree"] + state().calls["cudaStreamSynchronize"]; }
@@ -49,6 +88,31 @@ TEST_CASE("memory goes back to the allocator that gave it") {
     grown.free(stream);
   }
   CHECK(first + second == 0);
+}
+
+TEST_CASE("memory resources serve as allocators and wait only if they know no streams") {
+  const Balanced balanced;
+  const Stream stream;
+  std::size_t held = 0;
+  const auto waits_with = [&](const auto& resource) {
+    set_allocator(resource);
+    const int before = waits();
+    {
+      const auto room = DeviceBuffer<char>::temporary(20, stream);
+      CHECK(held == 20);
+    }
+    CHECK(held == 0);
+    set_allocator(nullptr);
+    return waits() - before;
+  };
+  const OldSynchronous plain{{&held}};
+  NewResource newest{{plain}};
+  CHECK(waits_with(newest) == 0);
+  CHECK(waits_with(&newest) == 0);
+  CHECK(waits_with(std::make_shared<OldResource>(OldResource{plain})) == 0);
+  CHECK(waits_with(plain) == 1);
+  CHECK(waits_with(NewSynchronous{plain}) == 1);
+  CHECK_ERROR("is null", set_allocator(static_cast<NewResource*>(nullptr)));
 }
 
 TEST_CASE("a temporary never waits even when it grows or outlives its Stream") {
