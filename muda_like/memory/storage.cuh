@@ -221,7 +221,7 @@ class Storage {
   }
 
   Owned<void*, when_idle<free_idle>> memory_;
-  Owned<void*, drop_temporary, true> temporary_;
+  Owned<void*, drop_temporary> temporary_;
   std::size_t capacity_;
 };
 

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "muda_like/runtime/deallocate.hpp"
+#include "muda_like/runtime/owner_swaps.hpp"
 
 namespace muda_like::detail {
 
@@ -111,10 +112,6 @@ inline void release_batch(void* held) {
   delete batch;
 }
 
-/// A hash of which owner holds which memory, as far as this thread's moves have changed that. A
-/// graph replays no swap of owners, and comparing this before and after its steps reveals one.
-using OwnerSwaps = PerThread<&ThreadState::owner_swaps>;
-
 /// Runs `release` now, unless a user's graph holds it back or this thread is in a CUDA callback.
 inline void release_when_allowed(Release release) noexcept {
   std::unique_lock guard{mailbox().lock};
@@ -139,27 +136,21 @@ cudaError_t when_idle(void* address) {
   return release(address);
 }
 
-/// Unique ownership of a CUDA handle, which `destroy` releases. If it `is_temporary`, making and
-/// dropping it count towards `OwnerSwaps` too, so that a whole life of moves adds up to no swap.
-template <class Handle, cudaError_t (*destroy)(Handle), bool is_temporary = false>
+/// Unique ownership of a CUDA handle, which `destroy` releases.
+template <class Handle, cudaError_t (*destroy)(Handle)>
 class Owned {
  public:
   Owned() = default;
-  explicit Owned(Origin origin, Handle handle = nullptr)
-      : origin_{origin}, handle_{is_temporary ? nullptr : handle} {
-    if (is_temporary) hold(handle);
-  }
+  explicit Owned(Origin origin, Handle handle = nullptr) : origin_{origin} { hold(handle); }
   Owned(Owned&& other) noexcept : origin_{other.origin_} { hold(other.hold(nullptr)); }
   Owned& operator=(Owned&& other) noexcept {
     Owned taken{std::move(other)};
     std::swap(origin_, taken.origin_);
-    const Handle old = hold(taken.hold(nullptr));
-    is_temporary ? taken.hold(old) : taken.handle_ = old;
+    taken.hold(hold(taken.handle_));
     return *this;
   }
   ~Owned() {
-    if (handle_ == nullptr) return;
-    release_when_allowed({origin_, destroy_erased, is_temporary ? hold(nullptr) : handle_});
+    if (handle_ != nullptr) release_when_allowed({origin_, destroy_erased, hold(nullptr)});
   }
 
   [[nodiscard]] Handle get() const { return handle_; }
@@ -174,14 +165,10 @@ class Owned {
   Handle release() { return std::exchange(handle_, nullptr); }
 
  private:
-  /// Exchanges the handle as part of a move, and keeps `OwnerSwaps` up to date.
+  /// Exchanges the handle. If it is memory, a `SwapWatch` may have to know.
   Handle hold(Handle handle) noexcept {
     if constexpr (std::is_same_v<Handle, void*>) {
-      const auto hash = [this](void* memory) {
-        const auto slot = reinterpret_cast<std::uintptr_t>(this) * 0x9E3779B97F4A7C15U;
-        return (slot ^ slot >> 31) * (reinterpret_cast<std::uintptr_t>(memory) >> 4);
-      };
-      OwnerSwaps::add(hash(handle) - hash(handle_));
+      if (auto* const log = OwnerLog::get()) log->push_back({this, handle_, handle});
     }
     return std::exchange(handle_, handle);
   }

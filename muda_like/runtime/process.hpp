@@ -97,13 +97,15 @@ MUDA_LIKE_DETAIL_LOCAL T& process_wide() {
   return *object;
 }
 
+struct OwnerChange;
 struct Recording;
 
 /// What one thread is in the middle of. It starts as zeros, and is freed when the thread ends.
 struct ThreadState {
   Recording* recording;
   cudaStream_t busy_stream;
-  std::size_t new_owners, unlisted_nodes, owner_swaps, replayed_swaps;
+  std::size_t new_owners, unlisted_nodes, replayed_swaps;
+  std::vector<OwnerChange>* owner_log;
   int runs_on_host;
   bool in_callback;
 };

@@ -54,15 +54,14 @@ class [[nodiscard]] Repeat {
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "Repeat", where_};
     if (n_ <= 1 || !stream.is_capturing(where_)) return unroll(stream, n_);
-    const std::size_t swaps = detail::OwnerSwaps::get();
     // Record one pass to learn how large a pass is.
     const std::int64_t before = nodes_so_far(stream);
-    steps_(stream);
+    const bool swaps = pass_swaps_owners(stream);
     const std::int64_t per_pass = detail::clamp(nodes_so_far(stream) - before, 1, INT64_MAX);
     const std::int64_t rest = n_ - 1;
     if (n_ <= most_unrolled / per_pass) return unroll(stream, rest);
     // Each pass of steps that swap owners has other arguments, so each needs its own nodes.
-    if (const char* what = swaps != detail::OwnerSwaps::get() ? "a swap of owners" : obstacle()) {
+    if (const char* what = swaps ? "a swap of owners" : obstacle()) {
       if (n_ <= most_forced / per_pass) return unroll(stream, rest);
       detail::raise(where_,
                     what + detail::format(" keeps this Repeat from looping, and %lld passes "
@@ -90,6 +89,13 @@ class [[nodiscard]] Repeat {
   static constexpr std::int64_t most_unrolled = 1024;
   static constexpr std::int64_t most_forced = 65536;
   static constexpr std::int64_t nodes_per_trip = 128;
+
+  /// Records one pass, and returns true if it swapped owners.
+  [[nodiscard]] bool pass_swaps_owners(StreamView stream) const {
+    const detail::SwapWatch watch;
+    steps_(stream);
+    return watch.swaps() != 0;
+  }
 
   void unroll(StreamView stream, std::int64_t passes) const {
     std::size_t previous = 0;

@@ -56,7 +56,7 @@ struct Recording {
   cudaGraph_t graph = nullptr;
   Owned<cudaGraph_t, cudaGraphDestroy> owned;  ///< It is empty if a conditional node owns `graph`.
   std::size_t plain_kernels = 0;  ///< The kernels with no cluster that the library has launched.
-  std::size_t swaps = 0;          ///< How the steps changed `OwnerSwaps`.
+  std::size_t swaps = 0;          ///< What a `SwapWatch` saw of the steps.
   const char* forbidden =
       nullptr;  ///< A step that a body may not hold, if its nodes do not show it.
   std::vector<Note> notes;

@@ -1,4 +1,6 @@
 // How much is recorded, and what a recording refuses because a replay could not repeat it.
+#include <optional>
+
 #include "muda_like/algorithms/cub.cuh"
 #include "muda_like/fuse.cuh"
 #include "tests/support/host.cuh"
@@ -29,6 +31,20 @@ TEST_CASE("a swap of owners is unrolled or refused") {
   const Graph odd{swap};
   CHECK_ERROR("a Graph whose steps swap owners", on({}).then(Repeat{2, even}));
   CHECK_NOTHROW(on({}).then(Repeat{3, even, odd}, Repeat{3, looped}));
+}
+
+TEST_CASE("dropping an owner in a body is no swap but replacing one is") {
+  const Balanced balanced;
+  const Stream stream;
+  const auto in_a_loop = [&](const AnyStep& step) { on(stream).then(Graph{While{Below{}, step}}); };
+  std::optional<DeviceBuffer<int>> older = DeviceBuffer<int>::temporary(10, stream);
+  DeviceBuffer<int> ordinary(10);
+  CHECK_NOTHROW(in_a_loop([&](StreamView) { older.reset(); }));
+  CHECK_NOTHROW(in_a_loop([&](StreamView) { const auto dropped = std::move(ordinary); }));
+  CHECK_NOTHROW(in_a_loop([&](StreamView s) { older = DeviceBuffer<int>::temporary(10, s); }));
+  CHECK_ERROR("a swap of owners",
+              in_a_loop([&](StreamView s) { older = DeviceBuffer<int>::temporary(10, s); }));
+  CHECK_ERROR("a swap of owners", in_a_loop([&](StreamView) { std::swap(*older, ordinary); }));
 }
 
 TEST_CASE("steps in a row share scratch memory") {

@@ -23,16 +23,16 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
           "cudaStreamBeginCaptureToGraph", where);
   }
   Recording* const outer = CurrentRecording::exchange(result.get());
-  const std::size_t swaps_before = OwnerSwaps::get();
   const auto end = [&] {
-    result->swaps = OwnerSwaps::get() - swaps_before;
     CurrentRecording::exchange(outer);
     const cudaError_t status = cudaStreamEndCapture(recorder, &result->graph);
     if (into == nullptr && status == cudaSuccess) *result->owned.out() = result->graph;
     return status;
   };
   try {
+    const SwapWatch watch;
     steps(recorder);
+    result->swaps = watch.swaps();
   } catch (...) {
     if (end() != cudaSuccess) cudaGetLastError();
     throw;
