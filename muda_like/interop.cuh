@@ -25,19 +25,18 @@ class ThrustAllocator {
 
   char* allocate(std::size_t bytes) {
     const EnqueueScope scope{stream_, "a Thrust call", where_};
-    device_ = scope.device();
-    return static_cast<char*>(Scratch{bytes, stream_, where_}.release());
+    last_ = take_lease(bytes, Use::scratch, stream_, where_);
+    return static_cast<char*>(last_.address);
   }
   void deallocate(char* address, std::size_t /*bytes*/) noexcept {
-    cudaStreamCaptureStatus status{};
-    cudaStreamIsCapturing(stream_, &status);
-    if (status == cudaStreamCaptureStatusNone) free_in_order(address, device_, stream_);
+    last_.address = address;
+    end_lease(last_);
   }
 
  private:
   StreamView stream_;
   Where where_;
-  int device_ = 0;
+  Lease last_;  // All the leases of one Thrust call differ only in their addresses.
 };
 
 }  // namespace detail

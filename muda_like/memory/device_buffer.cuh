@@ -32,8 +32,8 @@ class DeviceBuffer {
   }
 
   /// Returns `n` uninitialized elements for use on `stream` alone. Making and dropping them are
-  /// ordered on that stream and never wait. A graph that is being recorded keeps the memory for as
-  /// long as it lives. A stream that no `Stream` owns must outlive the buffer.
+  /// ordered on that stream, and normally do not wait. A graph that is being recorded keeps the
+  /// memory for as long as it lives. A stream that no `Stream` owns must outlive the buffer.
   [[nodiscard]] static DeviceBuffer temporary(std::integral auto n, StreamView stream,
                                               detail::OwnerName name = {},
                                               detail::Where where = {}) {

@@ -57,7 +57,7 @@ class PinnedBuffer {
   [[nodiscard]] const T* end() const { return data() + size(); }
 
  private:
-  detail::Owned<void*, detail::when_idle<cudaFreeHost>> memory_;
+  detail::Owned<void*, detail::Resource::pinned_memory> memory_;
   std::int64_t size_;
   detail::ViewName name_;
 };

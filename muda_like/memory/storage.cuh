@@ -87,8 +87,7 @@ class Storage {
     const EnqueueScope scope{stream, "a temporary", where};
     const Origin origin{scope.device(), context(scope.device(), where).generation};
     memory_ = decltype(memory_){origin};
-    temporary_ = decltype(temporary_){
-        origin, static_cast<StreamUser*>(new Temporary<>{bytes, origin.device, stream, where})};
+    temporary_ = decltype(temporary_){origin, new_temporary(bytes, origin.device, stream, where)};
   }
 
   [[nodiscard]] char* data() const {
@@ -176,8 +175,7 @@ class Storage {
       if (detail::launch_move(small, device(), stream, where)) return;
     }
     try {
-      const Scratch staged{bytes, stream, where, from};
-      copy(data(), staged.get(), bytes, stream, where);
+      write_staged(from, bytes, stream, where);
     } catch (const Error& error) {  // With no room for a second copy, waiting is the only way.
       if (error.code() != cudaErrorMemoryAllocation || stream.is_capturing(where)) throw;
       const RelaxedCapture relaxed;
@@ -207,8 +205,26 @@ class Storage {
 
  private:
   [[nodiscard]] bool is_temporary() const { return temporary_.get() != nullptr; }
-  [[nodiscard]] const StreamUser& temporary() const {
-    return *static_cast<StreamUser*>(temporary_.get());
+  [[nodiscard]] const Lease& temporary() const {
+    return static_cast<Temporary*>(temporary_.get())->lease;
+  }
+
+  /// Copies host bytes at once into scratch memory, and from there in stream order.
+  MUDA_LIKE_DETAIL_ON_DEMAND
+  void write_staged(const void* from, std::size_t bytes, StreamView stream, Where where) {
+    const RelaxedCapture relaxed;
+    cudaStream_t service = context(device(), where).service;
+    const auto copy_through = [&](void* staged) {
+      copy(staged, from, bytes, service, where);
+      check(cudaStreamSynchronize(service), "cudaStreamSynchronize", where);
+      copy(data(), staged, bytes, stream, where);
+    };
+    if (stream.is_capturing(where))
+      return copy_through(allocate_for(graph_memory(stream, where), bytes, device(), where));
+    Owned<void*, Resource::device_memory> staged{{device(), contexts[device()].generation}};
+    *staged.out() = allocate(bytes, Use::scratch, device(), service, where);
+    copy_through(staged.get());
+    free_in_order(staged.release(), device(), stream);
   }
 
   void require_own_stream(StreamView stream, Where where) const {
@@ -220,7 +236,7 @@ class Storage {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync", where);
   }
 
-  Owned<void*, when_idle<free_idle>> memory_;
+  Owned<void*, Resource::device_memory> memory_;
   Owned<void*, drop_temporary> temporary_;
   std::size_t capacity_;
 };

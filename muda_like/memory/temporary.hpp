@@ -2,7 +2,8 @@
 //
 // Under stream capture it is scratch memory, which the graph keeps and later steps may share. The
 // invariant is that the stream is still there when the memory is freed: a `Stream` that is dropped
-// first is destroyed only with its last temporary.
+// first is destroyed only with its last temporary. A temporary is plain data, so one binary can
+// drop what another has made.
 #pragma once
 #include <pthread.h>
 
@@ -11,70 +12,58 @@
 
 namespace muda_like::detail {
 
-/// Frees the temporary whose `StreamUser` is at `handle`. Its device must be current.
-inline cudaError_t drop_temporary(void* handle) {
-  auto* const user = static_cast<StreamUser*>(handle);
-  return user->drop(user);
+struct Temporary {
+  Lease lease;
+  GraphMemoryHold graph;  ///< A temporary may outlive the graph that it was made for.
+  pthread_t thread;
+};
+
+/// Returns a handle for `drop_temporary`. The stream's `device` must be current.
+MUDA_LIKE_DETAIL_ON_DEMAND
+void* new_temporary(std::size_t bytes, int device, StreamView stream, Where where) {
+  const Lease lease =
+      bytes > 0 ? take_lease(bytes, Use::temporary, stream, where) : Lease{nullptr, device, stream};
+  const std::lock_guard guard{contexts[device].lock};
+  ++contexts[device].temporaries[stream].count;
+  return new Temporary{lease, lease.graph != nullptr ? lease.graph->hold() : nullptr,
+                       pthread_self()};
 }
 
-MUDA_LIKE_DETAIL_ON_DEMAND
-class Temporary : public StreamUser, NotCopyable {
- public:
-  /// The stream's `device` must be current and have its context.
-  Temporary(std::size_t bytes, int device, StreamView order, Where where)
-      : StreamUser{nullptr, order, unlink_and_delete}, device_{device}, stream_{order} {
-    if (bytes > 0 && order.is_capturing(where)) {
-      capture_ = CaptureInfo{order, where}.id;
-      recorded_ = std::make_unique<Scratch>(bytes, order, where);
-      address = recorded_->get();
-    } else if (bytes > 0) {
-      address = allocate(bytes, Use::temporary, device, order, where);
+/// Ends the lease of a temporary without waiting. Returns false if it cannot.
+inline bool end_in_order(const Temporary& it) noexcept {
+  const Lease& lease = it.lease;
+  // On another thread, the handle of the per-thread stream means another stream.
+  if (lease.stream == cudaStreamPerThread && pthread_equal(it.thread, pthread_self()) == 0)
+    return false;
+  try {
+    const bool capturing = is_capturing(lease.stream, {});
+    // After its capture, work outside the graph may have used the memory too.
+    if (it.graph) return capturing && give_range_back(*it.graph, lease.address, lease.stream);
+    if (capturing) {  // The graph may use it, and a recorded free would run on every replay.
+      adopt(graph_memory(lease.stream, {}), lease.address, Resource::device_memory, lease.device);
+    } else {
+      end_lease(lease);
     }
-    const std::lock_guard guard{contexts[device].lock};
-    older = std::exchange(contexts[device].newest_temporary, this);
+    return true;
+  } catch (const Error&) {
+    return false;
   }
+}
 
- private:
-  static cudaError_t unlink_and_delete(StreamUser* user) noexcept {
-    const std::unique_ptr<Temporary> it{static_cast<Temporary*>(user)};
-    if (it->address != nullptr) it->free();
-    std::unique_lock guard{contexts[it->device_].lock};
-    StreamUser** link = &contexts[it->device_].newest_temporary;
-    while (*link != user) link = &(*link)->older;
-    *link = user->older;
-    guard.unlock();
-    return user->owns_stream ? destroy_when_unused(user->stream) : cudaSuccess;
-  }
-
-  void free() noexcept {
-    // On another thread, the handle of the per-thread stream means another stream.
-    const bool has_stream =
-        stream_.get() != cudaStreamPerThread || pthread_equal(thread_, pthread_self()) != 0;
-    try {
-      const bool capturing = has_stream && stream_.is_capturing();
-      if (recorded_) {
-        // After its capture, work outside the graph may have used the memory too.
-        if (!capturing || CaptureInfo{stream_, {}}.id != capture_) wait_for_device();
-        return recorded_.reset();
-      }
-      if (has_stream && !capturing) return free_in_order(address, device_, stream_);
-      if (capturing) {  // The graph may use it, and a recorded free would run on every replay.
-        const Origin origin{device_, contexts[device_].generation};
-        using Kept = Owned<void*, when_idle<free_idle>>;
-        return keep(stream_, std::make_shared<Kept>(origin, std::exchange(address, nullptr)), {});
-      }
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the wait below is always safe.
-    }
+/// Frees the temporary at `handle`. Its device must be current.
+inline cudaError_t drop_temporary(void* handle) noexcept {
+  const std::unique_ptr<Temporary> it{static_cast<Temporary*>(handle)};
+  const Lease& lease = it->lease;
+  if (lease.address != nullptr && !end_in_order(*it)) {
     wait_for_device();
-    if (!recorded_ && address != nullptr) free_idle(address);
-    recorded_.reset();
+    if (!it->graph) free_idle(lease.address);
   }
-
-  int device_;
-  StreamView stream_;
-  pthread_t thread_ = pthread_self();
-  unsigned long long capture_ = 0;
-  std::unique_ptr<Scratch> recorded_;
-};
+  std::unique_lock guard{contexts[lease.device].lock};
+  auto& temporaries = contexts[lease.device].temporaries;
+  if (--temporaries[lease.stream].count > 0) return cudaSuccess;
+  const bool owns_stream = temporaries.extract(lease.stream).mapped().own_the_stream;
+  guard.unlock();
+  return owns_stream ? cudaStreamDestroy(lease.stream) : cudaSuccess;
+}
 
 }  // namespace muda_like::detail

@@ -17,7 +17,7 @@ namespace muda_like::detail {
 /// device code also sets `architecture` to the `__CUDA_ARCH__` with which it was compiled.
 using Installer = cudaError_t (*)(FaultRecord* record, int* architecture, cudaStream_t stream);
 
-/// The installers of all loaded translation units. `version` advances whenever one is added.
+/// The installers of all loaded translation units. `version` advances whenever they change.
 struct Modules {
   std::mutex lock;
   std::vector<Installer> installers;
@@ -25,6 +25,17 @@ struct Modules {
 };
 
 inline Modules& modules() { return process_wide<Shared::modules, Modules>(); }
+
+/// What must be wound up before one executable or shared library is unloaded.
+struct Binary {
+  std::atomic<int> units;              ///< Its translation units that are still loaded.
+  std::atomic<int> pending_callbacks;  ///< The calls of its code that the ends of graphs will make.
+};
+
+MUDA_LIKE_DETAIL_LOCAL inline Binary& this_binary() {
+  static constinit Binary binary{};
+  return binary;
+}
 
 /// An executable graph that is no longer needed, but whose destruction would wait (see idle.hpp).
 struct RetiredGraph {
@@ -47,13 +58,10 @@ struct Loan {
   std::size_t bytes;
 };
 
-/// A live temporary buffer, as a link in its device's list (see memory/temporary.hpp).
-struct StreamUser {
-  void* address;
-  cudaStream_t stream;
-  cudaError_t (*drop)(StreamUser*);
-  StreamUser* older = nullptr;
-  bool owns_stream = false;  ///< It is true once the stream's owner has let it go.
+/// The live temporaries of one stream (see memory/temporary.hpp).
+struct StreamUsers {
+  std::size_t count;
+  bool own_the_stream;  ///< It is true once the stream's owner has let it go.
 };
 
 /// What memory is for, which decides its pool.
@@ -79,7 +87,7 @@ struct Context {
   std::vector<RetiredGraph> retired;
   std::shared_ptr<Allocator> allocator;
   std::map<void*, Loan> loans;
-  StreamUser* newest_temporary;
+  std::map<cudaStream_t, StreamUsers> temporaries;
 };
 
 inline constexpr PerDevice<Shared::contexts, Context> contexts;
@@ -137,7 +145,7 @@ inline Context& context(int device, Where where) {
     const std::lock_guard lists_guard{it.lock};
     it.retired.clear();
     it.loans.clear();
-    it.newest_temporary = nullptr;
+    it.temporaries.clear();
     record.of[Fault::fatal] = {};
     check(cudaHostRegister(&record, sizeof record, cudaHostRegisterMapped), "cudaHostRegister",
           where);

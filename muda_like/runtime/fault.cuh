@@ -44,23 +44,37 @@ static cudaError_t install_in_unit(FaultRecord* record, [[maybe_unused]] int* ar
 }
 
 /// Keeps an installer in the list for as long as its program or shared library is loaded.
-class Module : NotCopyable {
+class MUDA_LIKE_DETAIL_LOCAL Module : NotCopyable {
  public:
   explicit Module(Installer installer) noexcept : installer_{installer} {
     const std::lock_guard guard{modules().lock};
     modules().installers.push_back(installer);
     ++modules().version;
+    ++this_binary().units;
   }
   /// Leaves no shared state that points into this binary. The last one prints unreported faults.
   ~Module() {
+    if (--this_binary().units == 0) await_callbacks();
     run_deferred_releases();
     detach_faults();
     const std::lock_guard guard{modules().lock};
     std::erase(modules().installers, installer_);
+    ++modules().version;
     if (modules().installers.empty()) print_unreported();
   }
 
  private:
+  /// CUDA drops the host calls of a user's graph on a thread of its own, a moment after the graph
+  /// has ended. The wait is short, since at exit the graph may still be alive.
+  static void await_callbacks() {
+    constexpr int most_milliseconds = 200;
+    bool was_pending = true;  // One more round lets the last callback return.
+    for (int waited = 0; was_pending && waited < most_milliseconds; ++waited) {
+      was_pending = this_binary().pending_callbacks > 0;
+      if (was_pending || waited > 0) usleep(1000);
+    }
+  }
+
   Installer installer_;
 };
 

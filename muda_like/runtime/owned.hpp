@@ -5,60 +5,19 @@
 // An `Owned` remembers the device on which its handle was made, and makes that device current for
 // the release. It skips the release if a reset or the end of the process has already destroyed the
 // handle. CUDA's callback threads may not call CUDA, so a release there is put on a list, which the
-// next synchronize or new owner works off. Memory that was made inside a user's stream capture goes
-// on that list only when the user's graph is destroyed.
+// next synchronize or new owner works off. Memory that was made inside a user's stream capture is
+// released only when the user's graph is destroyed (see graph_memory.hpp).
 #pragma once
 #include <memory>
 
-#include "muda_like/runtime/deallocate.hpp"
+#include "muda_like/runtime/graph_memory.hpp"
 #include "muda_like/runtime/owner_swaps.hpp"
 
 namespace muda_like::detail {
 
-/// The device on which a handle was made, and the generation of that device's context at the time.
-struct Origin {
-  int device = 0;
-  unsigned generation = 0;
-  std::size_t batch = 0;  ///< For memory, the batch of `NewOwners` that it belongs to.
-};
-
-/// Returns true if the fault record of `device` is known not to be pinned, which means that the
-/// device has not been set up, or has been reset since.
-inline bool was_reset(int device) noexcept {
-  cudaPointerAttributes attributes{};
-  return cudaPointerGetAttributes(&attributes, &fault_records[device]) == cudaSuccess &&
-         attributes.type == cudaMemoryTypeUnregistered;
-}
-
-/// The pending destruction of one handle.
-struct Release {
-  Origin origin;
-  cudaError_t (*destroy)(void*);
-  void* handle;
-  std::shared_ptr<void> kept = nullptr;  ///< This stays alive until the release has run.
-
-  /// Destroys the handle if it still exists, and leaves the user's device and last error as they
-  /// were.
-  void operator()() const noexcept {
-    const cudaError_t users_error = cudaPeekAtLastError();
-    int previous = origin.device;
-    if (cudaGetDevice(&previous) == cudaErrorCudartUnloading) return;
-    const RelaxedCapture relaxed;
-    if (previous != origin.device) cudaSetDevice(origin.device);
-    if (!was_reset(origin.device) && contexts[origin.device].generation == origin.generation)
-      destroy(handle);
-    if (previous != origin.device) cudaSetDevice(previous);
-    if (users_error == cudaSuccess) cudaGetLastError();
-  }
-};
-
-/// True on a thread that runs a CUDA callback, which may not call CUDA.
-using InCallback = PerThread<&ThreadState::in_callback>;
-
-/// The releases of owners that were dropped in a callback. The mailbox's lock guards them.
-inline auto& deferred_releases() { return process_wide<Shared::deferred, std::vector<Release>>(); }
-
+/// Makes the releases that had to wait, whether for the end of a callback or of a user's graph.
 inline void run_deferred_releases() {
+  forget_ended_graphs();
   std::unique_lock guard{mailbox().lock};
   const auto due = std::exchange(deferred_releases(), {});
   guard.unlock();
@@ -77,67 +36,32 @@ inline Origin new_origin(Where where) {
 /// or 0. Making an owner names no stream, so only the next work reveals a capture around it.
 using NewOwners = PerThread<&ThreadState::new_owners>;
 
-/// The batches that a user's graph keeps, each with the releases that wait for that graph's end.
-struct KeptOwners {
-  struct Batch {
-    std::size_t number;
-    std::vector<Release> releases;
-  };
-  std::atomic<std::size_t> last_number;
-  std::vector<Batch*> batches;
-};
-
-inline KeptOwners& kept_owners() { return process_wide<Shared::kept_owners, KeptOwners>(); }
-
 /// Does what `new_origin` does, for an owner of memory that steps can use.
 inline Origin new_memory_origin(Where where) {
   Origin origin = new_origin(where);
-  if (NewOwners::get() == 0) NewOwners::exchange(++kept_owners().last_number);
+  if (NewOwners::get() == 0) NewOwners::exchange(++users_graphs().last_batch);
   origin.batch = NewOwners::get();
   return origin;
 }
 
-/// Holds back the releases of a batch until the result is given to `release_batch`.
-inline void* hold_batch(std::size_t number) {
-  const std::lock_guard guard{mailbox().lock};
-  return kept_owners().batches.emplace_back(new KeptOwners::Batch{number, {}});
-}
-
-/// A CUDA callback that defers what `hold_batch` has held back.
-inline void release_batch(void* held) {
-  auto* const batch = static_cast<KeptOwners::Batch*>(held);
-  const std::lock_guard guard{mailbox().lock};
-  std::erase(kept_owners().batches, batch);
-  for (Release& release : batch->releases) deferred_releases().push_back(std::move(release));
-  delete batch;
-}
-
-/// Runs `release` now, unless a user's graph holds it back or this thread is in a CUDA callback.
+/// Makes `release` as soon as this thread may, unless a user's graph holds its batch back.
 inline void release_when_allowed(Release release) noexcept {
   std::unique_lock guard{mailbox().lock};
-  for (KeptOwners::Batch* batch : kept_owners().batches) {
-    if (batch->number == release.origin.batch) return batch->releases.push_back(std::move(release));
-  }
-  if (InCallback::get()) return deferred_releases().push_back(std::move(release));
+  const auto& batches = users_graphs().batches;
+  if (const auto held = batches.find(release.origin.batch); held != batches.end())
+    return held->second->releases.push_back(std::move(release));
   guard.unlock();
-  release();
+  release_outside_callbacks(std::move(release));
 }
 
 /// Keeps `thing` alive until the work that is now on the device has finished.
 inline void drop_when_idle(Origin origin, std::shared_ptr<void> thing) noexcept {
-  release_when_allowed(
-      {origin, [](void*) { return wait_for_device(); }, nullptr, std::move(thing)});
+  release_when_allowed({origin, nullptr, Resource::other, [](void*) { return wait_for_device(); },
+                        std::move(thing)});
 }
 
-/// Calls `release` once the device is idle, for memory that any stream may still be using.
-template <cudaError_t (*release)(void*)>
-cudaError_t when_idle(void* address) {
-  wait_for_device();
-  return release(address);
-}
-
-/// Unique ownership of a CUDA handle, which `destroy` releases.
-template <class Handle, cudaError_t (*destroy)(Handle)>
+/// Unique ownership of a CUDA handle. `destroy` is the function that releases it, or a `Resource`.
+template <class Handle, auto destroy>
 class Owned {
  public:
   Owned() = default;
@@ -150,7 +74,12 @@ class Owned {
     return *this;
   }
   ~Owned() {
-    if (handle_ != nullptr) release_when_allowed({origin_, destroy_erased, hold(nullptr)});
+    if (handle_ == nullptr) return;
+    if constexpr (std::is_same_v<decltype(destroy), Resource>) {
+      release_when_allowed({origin_, hold(nullptr), destroy});
+    } else {
+      release_when_allowed({origin_, hold(nullptr), Resource::other, destroy_erased});
+    }
   }
 
   [[nodiscard]] Handle get() const { return handle_; }

@@ -41,7 +41,7 @@ enum class Shared : std::uint8_t {
   contexts,
   deferred,
   thread_key,
-  kept_owners,
+  users_graphs,
   awaited_events,
   count
 };

@@ -37,7 +37,7 @@ class DenseCopy {
       check(cudaStreamSynchronize(stream), "Copy", where_);
       return from_;
     }
-    using Pinned = Owned<void*, when_idle<cudaFreeHost>>;
+    using Pinned = Owned<void*, Resource::pinned_memory>;
     const auto staged = std::make_shared<Pinned>(new_origin(where_));
     check(staged->created(cudaMallocHost(staged->out(), bytes_)), "pinning memory for a Copy",
           where_);

@@ -1,10 +1,11 @@
 // What a step needs to know when it is being recorded into a graph by stream capture.
 //
-// A graph replays its work long after the step has returned, so whatever that work uses, such as
-// scratch memory or the function of a `HostCall`, must live as long as the graph. A step ensures
-// that by calling `keep`. While the library records a graph, the thread's `recording` points to a
-// `Recording` that takes those things. In a capture that the user began there is none, and they are
-// attached to the user's graph as CUDA user objects.
+// A graph replays its work long after the step has returned, so whatever that work uses must live
+// as long as the graph. Memory goes into the graph's `GraphMemory`, and anything else, such as the
+// function of a `HostCall`, is given to `keep`. While the library records a graph, the thread's
+// `recording` points to a `Recording` that takes both. In a capture that the user began there is
+// none, and they are attached to the user's graph as CUDA user objects. What the body of a loop or
+// a branch needs belongs to the outermost graph.
 #pragma once
 #include "muda_like/stream/synchronous.hpp"
 
@@ -53,6 +54,9 @@ struct Recording {
   };
 
   Rules rules;
+  unsigned long long capture = 0;
+  Recording* outer = nullptr;     ///< What this thread was recording when this one began.
+  cudaStream_t around = nullptr;  ///< For a body, the stream that captured its conditional node.
   cudaGraph_t graph = nullptr;
   Owned<cudaGraph_t, cudaGraphDestroy> owned;  ///< It is empty if a conditional node owns `graph`.
   std::size_t plain_kernels = 0;  ///< The kernels with no cluster that the library has launched.
@@ -60,12 +64,30 @@ struct Recording {
   const char* forbidden =
       nullptr;  ///< A step that a body may not hold, if its nodes do not show it.
   std::vector<Note> notes;
-  std::vector<std::shared_ptr<void>> kept;  ///< What the steps gave to `keep`.
+  std::vector<std::shared_ptr<void>> kept;  ///< What must live until the last replay has ended.
+  GraphMemory* memory = nullptr;            ///< It is null if the graph keeps no memory.
+  GraphMemoryHold
+      captured;  ///< It holds `memory` if the capture was the user's, and else `kept` does.
 };
 
 /// The innermost graph or body that the library is recording on this thread, or null.
 using CurrentRecording = PerThread<&ThreadState::recording>;
 inline Recording* recording() { return CurrentRecording::get(); }
+
+/// Returns the recording that `capture` belongs to, or null if it is the user's.
+inline Recording* recording_of(const CaptureInfo& capture) {
+  Recording* candidate = recording();
+  while (candidate != nullptr && candidate->capture != capture.id) candidate = candidate->outer;
+  return candidate;
+}
+
+/// Returns the outermost capture around that of `stream`, which may be capturing a body.
+inline CaptureInfo outermost_capture(cudaStream_t stream, Where where) {
+  const CaptureInfo capture{stream, where};
+  const Recording* const ours = recording_of(capture);
+  return ours != nullptr && ours->around != nullptr ? outermost_capture(ours->around, where)
+                                                    : capture;
+}
 
 /// A running count of what this thread has recorded that `cudaGraphGetNodes` does not list: the
 /// nodes inside bodies, and scratch memory at one node for each 64 KiB. `Repeat` uses it to judge
@@ -85,13 +107,48 @@ inline void attach(cudaGraph_t graph, void* data, cudaHostFn_t release, Where wh
   check(status, "cudaGraphRetainUserObject", where);
 }
 
+/// Returns the memory of the user's capture, and makes it on first use.
+inline GraphMemory& users_graph_memory(const CaptureInfo& capture, Where where) {
+  if (GraphMemory* const known = memory_of_capture(capture.id)) return *known;
+  auto* const memory = new GraphMemory;
+  memory->capture = capture.id;
+  sem_init(&memory->ended, 0, 0);
+  std::unique_lock guard{mailbox().lock};
+  users_graphs().alive.push_back(memory->hold());
+  guard.unlock();
+  const auto post = reinterpret_cast<cudaHostFn_t>(reinterpret_cast<void (*)()>(sem_post));
+  attach(capture.graph, &memory->ended, post, where);
+  return *memory;
+}
+
+/// Returns the memory of the graph that `stream` is capturing, and makes it on first use.
+MUDA_LIKE_DETAIL_ON_DEMAND
+GraphMemory& graph_memory(cudaStream_t stream, Where where) {
+  const CaptureInfo capture = outermost_capture(stream, where);
+  Recording* const ours = recording_of(capture);
+  if (ours == nullptr) return users_graph_memory(capture, where);
+  if (ours->memory == nullptr) {
+    ours->kept.emplace_back((new GraphMemory)->hold());
+    ours->memory = static_cast<GraphMemory*>(ours->kept.back().get());
+  }
+  return *ours->memory;
+}
+
+/// Makes `memory` release a resource of `device` when its graph has ended.
+inline void adopt(GraphMemory& memory, void* handle, Resource resource, int device) {
+  const std::lock_guard guard{mailbox().lock};
+  memory.releases.push_back({{device, contexts[device].generation}, handle, resource});
+}
+
 /// Ends this thread's batch of new owners. If the user is capturing `stream`, they may be
 /// temporaries of the captured code, so that graph keeps the memory of any that are dropped.
 inline void keep_new_owners(StreamView stream, Where where) {
   const std::size_t batch = NewOwners::exchange(0);
   if (recording() != nullptr || !stream.is_capturing(where)) return;
-  cudaGraph_t graph = CaptureInfo{stream, where}.graph;
-  attach(graph, hold_batch(batch), release_batch, where);
+  GraphMemory& memory = users_graph_memory(CaptureInfo{stream, where}, where);
+  const std::lock_guard guard{mailbox().lock};
+  memory.batches.push_back(batch);
+  users_graphs().batches[batch] = &memory;
 }
 
 /// The stream on which this thread has last launched a kernel or a graph, unless it has read from
@@ -140,10 +197,15 @@ inline void drop_in_callback(void* held) {
 
 /// Keeps `thing` alive as long as the graph that `stream` is capturing, whoever began the capture.
 MUDA_LIKE_DETAIL_ON_DEMAND
-inline void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
-  if (recording() != nullptr) return recording()->kept.push_back(std::move(thing));
-  cudaGraph_t graph = CaptureInfo{stream, where}.graph;
-  attach(graph, new std::shared_ptr<void>{std::move(thing)}, drop_in_callback, where);
+MUDA_LIKE_DETAIL_LOCAL void keep(StreamView stream, std::shared_ptr<void> thing, Where where) {
+  const CaptureInfo capture = outermost_capture(stream, where);
+  if (Recording* const ours = recording_of(capture)) return ours->kept.push_back(std::move(thing));
+  const cudaHostFn_t drop = [](void* held) {
+    drop_in_callback(held);
+    --this_binary().pending_callbacks;
+  };
+  ++this_binary().pending_callbacks;
+  attach(capture.graph, new std::shared_ptr<void>{std::move(thing)}, drop, where);
 }
 
 }  // namespace muda_like::detail

@@ -5,14 +5,14 @@
 namespace muda_like {
 namespace detail {
 
-/// Destroys a stream of the current device, or else hands it to a temporary that still needs it.
+/// Destroys a stream of the current device, or else hands it to the temporaries that still need it.
 inline cudaError_t destroy_when_unused(cudaStream_t stream) {
   int device = 0;
   cudaGetDevice(&device);
   std::unique_lock guard{contexts[device].lock};
-  for (StreamUser* user = contexts[device].newest_temporary; user != nullptr; user = user->older) {
-    if (user->stream != stream) continue;
-    user->owns_stream = true;
+  auto& temporaries = contexts[device].temporaries;
+  if (const auto users = temporaries.find(stream); users != temporaries.end()) {
+    users->second.own_the_stream = true;
     return cudaSuccess;
   }
   guard.unlock();

@@ -82,20 +82,19 @@ class Conditional {
     second.is_second = true;
     std::shared_ptr<Recording> body;
     if (!rules().is_second) {
-      body = detail::record(recorder, rules(), steps, where_);
+      body = detail::record(recorder, rules(), steps, where_, stream_);
       if (const char* what = obstacle(*body, where_)) {
         raise(where_, std::string{what} + " is not allowed in the body of a While or If",
               cudaErrorNotSupported);
       }
     }
     if (!body || has_conditional(body->graph, where_)) {
-      body = detail::record(recorder, second, steps, where_, bodies_[index]);
+      body = detail::record(recorder, second, steps, where_, stream_, bodies_[index]);
     } else {
       copy_into(bodies_[index], *body, where_);
     }
-    // The graph around the body takes over its size, its scratch memory and its label.
+    // The graph around the body takes over its size and its label.
     UnlistedNodes::add(node_count(body->graph, where_));
-    for (auto& thing : std::exchange(body->kept, {})) keep(stream_, std::move(thing), where_);
     if (recording() != nullptr) recording()->notes.push_back({node_, label, std::move(body)});
   }
 

@@ -50,6 +50,7 @@ struct Shape {
 
 inline Shape shape_of(const Recording& source, Where where) {
   Shape shape;
+  shape.mix(modules().version);  // An older graph may hold the kernels of an unloaded library.
   shape.mix(source, where);
   return shape;
 }
@@ -78,7 +79,7 @@ inline void retire(Executable& executable, Recording& source) noexcept {
     return status;
   };
   RetiredGraph graph{executable.release(), source.owned.release(), nullptr, 0};
-  Release{executable.origin(), add, &graph}();
+  Release{executable.origin(), &graph, Resource::other, add}();
 }
 
 /// An executable graph that is launched once and then retired for reuse, as that of a `While` on a

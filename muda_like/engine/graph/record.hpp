@@ -7,13 +7,16 @@ namespace muda_like::detail {
 using Executable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 /// Captures what `steps` enqueue on the idle stream `recorder`, as a new graph or else `into` an
-/// existing one. Meanwhile the thread's `recording` points to the result. The capture is always
-/// ended, even if a step throws.
+/// existing one. For a body, `around` is the stream that has just captured its conditional node.
+/// Meanwhile the thread's `recording` points to the result. The capture is always ended, even if a
+/// step throws.
 template <class Steps>
 std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, Steps&& steps,
-                                  Where where, cudaGraph_t into = nullptr) {
+                                  Where where, cudaStream_t around = nullptr,
+                                  cudaGraph_t into = nullptr) {
   auto result = std::make_shared<Recording>();
   result->rules = rules;
+  result->around = around;
   result->owned = decltype(result->owned){new_origin(where)};
   if (into == nullptr) {
     recorder.begin_capture(cudaStreamCaptureModeThreadLocal, where);
@@ -22,14 +25,15 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
                                         cudaStreamCaptureModeThreadLocal),
           "cudaStreamBeginCaptureToGraph", where);
   }
-  Recording* const outer = CurrentRecording::exchange(result.get());
+  result->outer = CurrentRecording::exchange(result.get());
   const auto end = [&] {
-    CurrentRecording::exchange(outer);
+    CurrentRecording::exchange(result->outer);
     const cudaError_t status = cudaStreamEndCapture(recorder, &result->graph);
     if (into == nullptr && status == cudaSuccess) *result->owned.out() = result->graph;
     return status;
   };
   try {
+    result->capture = CaptureInfo{recorder, where}.id;
     const SwapWatch watch;
     steps(recorder);
     result->swaps = watch.swaps();
