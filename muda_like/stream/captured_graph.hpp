@@ -19,6 +19,7 @@ class [[nodiscard]] CapturedGraph {
   friend class StreamView;
 
   detail::Owned<cudaGraph_t, cudaGraphDestroy> graph_;
+  unsigned long long capture_ = 0;  // It is the number by which the library finds its memory.
 };
 
 }  // namespace muda_like

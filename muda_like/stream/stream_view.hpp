@@ -125,12 +125,15 @@ class StreamView {
   /// Ends stream capture and returns what was recorded. Throws if the capture was invalidated. The
   /// stream runs work again in either case.
   CapturedGraph end_capture(detail::Where where = {}) const {
+    CapturedGraph captured;
+    cudaStreamCaptureStatus status{};
+    const cudaError_t asked = cudaStreamGetCaptureInfo(on_host(where), &status, &captured.capture_);
     cudaGraph_t graph = nullptr;
-    detail::check(cudaStreamEndCapture(on_host(where), &graph), "end_capture", where);
+    detail::check(cudaStreamEndCapture(handle_, &graph), "end_capture", where);
     std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)> homeless{graph, cudaGraphDestroy};
+    detail::check(asked, "end_capture", where);
     const detail::DeviceScope scope{device_, where};
     const detail::Origin origin = detail::new_origin(where);
-    CapturedGraph captured;
     captured.graph_ = decltype(captured.graph_){origin, homeless.release()};
     return captured;
   }

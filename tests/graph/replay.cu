@@ -103,6 +103,25 @@ TEST_CASE("the user's graph keeps a buffer that was dropped during its capture")
   CHECK(all_are(bystander.to_host(on(stream).then(graph).stream()), 0));
 }
 
+TEST_CASE("graphs that hold one captured graph do not share its temporaries at once") {
+  const Stream a = Stream::non_blocking();
+  const Stream b = Stream::non_blocking();
+  DeviceVar<int> total;
+  a.begin_capture();
+  {
+    auto room = DeviceBuffer<int>::temporary(1, a);
+    const View<int, 0> x = room.view().element(0);
+    on(a).then(Fill{x, 0}, Repeat{5, Once{Pause{1}}, Once{Add{x}}},
+               Once{[x, sum = total.view()] __device__ { atomicAdd(sum.data(), *x); }});
+  }
+  const Graph inner{a.end_capture()};
+  const Graph parent{Once{Pause{2}}, inner};
+  for (int run = 0; run < 4; ++run) on(a).then(inner), on(b).then(parent);
+  b.synchronize();
+  CHECK(total.get(a) == 40);
+  CHECK_ERROR("cannot run beside itself", const Graph forked{Fork{inner, inner}});
+}
+
 TEST_CASE("forks in a row make few edges and keep their stream's priority") {
   const Once step{Pause{0}};
   CHECK(edges_of(Graph{Repeat{100, Fork{step, step}}}) == 4 * 99);

@@ -193,7 +193,7 @@ void in_a_graph(StreamView stream, const char* what, const Steps& steps, Where w
     reused.replace(executable, *source, where);
   }
   source->owned = {};  // It must be gone before another thread can take the executable graph.
-  check(cudaGraphLaunch(reused.graph.executable, stream), "cudaGraphLaunch", where);
+  launch_in_turn(reused.graph.executable, *source, stream, where);
   const cudaError_t recorded = cudaEventRecord(reused.graph.finished, stream);
   if (recorded != cudaSuccess) wait_for_device();
   check(recorded, "cudaEventRecord", where);

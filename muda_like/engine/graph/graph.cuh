@@ -2,6 +2,7 @@
 #include "muda_like/engine/graph/dot.hpp"
 #include "muda_like/engine/graph/executable.hpp"
 #include "muda_like/engine/graph/graph_handle.cuh"
+#include "muda_like/engine/graph/turns.hpp"
 #include "muda_like/engine/step_list.cuh"
 
 namespace muda_like {
@@ -77,13 +78,18 @@ class [[nodiscard]] Graph {
       : Graph{false, first.then(std::forward<S>(rest)...)} {}
 
   /// Takes over the result of `end_capture()`. Throws if that is empty or cannot be instantiated.
+  /// If the capture took temporaries or scratch memory, the replays of this graph and of all that
+  /// it is nested in take turns.
+  MUDA_LIKE_DETAIL_ON_DEMAND
   [[nodiscard]] explicit Graph(CapturedGraph captured, detail::Where where = {})
-      : steps_{as_child(captured.get(), where), where} {
+      : steps_{AnyStep{}, where} {
     if (captured.get() == nullptr) detail::raise(where, "the CapturedGraph is empty");
     const detail::DeviceScope scope{captured.graph_.origin().device, where};
     source_ = std::make_shared<detail::Recording>();
     source_->graph = captured.get();
     source_->owned = std::move(captured.graph_);
+    detail::share_captured_memory(*source_, captured.capture_, where);
+    steps_.run = as_child(source_.get(), where);
     shape_ = detail::shape_of(*source_, where);
     detail::check(detail::instantiate(executable_, *source_, where), "cudaGraphInstantiate", where);
   }
@@ -124,7 +130,7 @@ class [[nodiscard]] Graph {
       return steps_.run(stream);
     }
     detail::require_recorded(stream, "a Graph", where);
-    detail::check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch", where);
+    detail::launch_in_turn(executable_.get(), *source_, stream, where);
     detail::BusyStream::exchange(stream);
     replaced_.reset();
     if (source_->swaps != 0) detail::ReplayedSwaps::add(source_->swaps);
@@ -158,14 +164,16 @@ class [[nodiscard]] Graph {
   }
 
  private:
-  /// A step that adds `graph`, as a child graph node, to what its stream is capturing.
-  static AnyStep as_child(cudaGraph_t graph, detail::Where where) {
+  /// A step that adds `captured`, as a child graph node, to what its stream is capturing.
+  MUDA_LIKE_DETAIL_ON_DEMAND
+  static AnyStep as_child(const detail::Recording* captured, detail::Where where) {
     return [=](StreamView stream) {
       cudaGraphNodeParams parameters{};
       parameters.type = cudaGraphNodeTypeGraph;
-      parameters.graph.graph = graph;
-      detail::append(stream, parameters, where);
-      detail::UnlistedNodes::add(detail::nested_node_count(graph, where));
+      parameters.graph.graph = captured->graph;
+      const auto add = [&] { detail::append(stream, parameters, where); };
+      detail::nest_in_turn(detail::shared_memory_of(*captured), stream, add, where);
+      detail::UnlistedNodes::add(detail::nested_node_count(captured->graph, where));
     };
   }
 

@@ -136,8 +136,9 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t s, cudaStreamCaptureStatus* st
                                      size_t* count) {
   STAND_IN_CALL;
   *status = cudaStreamCaptureStatusActive;
+  *id = all.by_handle.at(all.capturing.at(s)).id;
+  if (graph == nullptr) return cudaSuccess;
   *graph = all.capturing.at(s);
-  *id = all.by_handle.at(*graph).id;
   *nodes = &all.by_handle.at(*graph).last;
   *count = **nodes != nullptr ? 1 : 0;
   return cudaSuccess;
