@@ -56,7 +56,7 @@ TEST_CASE("temporaries that are live together never overlap") {
     for (int round = 0; round < 1000; ++round) {
       auto made = DeviceBuffer<char>::temporary(1 + random() % 3000, s);
       REQUIRE(reinterpret_cast<std::uintptr_t>(made.data()) % 256 == 0);
-      std::ranges::fill(std::span{made.data(), static_cast<std::size_t>(made.size())}, 0);
+      std::fill_n(made.data(), made.size(), 0);
       for (auto& other : live) REQUIRE_FALSE(detail::overlap(made.view(), other.view()));
       live[random() % 8] = std::move(made);
       Once{Pause{0}}(s);

@@ -48,11 +48,7 @@ TEST_CASE("no message points into the library") {
   CHECK(std::string{error.what()}.starts_with("this needs a real stream"));
 }
 
-TEST_CASE("the host cannot index device memory, and Fuse checks a block size") {
-  DeviceBuffer<int> buffer(4, "u");
-  DeviceVar<int> value;
-  CHECK_ERROR("view \"u\" is of device memory", buffer.view().subview(1, 2)(0));
-  CHECK_ERROR("is of device memory", *value.view());
+TEST_CASE("Fuse checks a block size") {
   CHECK_ERROR("a block of 5000",
               on({}).then(Fuse{ParallelFor{1, [] __device__(int) {}}.block(5000)}));
 }

@@ -164,7 +164,8 @@ cudaError_t cudaFreeHost(void* p) { return destroy(__func__, p, "pinned"); }
 cudaError_t cudaFreeAsync(void* p, cudaStream_t) {
   STAND_IN_CALL;
   if (!state().has_pools) state().misuses.emplace_back("cudaFreeAsync with no pools");
-  release(p, "memory");
+  const auto free = [p] { release(p, "memory"); };
+  state().is_lazy ? state().queued.push_back(free) : free();
   return cudaSuccess;
 }
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
