@@ -24,7 +24,7 @@ namespace muda_like::detail {
   if (threads > properties.most_threads) {
     cause = format(
         " a block of %lld threads, where this kernel of %lld registers a thread has a "
-        "limit of %lld",
+        "limit of %lld (with -G and -rdc=true, add -maxrregcount=64)",
         threads, properties.registers, properties.most_threads);
   } else if (status == cudaErrorCooperativeLaunchTooLarge) {
     cause = format(
@@ -55,8 +55,10 @@ inline void check_cluster(const Config& config) {
         cudaErrorInvalidClusterSize);
 }
 
-/// Makes a launch from the host. All such launches pass through here. It takes no lock and no heap
-/// memory, unless the kernel needs more than 48 KiB of shared memory or is being recorded.
+/// Makes a launch from the host. All such launches pass through here. An ordinary one takes no lock
+/// and no heap memory. The exceptions are the first on a device or after a library is loaded, the
+/// first after new owners in a user's capture, one that is recorded, and one that needs more than
+/// 48 KiB of shared memory.
 MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const void* kernel,
                                                   void** arguments) {
   const Where& where = config.where;

@@ -34,3 +34,20 @@ launch(const Config& config, void (*kernel)(P...), const std::type_identity_t<P>
 }
 
 }  // namespace muda_like::detail
+
+// A debug build inlines nothing. With relocatable device code its functions are also compiled apart
+// from their kernel, and the linker refuses one that needs more registers than the kernel's bounds
+// allow. Such kernels get the block size that their registers permit instead.
+#if defined(__CUDACC_DEBUG__) && defined(__CUDACC_RDC__)
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...)
+#else
+#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...) __launch_bounds__(__VA_ARGS__)
+#endif
+
+// Marks a kernel whose block size the user may choose. A debug build takes far more registers, so
+// there it is bounded to fit any block.
+#ifdef __CUDACC_DEBUG__
+#define MUDA_LIKE_DETAIL_ANY_BLOCK MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(1024)
+#else
+#define MUDA_LIKE_DETAIL_ANY_BLOCK
+#endif

@@ -144,7 +144,7 @@ using IndexAfter = decltype(widest_taken<F, Team>(Indices<>{}, Indices<>{}, Inde
 
 /// Reports a count that is negative, or too large for an `Index` to hold every index below it.
 template <class Index>
-__host__ __device__ void report_count(std::int64_t n, Where where) {
+__host__ __device__ void report_count(std::int64_t n, const Where& where) {
   constexpr auto large =
       "the count %lld is too large for the body's index type, whose limit is %lld";
   report_bad_count(where, {n < 0 ? "the count %lld is negative" : large, n, largest<Index>});

@@ -55,7 +55,7 @@ struct Loop {
 };
 
 template <class Range, class F>
-__global__ void one_each(Loop<Range, F> loop) {
+__global__ void MUDA_LIKE_DETAIL_ANY_BLOCK one_each(Loop<Range, F> loop) {
 #ifdef __CUDA_ARCH__
   const auto n = static_cast<unsigned>(loop.range.load());
   if (largest<IndexOf<F>> < INT32_MAX) detail::items_for<F>(loop.range, loop.where);
@@ -68,7 +68,7 @@ __global__ void one_each(Loop<Range, F> loop) {
 }
 
 template <class Range, class F>
-__global__ void strided_runs(Loop<Range, F> loop) {
+__global__ void MUDA_LIKE_DETAIL_ANY_BLOCK strided_runs(Loop<Range, F> loop) {
 #ifdef __CUDA_ARCH__
   // The arithmetic below can overlap the previous kernel, unless it has to read the count first.
   if (Range::on_device && !wait_for_previous(loop.trigger == Trigger::at_start)) return;
@@ -89,7 +89,7 @@ __global__ void strided_runs(Loop<Range, F> loop) {
 }
 
 template <bool small, int Rank, class F>
-__global__ void march(Loop<Columns<Rank>, F> loop) {
+__global__ void MUDA_LIKE_DETAIL_ANY_BLOCK march(Loop<Columns<Rank>, F> loop) {
 #ifdef __CUDA_ARCH__
   using Counter = std::conditional_t<small, std::uint32_t, std::uint64_t>;
   const Box<Rank>& box = loop.range.box;

@@ -215,7 +215,7 @@ __device__ __noinline__ inline void report(const Report& details) {
 
 /// Records a count that a kernel cannot work with, after which the program can go on. On the host
 /// it throws.
-__host__ __device__ inline void report_bad_count(Where where, Message message) {
+__host__ __device__ inline void report_bad_count(const Where& where, const Message& message) {
 #ifdef __CUDA_ARCH__
   report({Fault::bad_count, cudaErrorInvalidValue, where, message});
 #else
@@ -226,7 +226,7 @@ __host__ __device__ inline void report_bad_count(Where where, Message message) {
 /// Reports an error after which the code cannot go on. It traps on the device and throws on the
 /// host. It must not be marked as never returning: nvcc then merges the calls of several checks,
 /// and passes one check's values with another's.
-__host__ __device__ inline void trap_or_throw(Where where, Message message) {
+__host__ __device__ inline void trap_or_throw(const Where& where, const Message& message) {
 #ifdef __CUDA_ARCH__
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();

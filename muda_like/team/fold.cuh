@@ -127,11 +127,3 @@ struct ColumnFold {
 };
 
 }  // namespace muda_like::detail
-
-// A debug build inlines nothing, and the linker refuses a callee that needs more registers than the
-// bounds of its kernel allow. Such kernels get the block size that their registers permit instead.
-#ifdef __CUDACC_DEBUG__
-#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...)
-#else
-#define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...) __launch_bounds__(__VA_ARGS__)
-#endif

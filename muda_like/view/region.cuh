@@ -106,7 +106,7 @@ __host__ __device__ Message problem_with(const Region<Rank>& region) {
 }
 
 /// Throws or traps if `problem_with` found something.
-__host__ __device__ inline void refuse(const Message& problem, Where where) {
+__host__ __device__ inline void refuse(const Message& problem, const Where& where) {
   if (problem.pattern != nullptr) trap_or_throw(where, problem);
 }
 
