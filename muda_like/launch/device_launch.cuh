@@ -28,7 +28,7 @@ struct ParameterLayout {
 /// reach.
 template <class T>
 __device__ bool is_private_to_parent([[maybe_unused]] const T& argument) {
-  if constexpr (is_view<T>) {
+  if constexpr (is_view<T> || is_strided<T>) {
     return detail::is_private_to_parent(argument.data());
   } else if constexpr (std::is_convertible_v<T, const void*> && std::is_pointer_v<T>) {
     return argument != nullptr && (__isLocal(argument) || __isShared(argument));

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/view/index.cuh"
+#include "muda_like/view/view_base.cuh"
 
 namespace muda_like {
 
@@ -24,24 +24,32 @@ concept ViewedAs = std::same_as<U, T> || std::same_as<const U, T>;
 /// index of the first element. It is passed, captured and checked as a `View` is.
 template <class T, int Rank = 1>
   requires std::is_object_v<T> && (Rank > 0)
-class StridedView {
- public:
-  using element_type = T;
+class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
+  using Base = detail::bases::ViewBase<StridedView, T>;
 
+ public:
   /// Makes a view with no elements.
   __host__ __device__ StridedView() : StridedView{View<T, Rank>{}} {}
   /// Makes a view of the elements at `data`, which are `strides` elements apart along each axis:
   /// `StridedView{data, Extent{nx, ny}, {1, pitch}}`. A stride of 0 repeats an element. A negative
-  /// size or stride, or offsets that overflow, are an error in every build.
+  /// size or stride, offsets that overflow and an address that is not aligned for `T` are errors in
+  /// every build. A stride that no two elements are apart by, as on an axis of size 1, may be
+  /// anything.
   __host__ __device__ StridedView(T* data, Extent<Rank> extent,
                                   std::type_identity_t<detail::PerAxis<Rank>> strides,
                                   detail::Where where = {})
-      : data_{data}, region_{extent}, strides_{strides} {
+      : Base{data, {}}, region_{extent}, strides_{strides} {
     detail::refuse(detail::problem_with(extent), where);
-    std::int64_t room = INT64_MAX / element_bytes;
+    if (size() != 0) this->require_aligned(where);
+    constexpr std::int64_t longest = INT64_MAX / element_bytes;
+    std::int64_t room = longest;
     for (int axis = 0; axis < Rank; ++axis) {
       const std::int64_t stride = strides[axis];
-      const std::int64_t steps = detail::clamp(extent[axis] - 1, 1, INT64_MAX);
+      const std::int64_t steps = extent[axis] - 1;
+      if (steps == 0 || size() == 0) {
+        strides_.sizes[axis] = stride >= 0 && stride <= longest ? stride * element_bytes : 0;
+        continue;
+      }
       if (stride < 0) {
         detail::trap_or_throw(where, {"the stride %lld on axis %lld is negative", stride, axis});
       }
@@ -58,13 +66,13 @@ class StridedView {
   /// A `View` converts to a strided view with the same indices.
   template <detail::ViewedAs<T> U>
   __host__ __device__ StridedView(View<U, Rank> dense)
-      : StridedView{dense.data_, dense.name_, dense.extent_,
+      : StridedView{dense.data(), name_of(dense), dense.extent_,
                     detail::extent_of<Rank>([&](int axis) { return dense.pitch(axis); })} {}
   /// `StridedView<T>` converts to `StridedView<const T>`.
   template <detail::ViewedAs<T> U>
     requires(!std::same_as<U, T>)
   __host__ __device__ StridedView(const StridedView<U, Rank>& other)
-      : StridedView{other.data_, other.name_, other.region_, other.strides_} {}
+      : StridedView{other.data(), name_of(other), other.region_, other.strides_} {}
   /// An owner converts to its view. A temporary owner does not compile.
   template <detail::Owner O>
     requires std::convertible_to<O, View<T, Rank>>
@@ -82,8 +90,6 @@ class StridedView {
     }
   }
 
-  /// Returns the address of the first element, whatever its index is.
-  [[nodiscard]] __host__ __device__ T* data() const { return data_; }
   /// Returns the number of elements.
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return region_.size(); }
   /// Returns the size along each axis.
@@ -146,26 +152,18 @@ class StridedView {
     return {detail::advance(data_, offset), Extent{}, name_};
   }
 
-  /// Returns a copy that has this name in errors.
-  [[nodiscard]] __host__ __device__ StridedView named(const char* name) const {
-    StridedView view = *this;
-    view.name_ = name_.renamed(name);
-    return view;
-  }
-
  protected:
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
-  __host__ __device__ friend detail::ViewName name_of(const StridedView& view) {
-    return view.name_;
-  }
+  using Base::data_;
+  using Base::name_;
 
   static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
 
   __host__ __device__ StridedView(T* data, detail::ViewName name, Region<Rank> region,
                                   Extent<Rank> byte_strides)
-      : data_{data}, name_{name}, region_{region}, strides_{byte_strides} {
+      : Base{data, name}, region_{region}, strides_{byte_strides} {
     anchor();
   }
 
@@ -198,12 +196,11 @@ class StridedView {
       const std::int64_t past = detail::clamp(region_.hi(axis), INT32_MIN, 1LL << 31);
       anchor_[axis] = static_cast<std::int32_t>(first);
       reach_[axis] = static_cast<std::uint32_t>(detail::min_of(past - first, UINT32_MAX));
-      if (past > first) anchor_offset_ += (first - region_.lo(axis)) * strides_[axis];
+      if (past > first && size() != 0)
+        anchor_offset_ += (first - region_.lo(axis)) * strides_[axis];
     }
   }
 
-  T* data_;
-  detail::ViewName name_;  // It must follow `data_`, for `look_for_host_views`.
   Region<Rank> region_;
   Extent<Rank> strides_;            // These are in bytes.
   std::int32_t anchor_[Rank]{};     // It is the first valid `int` index.

@@ -23,21 +23,24 @@ struct Pitches<Rank> {};
 /// the host prints a warning, and inside `on_host` it throws.
 template <class T, int Rank>
   requires std::is_object_v<T>
-class View : detail::Pitches<Rank> {
- public:
-  using element_type = T;
+class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>, T> {
+  using Base = detail::bases::ViewBase<View, T>;
+  using Base::data_;
+  using Base::name_;
 
+ public:
   /// Makes a view with no elements.
   __host__ __device__ View()
       : detail::Pitches<Rank>{},
-        data_{nullptr},
+        Base{nullptr, {}},
         extent_{detail::extent_of<Rank>([](int) { return 0; })} {}
-  /// Makes a view of the elements at `data`. A negative or overflowing size is an error in every
-  /// build.
+  /// Makes a view of the elements at `data`. A negative or overflowing size, or an address that is
+  /// not aligned for `T`, is an error in every build.
   __host__ __device__ View(T* data, Extent<Rank> extent, detail::ViewName name = {},
                            detail::Where where = {})
-      : data_{data}, name_{name}, extent_{extent} {
+      : Base{data, name}, extent_{extent} {
     detail::refuse(detail::problem_with(extent), where);
+    if (size() != 0) this->require_aligned(where);
     if constexpr (Rank > 1) {
       std::uint64_t product = sizeof(T);
       for (int axis = 0; axis < Rank - 1; ++axis) {
@@ -53,16 +56,15 @@ class View : detail::Pitches<Rank> {
   /// Makes a view of the one element at `data`.
   __host__ __device__ explicit View(T* data)
     requires(Rank == 0)
-      : data_{data}, extent_{} {}
+      : Base{data, {}}, extent_{} {
+    this->require_aligned({{}, "", 0});
+  }
 
   /// `View<T>` converts to `View<const T>`.
   template <class U>
     requires std::same_as<const U, T> && (!std::same_as<U, T>)
   __host__ __device__ View(View<U, Rank> other)
-      : detail::Pitches<Rank>{other},
-        data_{other.data_},
-        name_{other.name_},
-        extent_{other.extent_} {}
+      : detail::Pitches<Rank>{other}, Base{other.data(), name_of(other)}, extent_{other.extent_} {}
 
   /// An owner converts to its view. A temporary owner does not compile.
   template <detail::Owner O>
@@ -100,8 +102,6 @@ class View : detail::Pitches<Rank> {
     return &**this;
   }
 
-  /// Returns the address of the first element.
-  [[nodiscard]] __host__ __device__ T* data() const { return data_; }
   /// Returns the number of elements.
   [[nodiscard]] __host__ __device__ std::int64_t size() const { return extent_.size(); }
   /// Returns the size along each axis.
@@ -128,36 +128,34 @@ class View : detail::Pitches<Rank> {
     return part;
   }
 
-  /// These four do what those of `StridedView` do. `with_origin` and `slice` return a kind of
-  /// `StridedView` that is a little faster as long as it is held as `auto`.
+  /// Returns the valid indices, which start at 0.
   [[nodiscard]] __host__ __device__ auto region() const
     requires(Rank > 0)
   {
     return Region<Rank>{extent_};
   }
+  /// Returns a view of the same elements, of which the first has these indices. It is a kind of
+  /// `StridedView` that is a little faster as long as it is held as `auto`.
   template <class... I>
     requires(Rank > 0 && sizeof...(I) == Rank)
   [[nodiscard]] __host__ __device__ auto with_origin(I... index) const {
     return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.with_origin(index...)};
   }
+  /// Returns the elements in `part`, with indices that start at 0, as the kind of view that
+  /// `with_origin` gives. A region that is not inside this view is an error in every build.
   [[nodiscard]] __host__ __device__ auto slice(Region<Rank == 0 ? 1 : Rank> part,
                                                detail::Where where = {}) const
     requires(Rank > 0)
   {
     return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.slice(part, where)};
   }
+  /// Returns a view of the one element at these indices, which are checked in every build. The host
+  /// can call it for device memory too.
   template <class... I>
     requires(1 + sizeof...(I) == Rank)
   [[nodiscard]] __host__ __device__ View<T, 0> element(detail::FirstIndex first,
                                                        I... others) const {
     return StridedView<T, Rank>{*this}.element(first, others...);
-  }
-
-  /// Returns a copy that has this name in errors.
-  [[nodiscard]] __host__ __device__ View named(const char* name) const {
-    View view = *this;
-    view.name_ = name_.renamed(name);
-    return view;
   }
 
  private:
@@ -167,7 +165,6 @@ class View : detail::Pitches<Rank> {
   template <class U, int R>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
-  __host__ __device__ friend detail::ViewName name_of(const View& view) { return view.name_; }
 
   /// Returns the address of the element at these indices, of which the first is for `axis`, and at
   /// 0 along the axes before it.
@@ -199,8 +196,6 @@ class View : detail::Pitches<Rank> {
     return sizeof(T);
   }
 
-  T* data_;
-  detail::ViewName name_;  // It must follow `data_`, for `look_for_host_views`.
   Extent<Rank> extent_;
 };
 

@@ -66,6 +66,28 @@ TEST_CASE("strides come in braces or as an extent or an array and bad ones are r
   CHECK_ERROR("-4 is negative", static_cast<void>(StridedView{data, Extent{-4}, {1}}));
 }
 
+TEST_CASE("a stride that is never used may be anything") {
+  auto values = iota(12);
+  for (const std::int64_t unused : {std::int64_t{-4}, INT64_MIN, INT64_MAX}) {
+    CHECK(StridedView{values.data(), Extent{4, 1, 3}, {1, unused, 4}}(2, 0, 1) == 6);
+    CHECK(StridedView{values.data(), Extent{4, 0}, {unused, unused}}.size() == 0);
+  }
+  CHECK(StridedView{values.data(), Extent{1, 3}, {7, 4}}.stride(0) == 7);
+}
+
+TEST_CASE("a view of a misaligned address is refused where it is made") {
+  alignas(16) char bytes[64] = {};
+  auto* const odd = reinterpret_cast<double*>(bytes + 4);
+  const Error error = error_of([&] { static_cast<void>(View{odd, 2}); });
+  CHECK_MENTIONS(error, "views.host.cu:" + std::to_string(__LINE__ - 1));
+  CHECK_MENTIONS(error, "misaligned: it is 4 past a multiple of the 8 bytes");
+  CHECK_ERROR("misaligned", static_cast<void>(View{odd, Extent{2, 2}}));
+  CHECK_ERROR("misaligned", static_cast<void>(View<double, 0>{odd}));
+  CHECK_ERROR("misaligned", static_cast<void>(StridedView{odd, Extent{2}, {2}}));
+  CHECK(View{odd, 0}.size() == 0);
+  CHECK(View{reinterpret_cast<float3*>(bytes + 4), 2}.size() == 2);
+}
+
 TEST_CASE("steps refuse bad bounds and empty results") {
   const auto body = [] __device__(int, int) { return 1; };
   DeviceVar<int> sum;
