@@ -38,6 +38,7 @@ struct SelectCall {
                           in.size(), out.size(), largest<N>));
     }
     if (detail::overlap(in, out)) raise(where, "the input and the output overlap");
+    if (count.data() == nullptr) raise(where, "the count is an empty view");
   }
 
   [[nodiscard]] std::int64_t size() const { return in.size(); }

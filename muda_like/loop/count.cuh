@@ -70,16 +70,19 @@ template <std::integral T>
 struct DeviceCount : FromZero {
   static constexpr bool on_device = true;
 
-  [[nodiscard]] __host__ __device__ std::int64_t most(const Where& /*where*/) const {
-    return bound;
+  [[nodiscard]] __host__ __device__ std::int64_t most(const Where& where) const {
+    if (count.data() != nullptr) [[likely]] {
+      return bound;
+    }
+    refuse_launch(where, {"the count is an empty view"});
+    return 0;
   }
   [[nodiscard]] __host__ __device__ std::int64_t load() const {
-    require_reachable(name_of(count));
-    return static_cast<std::int64_t>(*count);
+    return min_of(static_cast<std::int64_t>(*reachable_data(count)), bound);
   }
 
   View<const T, 0> count;
-  std::int64_t bound = INT64_MAX;
+  std::int64_t bound = INT64_MAX;  ///< For a list it is the capacity.
 };
 
 /// The first elements of views that have `size` of them, as the count that a step's `.count(n)`

@@ -55,32 +55,36 @@ class AppendView {
   /// An empty `counts` is an error.
   __host__ __device__ AppendView(View<T> items, View<AppendCounts, 0> counts,
                                  detail::Where where = {})
-      : items_{items}, counts_{counts.data()} {
-    if (counts_ == nullptr) detail::trap_or_throw(where, {"the list's counts are an empty view"});
+      : items_{items}, counts_{counts} {
+    if (counts.data() == nullptr)
+      detail::trap_or_throw(where, {"the list's counts are an empty view"});
   }
 
   /// Adds `value` at some free position. If the list is full, it counts the overflow and returns
   /// false.
   __host__ __device__ bool push(detail::ValueArgument<T> value) const {
     const auto room = static_cast<unsigned long long>(items_.size());
-    T* const first = detail::reachable_data(items_);
+    detail::require_reachable(name_of(items_));
+    AppendCounts& now = counts();
 #ifdef __CUDA_ARCH__
-    const unsigned long long slot = atomicAdd(&counts_->size, 1);
+    // No atomic addition saturates, so for a moment the size may be past the capacity. Every reader
+    // in the library therefore bounds it.
+    const unsigned long long slot = atomicAdd(&now.size, 1);
     if (slot >= room) {
-      atomicMin(&counts_->size, room);
-      atomicAdd(&counts_->overflow, 1);
+      atomicMin(&now.size, room);
+      atomicAdd(&now.overflow, 1);
     }
 #else
-    const unsigned long long slot = counts_->size;
-    ++(slot < room ? counts_->size : counts_->overflow);
+    const unsigned long long slot = now.size;
+    ++(slot < room ? now.size : now.overflow);
 #endif
-    if (slot < room) first[slot] = value;
+    if (slot < room) items_.data()[slot] = value;
     return slot < room;
   }
 
-  /// Returns the number of items held.
+  /// Returns the number of items held, which is never more than the capacity.
   [[nodiscard]] __host__ __device__ std::int64_t size() const {
-    return static_cast<std::int64_t>(*detail::reachable_data(count()));
+    return detail::min_of(static_cast<std::int64_t>(counts().size), capacity());
   }
   /// Returns the number of items that fit.
   [[nodiscard]] __host__ __device__ std::int64_t capacity() const { return items_.size(); }
@@ -89,9 +93,9 @@ class AppendView {
   __host__ __device__ T& operator()(std::integral auto i) const {
     return items_.subview(0, size())(i);
   }
-  /// Returns the size as a count in device memory.
+  /// Returns the size as a count in device memory, for steps that run after the pushes have ended.
   [[nodiscard]] __host__ __device__ View<const unsigned long long, 0> count() const {
-    return {&counts_->size, Extent{}, name_of(items_)};
+    return {&counts_.data()->size, Extent{}, name_of(counts_)};
   }
   /// Returns all the list's room, of which the first `size()` elements are items. It is for steps
   /// that take a view and a count: `SortKeys{list.items(), out}.count(list)`.
@@ -99,11 +103,16 @@ class AppendView {
 
  private:
   __host__ __device__ friend View<AppendCounts, 0> counts_of(const AppendView& list) {
-    return {list.counts_, Extent{}, name_of(list.items_)};
+    return list.counts_;
+  }
+
+  [[nodiscard]] __host__ __device__ AppendCounts& counts() const {
+    detail::require_reachable(name_of(counts_));
+    return *counts_.data();
   }
 
   View<T> items_;
-  AppendCounts* counts_;
+  View<AppendCounts, 0> counts_;
 };
 
 namespace detail {
@@ -135,7 +144,8 @@ class AppendList {
   /// Returns the view for kernels. It dangles once the list grows or is dropped.
   [[nodiscard]] AppendView<T> view() & {
     require_list({});
-    return {items_.view(), View<AppendCounts, 0>{reinterpret_cast<AppendCounts*>(counts_.data())}};
+    const View<T> items = items_.view();
+    return {items, {reinterpret_cast<AppendCounts*>(counts_.data()), Extent{}, name_of(items)}};
   }
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   operator AppendView<T>() & { return view(); }
@@ -143,7 +153,7 @@ class AppendList {
   [[nodiscard]] std::int64_t capacity() const { return items_.size(); }
   /// Waits for the stream and returns the number of items held.
   [[nodiscard]] std::int64_t size(StreamView stream, detail::Where where = {}) const {
-    return static_cast<std::int64_t>(read(stream, "size", where).size);
+    return held(read(stream, "size", where));
   }
   /// Waits for the stream and returns the number of pushes since `clear` that did not fit.
   [[nodiscard]] std::int64_t overflow(StreamView stream, detail::Where where = {}) const {
@@ -156,8 +166,7 @@ class AppendList {
   }
   /// Waits for the stream and returns the items.
   [[nodiscard]] std::vector<T> to_host(StreamView stream, detail::Where where = {}) const {
-    return items_.first_to_host(static_cast<std::int64_t>(read(stream, "to_host", where).size),
-                                stream, where);
+    return items_.first_to_host(held(read(stream, "to_host", where)), stream, where);
   }
 
   /// Sets the size and the overflow to zero, in stream order.
@@ -187,6 +196,12 @@ class AppendList {
     const cudaLaunchConfig_t config{dim3{1}, dim3{1}, 0, stream, nullptr, 0};
     const auto* const kernel = reinterpret_cast<const void*>(detail::restart_list<grown>);
     detail::check(cudaLaunchKernelExC(&config, kernel, arguments), "updating an AppendList", where);
+  }
+
+  /// Returns the size, which another stream's pushes may have raised past the capacity for a
+  /// moment.
+  [[nodiscard]] std::int64_t held(const AppendCounts& counts) const {
+    return detail::min_of(static_cast<std::int64_t>(counts.size), capacity());
   }
 
   void require_list(detail::Where where) const {

@@ -50,13 +50,14 @@ struct RecursePart {
 
   auto run(HostThread auto& team) const {
     team.note_step(&where);
+    reachable_data(counts);
     for (std::int64_t i = 0; i < end_of_level(i); ++i) team.call(f, static_cast<IndexOf<F>>(i));
   }
 
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.
   [[nodiscard]] __host__ __device__ std::int64_t end_of_level(std::int64_t done) const {
-    const volatile AppendCounts& now = *reachable_data(counts);
-    const auto size = static_cast<std::int64_t>(now.size);
+    const volatile AppendCounts& now = *counts.data();
+    const std::int64_t size = min_of(static_cast<std::int64_t>(now.size), capacity);
     const auto lost = static_cast<std::int64_t>(now.overflow);
     if (lost == 0) return FromZero::accepts<F>(size, where) ? size : done;
     if (is_first_thread()) {

@@ -66,3 +66,23 @@ TEST_CASE("a Recurse that overflows its list stops and says by how much") {
         on(stream).then(Once{Seed{list}}, Recurse{list, forever}).synchronize());
   }
 }
+
+TEST_CASE("nothing that reads a list sees more than its capacity while it overflows") {
+  const Stream stream;
+  for (const int room : sizes({1000, 100'000})) {
+    AppendList<int> list(room);
+    DeviceVar<int> too_large;
+    const auto spread = [l = list.view(), seen = too_large.view()] __device__(int i) {
+      for (int child = 0; child < 3; ++child) {
+        l.push(l(i) + 1);
+        if (l.size() > l.capacity() || i >= l.capacity()) *seen = 1;
+      }
+    };
+    const Error error =
+        error_of([&] { on(stream).then(Once{Seed{list}}, Recurse{list, spread}).synchronize(); });
+    CHECK_MENTIONS(error, "the list overflowed");
+    on(stream).then(ParallelFor{list, spread}, Fuse{ParallelFor{list, spread}});
+    CHECK(too_large.get(stream) == 0);
+    CHECK(list.size(stream) == room);
+  }
+}
