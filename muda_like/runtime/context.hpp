@@ -22,6 +22,7 @@ struct Modules {
   std::mutex lock;
   std::vector<Installer> installers;
   std::atomic<unsigned> version = 1;
+  std::atomic<bool> has_used_a_gpu;  ///< It is true once any device has been set up.
 };
 
 inline Modules& modules() { return process_wide<Shared::modules, Modules>(); }
@@ -142,6 +143,7 @@ inline Context& context(int device, Where where) {
     it.anchor = nullptr;
     for (auto& pool : it.pools) pool = nullptr;
     ++it.generation;
+    modules().has_used_a_gpu = true;
     const std::lock_guard lists_guard{it.lock};
     it.retired.clear();
     it.loans.clear();

@@ -48,12 +48,13 @@ struct SegmentsPart {
     using Term = decltype(work.term);
     using Item = IndexOf<Term, 1, 2>;
     team.note_step(&work.where);
+    reachable_data(work.starts);
+    reachable_data(work.out);
     const std::int64_t count = work.checked_rows(true);
     for (std::int64_t row = 0; row < count; ++row) {
       if (work.start(row + 1) >= work.start(row)) continue;
       report_bad_count(work.where, {Work::decreasing, work.start(row), work.start(row + 1), row});
     }
-    require_reachable(name_of(work.out));
     for (std::int64_t row = 0; row < count; ++row) {
       const auto term = [&](Item k) {
         return team.call(work.term, static_cast<IndexOf<Term, 0, 2>>(row), k);

@@ -18,7 +18,8 @@ namespace muda_like::detail {
 template <class T>
 struct FoldResult {
   FoldResult(View<T, 0> result) : target{result} {}
-  FoldResult(DeviceVar<T>& result) : target{result.data()}, is_in_cell{true} {}
+  FoldResult(DeviceVar<T>& result)
+      : target{result.data(), Extent{}, {ViewName::device_bit}}, is_in_cell{true} {}
 
   View<T, 0> target;
   bool is_in_cell = false;  ///< It is true if the target is the start of a `ReductionCell`.

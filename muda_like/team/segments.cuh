@@ -95,7 +95,7 @@ struct Segments {
 
   [[nodiscard]] __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
   [[nodiscard]] __host__ __device__ std::int64_t start(std::int64_t row) const {
-    return static_cast<std::int64_t>(reachable_data(starts)[row]);
+    return static_cast<std::int64_t>(starts.data()[row]);
   }
 
   /// Returns the number of rows, or 0 if they or their outer bounds are bad.

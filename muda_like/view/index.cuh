@@ -42,6 +42,18 @@ __host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name
 #endif
 }
 
+/// Does the same for any device memory, even if its view was made from a pointer. CUDA is asked
+/// only if the library has used a GPU, so that a program which runs on the host never starts the
+/// driver.
+inline void require_host_memory(const void* address, ViewName name) {
+  if (modules().has_used_a_gpu && !name.is_on_device()) {
+    cudaPointerAttributes attributes{};
+    if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) cudaGetLastError();
+    if (attributes.type == cudaMemoryTypeDevice) trap_or_throw({{}, "", 0}, unreachable(name));
+  }
+  require_reachable(name);
+}
+
 /// Reports that the host has indexed the view of a device owner. Inside `on_host` that throws.
 /// Elsewhere the caller may want only the address, as in `&v(i)`, so the process gets one warning.
 __host__ __device__ inline void check_reachable([[maybe_unused]] ViewName name) {

@@ -251,11 +251,14 @@ View<ElementOf<T>> flat(T&& thing) {
   return {view.data(), Extent{view.size()}, name_of(view)};
 }
 
-/// Returns the address of a view's elements for the caller to use. On the host it throws, in every
-/// build, for a view of a device owner.
+/// Returns the address of a view's elements for a step to use. On the host it throws, in every
+/// build, for device memory. That can cost a call to CUDA, so a step asks once and not for each
+/// item.
 template <class V>
 __host__ __device__ auto* reachable_data(const V& view) {
-  require_reachable(name_of(view));
+#ifndef __CUDA_ARCH__
+  if (view.size() != 0) require_host_memory(view.data(), name_of(view));
+#endif
   return view.data();
 }
 
