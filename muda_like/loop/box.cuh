@@ -34,6 +34,13 @@ struct Point {
   Counter along[Rank];
 };
 
+/// Reports what is wrong with a region. It is not inlined, since hardly any kernel will get here.
+template <int Rank>
+__host__ __device__ __noinline__ void report_bounds(const Region<Rank>& region,
+                                                    const Where& where) {
+  report_bad_count(where, problem_with(region));
+}
+
 template <int Rank>
 class Box {
  public:
@@ -43,7 +50,8 @@ class Box {
 
   __host__ __device__ explicit Box(const Region<Rank>& region)
       : region_{region}, extent_{region.extent()} {
-    is_small_ = problem_with(region).pattern == nullptr && extent_.size() <= INT32_MAX;
+    is_valid_ = problem_with(region).pattern == nullptr;
+    is_small_ = is_valid_ && extent_.size() <= INT32_MAX;
     for (int axis = 0; axis < Rank; ++axis) {
       is_small_ = is_small_ && region.lo(axis) >= INT32_MIN && region.hi(axis) <= INT32_MAX;
       divisors_[axis] = Divisor{axis + 1 < Rank ? clamp(extent_[axis], 1, INT32_MAX) : 1};
@@ -52,10 +60,8 @@ class Box {
 
   /// Bad bounds throw on the host. On the device they are reported, and give 0.
   [[nodiscard]] __host__ __device__ std::int64_t most(const Where& where) const {
-    if (is_small_) return extent_.size();
-    const Message problem = problem_with(region_);
-    if (problem.pattern == nullptr) return extent_.size();
-    refuse_launch(where, problem);
+    if (is_valid_) return extent_.size();
+    refuse_launch(where, problem_with(region_));
     return 0;
   }
   [[nodiscard]] __host__ __device__ std::int64_t points() const { return extent_.size(); }
@@ -68,10 +74,16 @@ class Box {
     return region_.lo(axis);
   }
 
-  /// With `small`, the caller knows that the box is small, which spares `int` indices the check.
+  /// With `small`, the caller knows that the box is valid and small, which spares `int` indices any
+  /// check.
   template <class F, int arguments = Rank, bool small = false>
   [[nodiscard]] __host__ __device__ bool accepts(std::int64_t /*n*/, const Where& where,
                                                  bool reports = is_first_thread()) const {
+    if (!small && !is_valid_) [[unlikely]] {
+      // The copies keep the kernel's arguments out of local memory.
+      if (reports) detail::report_bounds(Region<Rank>{region_}, Where{where});
+      return false;
+    }
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
       return (holds<IndexOf<F, axis, arguments>, small>(axis, where, reports) && ...);
     }(std::make_integer_sequence<int, Rank>{});
@@ -125,6 +137,7 @@ class Box {
       const std::int64_t lo = region_.lo(axis);
       const std::int64_t hi = region_.hi(axis);
       if (lo < hi && (lo < least || hi - 1 > largest<Index>)) [[unlikely]] {
+        if (points() == 0) return true;
         if (!reports) return false;
         if (lo == 0) return report_count<Index>(hi, where), false;
         report_bad_count(where, {"the bounds [%lld, %lld) do not fit the body's index type, which "
@@ -143,7 +156,7 @@ class Box {
   Region<Rank> region_;
   Extent<Rank> extent_;
   Divisor divisors_[Rank];
-  bool is_small_;
+  bool is_valid_, is_small_;
 };
 
 }  // namespace muda_like::detail

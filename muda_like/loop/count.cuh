@@ -4,8 +4,13 @@
 //
 //   most(where)               an upper bound on the items, by which the host sizes the launch;
 //   load()                    the number of items, for a kernel or `on_host`;
-//   accepts<F>(n, where)      whether the body `F` can take every index, with a report if not;
+//   accepts<F>(n, where)      whether the count is valid and the body `F` can take every index,
+//   with
+//                             a report if not;
 //   is_small()                whether a box's points can be found in 32 bits.
+//
+// The invariant is that no step and no team calls a body until `accepts` has passed. `most` throws
+// earlier for what the host can see, but a count that a kernel makes never passes through it.
 #pragma once
 #include "muda_like/loop/box.cuh"
 #include "muda_like/memory/append_list.cuh"
@@ -203,15 +208,23 @@ __host__ __device__ std::int64_t items_for(const Range& range, const Where& wher
   return n;
 }
 
-/// Calls `use` with the body `f` as a function of an item's number, which has 32 bits if it can.
-template <class Range, class F, class Use>
-__device__ __forceinline__ auto with_flat(const Range& range, const F& f, const Use& use) {
+/// Returns the body `f` as a function of an item's number, which for a box has the type `Number`.
+template <class Number, class Range, class F>
+__device__ __forceinline__ decltype(auto) by_number(const Range& range, const F& f) {
   if constexpr (Range::is_box) {
-    return range.is_small() ? use(typename Range::template Flat<int, F>{range, f})
-                            : use(typename Range::template Flat<std::int64_t, F>{range, f});
+    return typename Range::template Flat<Number, F>{range, f};
   } else {
-    return use(f);
+    return f;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller keeps it.
   }
+}
+
+/// Calls `use` with that function. Its number has 32 bits where that saves long divisions.
+template <class Range, class F, class Use>
+__device__ __forceinline__ auto with_numbers(const Range& range, const F& f, const Use& use) {
+  if constexpr (Range::rank > 1) {
+    if (range.is_small()) return use(detail::by_number<int>(range, f));
+  }
+  return use(detail::by_number<std::int64_t>(range, f));
 }
 
 }  // namespace muda_like::detail

@@ -6,7 +6,9 @@
 // - `one_each` has no loop at all, and takes a count that does not fill the GPU twice over.
 // - `strided_runs` gives each block a run of items, and takes large counts and those in device
 //   memory.
-// - `march` takes a box, and gives each thread one of its columns. It comes in 32 bits and in 64.
+// - `march` takes a box, and gives each thread one of its columns. It comes in 32 bits, and in 64
+// for a
+//   box so large that a thread may have to take several.
 #pragma once
 #include "muda_like/loop/columns.cuh"
 #include "muda_like/loop/count.cuh"
@@ -15,6 +17,10 @@ namespace muda_like::detail {
 
 /// When a kernel lets the next one start (see runtime/overlap.cuh).
 enum class Trigger { never, at_start, at_end };  // NOLINT(performance-enum-size): a byte is slower.
+
+/// The most blocks of a loop's kernel; beyond it the threads take more items each. Only the kernel
+/// can refuse a count that is too large for its body, and a grid of this size ends within 50 ms.
+inline constexpr std::int64_t most_loop_blocks = 1 << 24;
 
 /// How a loop is launched.
 struct LoopShape {
@@ -94,23 +100,27 @@ __global__ void MUDA_LIKE_DETAIL_ANY_BLOCK march(Loop<Columns<Rank>, F> loop) {
   using Counter = std::conditional_t<small, std::uint32_t, std::uint64_t>;
   const Box<Rank>& box = loop.range.box;
   if (!box.template accepts<F, Rank, small>(0, loop.where)) exit_kernel();
-  const Counter block = small ? blockIdx.x : Counter{blockIdx.y} * gridDim.x + blockIdx.x;
-  const Counter number = block * blockDim.x + threadIdx.x;
-  const auto column = loop.range.column(number);
-  const bool has_column = number < static_cast<Counter>(loop.range.count());
-  if (!wait_for_previous(loop.trigger == Trigger::at_start) || !has_column) return;
+  const auto columns = static_cast<Counter>(loop.range.count());
+  Counter number = Counter{blockIdx.x} * blockDim.x + threadIdx.x;
+  auto column = loop.range.column(number);
+  if (!wait_for_previous(loop.trigger == Trigger::at_start) || number >= columns) return;
   note_step(loop.where);
-  Counter layer = column.first.along[Rank - 1];
 #pragma unroll 1
-  do {
-    // If the compiler knew how the layer advances, it would keep a 64-bit address for each of the
-    // body's accesses, run short of registers and issue the loads one by one.
-    auto point = column.first;
-    point.along[Rank - 1] = layer;
-    if constexpr (small) asm volatile("" : "+r"(point.along[Rank - 1]));
-    box.call(loop.f, point);
-    layer += column.step;
-  } while (layer < column.past);
+  for (;; column = loop.range.column(number)) {
+    Counter layer = column.first.along[Rank - 1];
+#pragma unroll 1
+    do {
+      // If the compiler knew how the layer advances, it would keep a 64-bit address for each of the
+      // body's accesses, run short of registers and issue the loads one by one.
+      auto point = column.first;
+      point.along[Rank - 1] = layer;
+      if constexpr (small) asm volatile("" : "+r"(point.along[Rank - 1]));
+      box.call(loop.f, point);
+      layer += column.step;
+    } while (layer < column.past);
+    number += Counter{gridDim.x} * blockDim.x;
+    if (small || number >= columns) break;
+  }
   if (loop.trigger == Trigger::at_end) trigger_next();
 #endif
 }
@@ -149,7 +159,7 @@ __host__ __device__ void launch_loop(Config& config, const Range& range, const F
   if (Range::on_device || shape.each > 1 || n > INT32_MAX) {
     kernel = strided_runs<Range, F>;
     shape = shape_for();
-    const std::int64_t more = ceil_div(shape.blocks, INT32_MAX);
+    const std::int64_t more = ceil_div(shape.blocks, most_loop_blocks);
     shape.each *= more;
     shape.blocks = ceil_div(shape.blocks, more);
   }
@@ -166,8 +176,7 @@ __host__ __device__ void launch_loop(Config& config, const Box<Rank>& box, const
       shape_loop(n, Rank == 3 ? 8 : 4, threads, detail::properties_for(kernel, config));
   const Columns<Rank> columns{box, shape.each};
   const std::int64_t blocks = ceil_div(columns.count(), shape.threads);
-  const std::int64_t rows = ceil_div(blocks, INT32_MAX);
-  config.grid = {ceil_div(blocks, rows), rows};
+  config.grid = box.is_small() ? blocks : min_of(blocks, most_loop_blocks);
   config.block = shape.threads;
   detail::launch(config, kernel, {shape.trigger, columns, f, 0, config.where});
 }

@@ -84,6 +84,7 @@ template <class Range, class Length, class F>
 __global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Length, F> nest) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
+  const std::int64_t n = nest.lists();
   constexpr int warps = nest_threads / 32;
   __shared__ std::int64_t of_warp[warps];
   const unsigned lane = threadIdx.x % 32;
@@ -109,7 +110,6 @@ __global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Le
   std::int64_t earlier = 0;
   for (unsigned b = threadIdx.x; b < blockIdx.x; b += nest_threads) earlier += nest.sums[b];
   scan(earlier);
-  const std::int64_t n = nest.lists();
   const std::int64_t first = blockIdx.x * nest.share;
   for (std::int64_t row = first; row < min_of(first + nest.share, n + 1); row += nest_threads) {
     const std::int64_t i = row + threadIdx.x;
@@ -209,6 +209,7 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
   [[nodiscard]] detail::NestedLoop<Range, Length, F> located() const {
     auto nest = nest_;
     nest.where = this->where_.as_run();
+    static_cast<void>(nest.range.most(nest.where));
     return nest;
   }
 

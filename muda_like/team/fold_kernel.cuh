@@ -77,7 +77,7 @@ struct Fold {
     team.sync();
     note_step(where);
     const std::int64_t n = detail::items_for<Term>(range, where);
-    const T share = detail::with_flat(range, term, [&](const auto& flat) {
+    const T share = detail::with_numbers(range, term, [&](const auto& flat) {
       return detail::fold_share<false>(n, team.rank(), team.size(), flat, op, init);
     });
     team.fold_into(Destination{result.data(), is_in_cell && !team.leader_is_next, n, *this}, share,

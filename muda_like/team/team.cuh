@@ -129,7 +129,7 @@ class Team : public Threads {
     const auto unchecked = static_cast<std::uint64_t>(range.load());
     if (!Range::is_box && is_wide_enough) __builtin_assume(unchecked <= 1024);
     const std::int64_t count = detail::items_for<F>(range, where);
-    detail::with_flat(range, f, [&]<class Flat>(const Flat& flat) {
+    detail::with_numbers(range, f, [&]<class Flat>(const Flat& flat) {
       using Counter = CounterFor<IndexOf<Flat>>;
 #pragma unroll 1
       for (auto i = static_cast<Counter>(this->rank()); i < static_cast<Counter>(count);
