@@ -7,6 +7,7 @@
 #pragma once
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/loop/count.cuh"
+#include "muda_like/loop/search.cuh"
 #include "muda_like/team/threads.cuh"
 
 namespace muda_like {
@@ -141,12 +142,10 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
     if (item >= end) {
       Counter past = min(n, list + leap);
       for (; starts[past] <= item; past = min(n, list + (leap *= 2))) list = past;
-      while (past - list > 1) {
-        const Counter middle = list + (past - list) / 2;
-        (starts[middle] <= item ? list : past) = middle;
-      }
+      list = detail::partition_point<1, Counter>(
+          list, past - 1, [&](Counter earlier) { return starts[earlier + 1] <= item; });
       begin = starts[list];
-      end = starts[past];
+      end = starts[list + 1];
       leap = 8;
     }
     detail::call_body(nest.f, static_cast<IndexOf<F, 0, 2>>(nest.range.first() + list),

@@ -11,6 +11,7 @@
 // the result depend only on the rows and the launch shape.
 #pragma once
 #include "muda_like/loop/count.cuh"
+#include "muda_like/loop/search.cuh"
 #include "muda_like/team/fold.cuh"
 
 namespace muda_like::detail {
@@ -125,24 +126,13 @@ struct Segments {
       "results";
 
   /// Returns how many rows have their mark before `position` on the path. Each half of the warp has
-  /// its own position, and narrows it down sixteenfold in each round.
+  /// its own position.
   [[nodiscard]] __device__ std::int64_t rows_before(std::int64_t position, std::int64_t length,
                                                     std::int64_t rows, std::int64_t first) const {
     // The path's two ends are fixed, so that some warp checks each row even if the starts are bad.
-    std::int64_t low = position == length ? rows : 0;
-    std::int64_t high = position == 0 ? 0 : rows;
-    while (__any_sync(~0U, low < high)) {
-      const std::int64_t step = (high - low + 15) / 16;
-      const std::int64_t row = low + step * (lane() % 16 + 1) - 1;
-      const bool is_before = low < high && row < high && start(row + 1) < position + first - row;
-      const int passed =
-          __ffs(static_cast<int>(~(__ballot_sync(~0U, is_before) >> (lane() & 16) & 0xFFFF))) - 1;
-      if (low < high) {
-        high = min_of(high, low + step * (passed + 1) - 1);
-        low += step * passed;
-      }
-    }
-    return low;
+    return detail::partition_point<16, std::int64_t>(
+        position == length ? rows : 0, position == 0 ? 0 : rows,
+        [&](std::int64_t row) { return start(row + 1) < position + first - row; });
   }
 
   /// Adds the items from `first_item` up to `past_item`, which lie in the rows from `first_row` to
