@@ -80,9 +80,9 @@ concept RowStarts =
 /// however uneven the rows are, the bits are the same on every run, and `term` is called once for
 /// each item.
 ///
-/// `rows` may be a count in device memory. If `starts` or `out` is too short for it, or the starts
-/// are negative or decrease, `out` is unspecified and an error is thrown: at once if the host can
-/// see it, and else by the next `synchronize`. `term` must not read `out`.
+/// `rows` may be a count in device memory. If `starts` or `out` lacks an index that it needs, or
+/// the starts are negative or decrease, `out` is unspecified and an error is thrown: at once if the
+/// host can see it, and else by the next `synchronize`. `term` must not read `out`.
 template <class Range, std::integral Start, detail::Body Term, class Out>
 class [[nodiscard]] SegmentedSum
     : public detail::KernelStep<SegmentedSum<Range, Start, Term, Out>> {
@@ -126,10 +126,7 @@ class [[nodiscard]] SegmentedSum
     Work work = work_;
     work.where = this->where_.as_run();
     const std::int64_t rows = work.range.most(work.where);
-    if (!Range::on_device && rows > 0 && (rows > work.out.size() || rows >= work.starts.size())) {
-      detail::raise(work.where,
-                    detail::format(Work::too_many_rows, rows, work.starts.size(), work.out.size()));
-    }
+    if (!Range::on_device && rows > 0) detail::refuse(work.problem_with_views(rows), work.where);
     return {work, Range::on_device ? detail::clamp(work.out.size(), 1, rows) : rows};
   }
 

@@ -42,7 +42,9 @@ struct Segments {
   /// null and there is no second phase.
   __device__ __forceinline__ void add_stretch(int warp, int warps, Seam<T>* seams) const {
     Seam<T>* const seam = warps > 1 ? seams + warp : nullptr;
-    if (warps > 1 && lane() == 0) seam->head_row = -1;
+    // Bad starts can leave the two sums unwritten, and the second phase would still read them.
+    if (warps > 1 && lane() == 0) new (seam) Seam<T>{BytesOf<T>{}.get(), BytesOf<T>{}.get(), -1, 0};
+    __syncwarp();
     const std::int64_t rows = checked_rows(warp == 0 && lane() == 0);
     if (rows == 0) return;
     const std::int64_t first = start(0);
@@ -103,27 +105,48 @@ struct Segments {
   [[nodiscard]] __host__ __device__ std::int64_t checked_rows(bool reports) const {
     const std::int64_t rows = range.load();
     if (!FromZero::accepts<Term, 2>(rows, where, reports) || rows == 0) return 0;
-    Message problem{nullptr};
-    if (rows > out.size() || rows >= starts.size()) {
-      problem = {too_many_rows, rows, starts.size(), out.size()};
-    } else if (start(0) < 0) {
-      problem = {"the start %lld of row 0 is negative", start(0)};
-    } else if (start(rows) < start(0)) {
-      problem = {"the starts decrease from %lld at row 0 to %lld at row %lld", start(0),
-                 start(rows), rows};
-    } else if (!can_count<IndexOf<Term, 1, 2>>(start(rows)) || start(rows) > INT64_MAX / 2) {
-      problem = {"the start %lld is too large for the body's index type, whose limit is %lld",
-                 start(rows), largest<IndexOf<Term, 1, 2>>};
-    }
+    Message problem = problem_with_views(rows);
+    if (problem.pattern == nullptr) problem = problem_with_starts(rows);
     if (problem.pattern == nullptr) return rows;
     if (reports) report_bad_count(where, problem);
     return 0;
   }
 
   static constexpr const char* decreasing = "the starts decrease from %lld to %lld after row %lld";
-  static constexpr const char* too_many_rows =
-      "%lld rows need one more start and as many results, but there are %lld starts and %lld "
-      "results";
+
+  /// Returns what keeps the views from serving some rows, or a null pattern if nothing does.
+  [[nodiscard]] __host__ __device__ Message problem_with_views(std::int64_t rows) const {
+    const std::int64_t lo = out.region().lo(0);
+    const std::int64_t hi = out.region().hi(0);
+    if (rows >= starts.size() || (lo == 0 && rows > hi)) {
+      return {
+          "%lld rows need one more start and as many results, but there are %lld starts and %lld "
+          "results",
+          rows, starts.size(), out.size()};
+    }
+    if (lo > 0 || rows > hi) {
+      return {"%lld rows need results from index 0 on, but the results' indices are [%lld, %lld)",
+              rows, lo, hi};
+    }
+    if constexpr (is_strided<Out>) {
+      if (rows > 1 && out.stride(0) == 0) return {"the results' stride of 0 repeats an element"};
+    }
+    return {nullptr};
+  }
+
+  /// Returns what is wrong with the first and the last start, or a null pattern if nothing is.
+  [[nodiscard]] __host__ __device__ Message problem_with_starts(std::int64_t rows) const {
+    if (start(0) < 0) return {"the start %lld of row 0 is negative", start(0)};
+    if (start(rows) < start(0)) {
+      return {"the starts decrease from %lld at row 0 to %lld at row %lld", start(0), start(rows),
+              rows};
+    }
+    if (!can_count<IndexOf<Term, 1, 2>>(start(rows)) || start(rows) > INT64_MAX / 2) {
+      return {"the start %lld is too large for the body's index type, whose limit is %lld",
+              start(rows), largest<IndexOf<Term, 1, 2>>};
+    }
+    return {nullptr};
+  }
 
   /// Returns how many rows have their mark before `position` on the path. Each half of the warp has
   /// its own position.

@@ -64,6 +64,24 @@ TEST_CASE("each row gets the sum of its own items") {
   CHECK_ERROR("but there are 4 starts", run(SegmentedSum{side.holding(4), starts, term, out}));
 }
 
+TEST_CASE("the results of rows keep their origin and stride or are refused") {
+  Side side;
+  const auto all = side.array<int>(8, "all");
+  const auto term = [] __host__ __device__(int row, int) { return 10 + row; };
+  const auto starts = side.make(std::vector{0, 1, 2, 3});
+  const auto sums = [&](auto rows, int origin, int size, int stride) {
+    const StridedView<int> out{all.data(), Extent{size}, {stride}};
+    return SegmentedSum{rows, starts, term, out.with_origin(origin)};
+  };
+  CHECK_ERROR("indices are [1, 4)", run(sums(3, 1, 3, 1)));
+  CHECK_ERROR("stride of 0", run(sums(3, 0, 3, 0)));
+  for_each_engine(sums(side.holding(3), -1, 3, 1),
+                  [](auto go) { CHECK_ERROR("indices are [-1, 2)", go()); });
+  CHECK(all_are(read(all), 0));
+  run(sums(3, -1, 4, 2));
+  CHECK(read(all) == std::vector{0, 0, 10, 0, 11, 0, 12, 0});
+}
+
 TEST_CASE("nested lists run each item once") {
   Side side;
   const auto hits = side.array<int>(Extent{3, 3}, "hits");
