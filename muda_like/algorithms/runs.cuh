@@ -59,7 +59,7 @@ struct RunsCall {
   [[nodiscard]] std::int64_t size() const { return keys.size(); }
   [[nodiscard]] EndRuns<Start, N, WholeLength> when_empty() const { return {starts, count, 0, {}}; }
 
-  auto on_host(auto& /*team*/, std::int64_t length) const {
+  auto on_host(std::int64_t length) const {
     const Key* const from = reachable_data(keys);
     Start* next = reachable_data(starts);
     const auto differ = [](const auto& a, const auto& b) {

@@ -30,7 +30,7 @@ struct ScanCall : InputOutput<In, Out> {
   [[nodiscard]] std::int64_t size() const { return this->in.size(); }
   static Nothing when_empty() { return {}; }
 
-  auto on_host(auto& /*team*/, std::int64_t length) const {
+  auto on_host(std::int64_t length) const {
     using Total = std::conditional_t<std::same_as<In, Out>, Out,
                                      decltype(ScanPlus<In, Out>{}(zero, *this->in.data()))>;
     const In* const from = reachable_data(this->in);

@@ -44,10 +44,11 @@ struct SelectCall {
   [[nodiscard]] std::int64_t size() const { return in.size(); }
   [[nodiscard]] ZeroCount<N> when_empty() const { return {count}; }
 
-  auto on_host(auto& team, std::int64_t length) const {
+  auto on_host(std::int64_t length) const {
     const T* const from = reachable_data(in);
-    const T* const end = std::copy_if(from, from + length, reachable_data(out),
-                                      [&](const T& value) { return team.call(test, value); });
+    const T* const end =
+        std::copy_if(from, from + length, reachable_data(out),
+                     [&](const T& value) { return HostThreads::call(test, value); });
     *reachable_data(count) = static_cast<N>(end - out.data());
   }
 

@@ -94,7 +94,7 @@ struct SortCall {
     bits = static_cast<int>(k);
   }
 
-  auto on_host(auto& /*team*/, std::int64_t length) const {
+  auto on_host(std::int64_t length) const {
     const Key* const from = reachable_data(keys.in);
     std::vector<std::int64_t> order(static_cast<std::size_t>(length));
     std::iota(order.begin(), order.end(), 0);

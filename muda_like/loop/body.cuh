@@ -14,10 +14,6 @@ namespace muda_like::detail {
 template <class F>
 concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
 
-/// The team of `on_host` (see team/host_team.cuh).
-template <class Team>
-concept HostThread = Team::is_host;
-
 /// Calls a body. A mutable body is copied first, so that no call sees what another changed.
 template <class F, class... I>
 __device__ auto call_body(const F& f, I... indices) {
@@ -27,13 +23,6 @@ __device__ auto call_body(const F& f, I... indices) {
     F copy = f;
     return copy(indices...);
   }
-}
-
-/// Does the same for a body whose first parameter is a team.
-template <class F, class Team, class... I>
-__device__ __forceinline__ auto call_with_team(const F& f, Team& team, I... indices) {
-  F copy = f;  // To ask whether a generic body is mutable would be to compile it as if it were not.
-  return copy(team, indices...);
 }
 
 /// Calls a body with values, and converts its result to `Result`. It warns where either narrows.
@@ -52,6 +41,10 @@ template <class Index>
 struct Takes {
   __device__ void operator()(Index /*index*/) const {}
 };
+
+/// The base of a body that the host does not call for each index. It has `run_on_host(n)` instead,
+/// which does the work of the first `n` items.
+struct LoopsOnHost {};
 
 /// A body that does nothing.
 struct Nothing {
@@ -116,9 +109,15 @@ __host__ __device__ auto widest_taken(Indices<before...> left, Indices<after...>
 using IndexCandidates = Types<std::int64_t, std::uint64_t, std::uint32_t, std::int32_t,
                               std::uint16_t, std::int16_t, std::uint8_t, std::int8_t>;
 
+/// The base of a body that passes its indices on to another. Its alias template `Index` has the
+/// parameters of `IndexOf`, and gives the types that the other body takes.
+struct PassesIndicesOn {};
+
 template <class F, int position, int rank>
 __host__ __device__ auto index_type() {
-  if constexpr (OneSignature<F>) {
+  if constexpr (std::is_base_of_v<PassesIndicesOn, F>) {
+    return typename F::template Index<position, rank>{};
+  } else if constexpr (OneSignature<F>) {
     constexpr bool fits = []<class... P>(Types<P...>) {
       return sizeof...(P) >= rank;
     }(ParametersOf<F>{});
@@ -138,9 +137,11 @@ __host__ __device__ auto index_type() {
 template <class F, int position = 0, int rank = 1>
 using IndexOf = decltype(index_type<F, position, rank>());
 
-/// The type of the index of a body that takes a team before it.
-template <class F, class Team>
-using IndexAfter = decltype(widest_taken<F, Team>(Indices<>{}, Indices<>{}, IndexCandidates{}));
+/// The type of the index at `position`, for a body that takes a team before its `rank` indices.
+template <class F, class Team, int position, int rank>
+using IndexAfter = decltype(widest_taken<F, Team>(
+    std::make_integer_sequence<std::int64_t, position>{},
+    std::make_integer_sequence<std::int64_t, rank - position - 1>{}, IndexCandidates{}));
 
 /// Reports a count that is negative, or too large for an `Index` to hold every index below it.
 template <class Index>

@@ -9,13 +9,8 @@ namespace detail {
 template <class F>
 struct CooperativePart {
   [[nodiscard]] std::int64_t width() const { return threads; }
-  __device__ __forceinline__ void run(auto& team) const {
-    note_step(where);
-    detail::call_with_team(f, team);
-  }
-#pragma nv_exec_check_disable
-  template <HostThread Team>
-  __host__ __device__ void run(Team& team) const {
+  template <class Team>
+  __host__ __device__ __forceinline__ void run(Team& team) const {
     team.note_step(&where);
     team.call_with_team(f);
   }

@@ -123,7 +123,7 @@ struct CopyPart : LoopPart<Range, CopyAnyWord> {
           "a Copy of pageable host memory cannot be fused; use a PinnedBuffer or a Graph");
   }
   __device__ __forceinline__ void run(auto& team) const { LoopPart<Range, CopyAnyWord>::run(team); }
-  auto run(HostThread auto& team) const {
+  auto run(HostTeam auto& team) const {
     team.note_step(&this->where);
     this->f.copy_on_host(detail::items_for<CopyAnyWord>(this->range, this->where));
   }

@@ -7,7 +7,7 @@ namespace detail {
 
 template <class F>
 struct HostCallPart {
-  auto run(HostThread auto& team) const {
+  auto run(HostTeam auto& team) const {
     team.note_step(nullptr);
     (*f)();
   }

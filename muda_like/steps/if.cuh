@@ -10,13 +10,11 @@ namespace detail {
 template <class Test, class Branches>
 struct IfPart : Branches {
   static constexpr bool begins_with_leader = true;
-  __device__ __forceinline__ void run(auto& team) const {
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
     team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
                                : detail::element_at<1>(*this).run(team);
-  }
-  auto run(HostThread auto& team) const {
-    if (team.evaluate(test, where)) return detail::element_at<0>(*this).run(team);
-    detail::element_at<1>(*this).run(team);
   }
 
   Test test;

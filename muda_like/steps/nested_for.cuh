@@ -40,13 +40,13 @@ struct NestedLoop {
     exit_kernel();
   }
 
-  auto run(HostThread auto& team) const {
+  auto run(HostTeam auto& team) const {
     team.note_step(&where);
     bytes_of<std::int64_t>(most, where);
     std::vector<std::int64_t> lengths(static_cast<std::size_t>(lists(true)));
     std::int64_t i = range.first();
     for (std::int64_t& items : lengths) {
-      const auto given = team.call(length, static_cast<IndexOf<Length>>(i++));
+      const auto given = HostThreads::call(length, static_cast<IndexOf<Length>>(i++));
       static_assert(std::integral<decltype(given)>, "a count must be an integer");
       items = static_cast<std::int64_t>(given);
       if (!can_count<IndexOf<F, 1, 2>>(items)) report_count<IndexOf<F, 1, 2>>(items, where);
@@ -54,7 +54,8 @@ struct NestedLoop {
     i = range.first();
     for (const std::int64_t items : lengths) {
       const auto list = static_cast<IndexOf<F, 0, 2>>(i++);
-      for (std::int64_t j = 0; j < items; ++j) team.call(f, list, static_cast<IndexOf<F, 1, 2>>(j));
+      for (std::int64_t j = 0; j < items; ++j)
+        HostThreads::call(f, list, static_cast<IndexOf<F, 1, 2>>(j));
     }
   }
 };

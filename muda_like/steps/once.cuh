@@ -14,14 +14,12 @@ template <class F>
 struct OncePart {
   static constexpr bool begins_with_leader = true;
   [[nodiscard]] static std::int64_t width() { return 1; }
-  __device__ __forceinline__ void run(auto& team) const {
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
     team.sync_for_leader();
-    note_step(body.where);
-    if (team.is_leader()) detail::call_body(body.f);
-  }
-  auto run(HostThread auto& team) const {
     team.note_step(&body.where);
-    team.call(body.f);
+    if (team.is_leader()) team.call(body.f);
   }
 
   OneThread<F> body;

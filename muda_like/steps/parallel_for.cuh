@@ -5,18 +5,18 @@
 namespace muda_like {
 namespace detail {
 
-/// The loop as a part of a fused kernel.
+/// The loop as a part.
 template <class Range, class F>
 struct LoopPart {
-  [[nodiscard]] std::int64_t width() const { return detail::fused_width(range, where); }
-  __device__ __forceinline__ void run(auto& team) const {
+  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
     team.sync();
-    note_step(where);
-    team.share(range, f, where);
-  }
-  auto run(HostThread auto& team) const {
     team.note_step(&where);
-    team.template loop<F>(range, f, where);
+    detail::with_items(range, f, where, [&](const auto& items, const auto& body) {
+      team.share(items, body, where);
+    });
   }
 
   Range range;
@@ -70,7 +70,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   /// Returns the step's part for `Fuse` and `on_host`.
   [[nodiscard]] auto fused() const {
     if (!automatic_) detail::has_work(this->config(1, threads_, {}));
-    return detail::Synchronized{detail::LoopPart<Range, F>{range_, f_, this->where_.as_run()}};
+    return detail::part_for<Range>(detail::LoopPart<Range, F>{range_, f_, this->where_.as_run()});
   }
 
  private:

@@ -23,7 +23,7 @@ struct RecursePart {
 
   __device__ __forceinline__ void run(auto& team) const {
     const bool leads = blockIdx.x == 0;
-    auto* const announced = reinterpret_cast<Level*>(team.spare_memory().data());
+    auto* const announced = reinterpret_cast<Level*>(team.state().spare_memory().data());
     team.sync_for_leader();
     if (leads) __syncthreads();  // The leader may have worked alone since the last barrier.
     note_step(where);
@@ -36,7 +36,7 @@ struct RecursePart {
       const bool is_for_all = !leads || items == 0 || (items > blockDim.x && gridDim.x > 1);
       if (is_for_all) {
         if (team.is_leader() && gridDim.x > 1) *announced = level;
-        if (!team.release(team.is_leader() && items != 0)) return;
+        if (!team.state().release(team.is_leader() && items != 0)) return;
         if (!leads) level = *announced;
         team.sync();
       }
@@ -48,10 +48,11 @@ struct RecursePart {
     }
   }
 
-  auto run(HostThread auto& team) const {
+  auto run(HostTeam auto& team) const {
     team.note_step(&where);
     reachable_data(counts);
-    for (std::int64_t i = 0; i < end_of_level(i); ++i) team.call(f, static_cast<IndexOf<F>>(i));
+    for (std::int64_t i = 0; i < end_of_level(i); ++i)
+      HostThreads::call(f, static_cast<IndexOf<F>>(i));
   }
 
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.

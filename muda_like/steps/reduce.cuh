@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "muda_like/engine/kernel_step.cuh"
-#include "muda_like/team/fold_kernel.cuh"
+#include "muda_like/team/fold_of_teams.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -34,7 +34,7 @@ class Folding : public KernelStep<Derived> {
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
   /// Returns the step's part for `Fuse` and `on_host`.
-  [[nodiscard]] auto fused() const { return detail::Synchronized{located()}; }
+  [[nodiscard]] auto fused() const { return detail::part_for<Range>(located()); }
 
   /// Launches the kernel, whose last thread goes on to call `after()`. This is for the library's
   /// own use.
@@ -49,8 +49,7 @@ class Folding : public KernelStep<Derived> {
  protected:
   Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
           FoldResult<T> result, Where where)
-      : KernelStep<Derived>{kind, where},
-        fold_{range, term, op, init, result.target, result.is_in_cell, where} {
+      : KernelStep<Derived>{kind, where}, fold_{range, term, {op, init, result}, where} {
     if (result.target.data() != nullptr) return;
     raise(this->where_, "the result is an empty view, or a DeviceVar that was moved from or freed");
   }

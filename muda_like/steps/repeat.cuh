@@ -19,15 +19,14 @@ struct RepeatPart : Pass {
       const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
     return n > 0 ? Pass::width() : 1;
   }
-  __device__ __forceinline__ void run(auto& team) const {
-#pragma unroll 1
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
+    MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll 1)
     for (std::int64_t pass = 0; pass < n; ++pass) {
-      team.leader_is_next = false;
+      team.state().leader_is_next = false;
       Pass::run(team);
     }
-  }
-  auto run(HostThread auto& team) const {
-    for (std::int64_t pass = 0; pass < n; ++pass) Pass::run(team);
   }
 
   std::int64_t n;

@@ -35,7 +35,7 @@ struct SegmentsPart {
   __device__ __forceinline__ void run(auto& team) const {
     team.sync();
     note_step(work.where);
-    const View<char> spare = team.spare_memory();
+    const View<char> spare = team.state().spare_memory();
     auto* const seams = reinterpret_cast<Seam<T>*>(spare.data());
     const auto warps = static_cast<int>(
         clamp(spare.size() / static_cast<int>(sizeof(Seam<T>)), 1, team.size() / 32));
@@ -44,7 +44,7 @@ struct SegmentsPart {
     if (spread_warp() < warps && warps > 1) work.join_seams(spread_warp(), seams);
   }
 
-  auto run(HostThread auto& team) const {
+  auto run(HostTeam auto& team) const {
     using Term = decltype(work.term);
     using Item = IndexOf<Term, 1, 2>;
     team.note_step(&work.where);
@@ -57,10 +57,11 @@ struct SegmentsPart {
     }
     for (std::int64_t row = 0; row < count; ++row) {
       const auto term = [&](Item k) {
-        return team.call(work.term, static_cast<IndexOf<Term, 0, 2>>(row), k);
+        return HostThreads::call(work.term, static_cast<IndexOf<Term, 0, 2>>(row), k);
       };
-      work.out(row) = team.template fold_items<Takes<Item>>(
-          FromZero{}, work.start(row), work.start(row + 1), term, Plus<T>{}, BytesOf<T>{}.get());
+      const Box items{Region{{work.start(row), work.start(row + 1)}}};
+      work.out(row) =
+          HostThreads::fold_share({}, items, items.load(), term, Plus<T>{}, BytesOf<T>{}.get());
     }
   }
 

@@ -10,16 +10,27 @@
 namespace muda_like {
 namespace detail {
 
-/// Returns the GPU's time in nanoseconds, on which all multiprocessors agree.
-__device__ inline unsigned long long global_time() {
+/// Returns the time in nanoseconds. On a GPU it is the one on which all multiprocessors agree.
+__host__ __device__ inline unsigned long long global_time() {
+#ifdef __CUDA_ARCH__
   unsigned long long now = 0;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now) : : "memory");
   return now;
+#else
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<unsigned long long>(now.count());
+#endif
 }
 
-__device__ inline void add_run(TimerTotals* totals, unsigned long long start) {
-  atomicAdd(&totals->nanoseconds, global_time() - start);
-  atomicAdd(&totals->runs, 1);
+/// Adds a run that began at `start` to the timer's totals for the calling side.
+__host__ __device__ inline void add_run(TimerView timer, unsigned long long start) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(&timer.on_device->nanoseconds, global_time() - start);
+  atomicAdd(&timer.on_device->runs, 1);
+#else
+  timer.on_host->nanoseconds += global_time() - start;
+  ++timer.on_host->runs;
+#endif
 }
 
 struct StartClock {
@@ -29,9 +40,9 @@ struct StartClock {
 };
 
 struct StopClock {
-  __device__ void operator()() const { add_run(totals, *start); }
+  __device__ void operator()() const { add_run(timer, *start); }
 
-  TimerTotals* totals;
+  TimerView timer;
   const unsigned long long* start;
 };
 
@@ -40,20 +51,15 @@ template <class Inner>
 struct TimedPart : Inner {
   static constexpr bool begins_with_leader = true;
 
-  __device__ __forceinline__ void run(auto& team) const {
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
     team.sync_for_leader();
     const unsigned long long start = team.is_leader() ? global_time() : 0;
-    team.leader_is_next = true;
+    team.state().leader_is_next = true;
     Inner::run(team);
     team.sync_for_leader();
-    if (team.is_leader()) add_run(timer.on_device, start);
-  }
-  auto run(HostThread auto& team) const {
-    const auto start = std::chrono::steady_clock::now();
-    Inner::run(team);
-    const std::chrono::nanoseconds spent = std::chrono::steady_clock::now() - start;
-    timer.on_host->nanoseconds += static_cast<unsigned long long>(spent.count());
-    ++timer.on_host->runs;
+    if (team.is_leader()) add_run(timer, start);
   }
 
   TimerView timer;
@@ -80,7 +86,7 @@ class [[nodiscard]] Timed {
     auto* const start = scratch.get<unsigned long long>();
     Once{detail::StartClock{start}, where_}(stream);
     steps_(stream);
-    Once{detail::StopClock{timer_.on_device, start}, where_}(stream);
+    Once{detail::StopClock{timer_, start}, where_}(stream);
   }
 
   /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.

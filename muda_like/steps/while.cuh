@@ -54,14 +54,13 @@ template <class Test, class Pass>
 struct WhilePart : Pass {
   static constexpr bool begins_with_leader = true;
 
-  __device__ __forceinline__ void run(auto& team) const {
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
     while (team.evaluate(test, where)) {
-      team.leader_is_next = true;
+      team.state().leader_is_next = true;
       Pass::run(team);
     }
-  }
-  auto run(HostThread auto& team) const {
-    while (team.evaluate(test, where)) Pass::run(team);
   }
 
   Test test;

@@ -55,11 +55,16 @@ __device__ T fold_lanes(T value, int valid, const Op& op, unsigned mask = ~0U) {
     return detail::shuffle(value, [&](unsigned word) { return __shfl_sync(mask, word, 0, lanes); });
 }
 
+/// How many terms a thread asks for before it combines any. Four loads in flight in each thread
+/// fill the memory bus. One at a time suits a term that is itself a fold, and takes fewer
+/// registers.
+enum class Terms : std::uint8_t { one_at_a_time, four_at_a_time };
+
 /// Folds the terms that a loop over `count` items gives to the thread at `rank` of `size`. A thread
 /// that gets no item returns `unused`.
-template <bool batched, class T, class Term, class Op>
-__device__ T fold_share(std::int64_t count, unsigned rank, unsigned size, const Term& term,
-                        const Op& op, const T& unused) {
+template <Terms terms, class T, class Term, class Op>
+__device__ T fold_strided(std::int64_t count, unsigned rank, unsigned size, const Term& term,
+                          const Op& op, const T& unused) {
   using Index = IndexOf<Term>;
   using Counter = CounterFor<Index>;
   const auto at = [&](Counter i) {
@@ -71,7 +76,7 @@ __device__ T fold_share(std::int64_t count, unsigned rank, unsigned size, const 
   Counter i = rank;
   T value = unused;
   bool started = false;
-  if constexpr (batched) {  // Four loads in flight in each thread fill the memory bus.
+  if constexpr (terms == Terms::four_at_a_time) {
 #pragma unroll 1
     for (; i + 3 * stride < n; i += 4 * stride, started = true) {
       const T four[] = {at(i), at(i + stride), at(i + 2 * stride), at(i + 3 * stride)};
@@ -85,6 +90,20 @@ __device__ T fold_share(std::int64_t count, unsigned rank, unsigned size, const 
     value = started ? join(value, next) : next;
   }
   return value;
+}
+
+/// Returns the result of a fold, given the `total` of its terms if it has `any`. `Threads` says on
+/// which side `op` is called.
+#pragma nv_exec_check_disable
+template <class Threads, class T, class Op>
+__host__ __device__
+__forceinline__ auto finish_fold(bool any, const T& total, const Op& op, const T& init) {
+  // Zero bytes need not be the identity of a user's `+`, so a sum uses them only if it is empty.
+  if constexpr (std::same_as<Op, Plus<T>>) {
+    return T(any ? total : init);
+  } else {
+    return T(any ? Threads::join(op, init, total) : init);
+  }
 }
 
 /// The fold of one column of a box, as a function of the column's number.

@@ -1,14 +1,13 @@
-// The kernel of the folds `Sum`, `Reduce`, `Minimum` and `Maximum`.
+// The kernels of the folds `Sum`, `Reduce`, `Minimum` and `Maximum`.
 //
-// Each block folds its share of the terms and stores that partial result. It then takes a ticket
-// from a counter, and the block that gets the last ticket folds the partial results. The invariant
-// is that it folds them in block order, so the bits of the result do not depend on which block
-// finished last.
+// Each block folds its share of the terms and stores that partial result. One block then folds the
+// partial results. The invariant is that it takes them in block order, so the bits of the result do
+// not depend on which block finished last, and that it reads nothing which this fold has not
+// written.
 //
-// A `DeviceVar` has room for the partial results and the counter, which the last block sets back to
-// zero. A result that is only a view gets them as scratch memory, whose contents are unknown. Block
-// 0 then starts the counter at a number that no data is likely to hold, and a block that draws a
-// ticket before that draws again.
+// A `DeviceVar` has room for the partial results, and a counter that is zero between folds. Each
+// block draws a ticket from it, and the block that gets the last one ends the fold. A result that
+// is only a view has no such counter, so a second kernel of one block does the same.
 #pragma once
 #include "muda_like/team/teams.cuh"
 
@@ -29,118 +28,169 @@ struct FoldResult {
 template <class R>
 using ResultOf = std::enable_if_t<!std::is_const_v<ElementOf<R>>, ElementOf<R>>;
 
-/// Where the blocks of a reduction leave their partial results and draw their tickets.
-template <class T>
-struct Partials {
-  static constexpr unsigned long long unlikely_ticket = 0xA5C3'96E1'7B4D'0000;
-
-  T* values;
-  unsigned long long* tickets;
-  unsigned long long first_ticket;
-};
-
-/// Everything that a reduction needs. It is the kernel's argument, and also the part for `Fuse`.
-template <class Range, class Term, class Op, class T>
-struct Fold {
-  Range range;
-  Term term;
+/// All of a fold but its terms.
+template <class Op, class T>
+struct FoldEnd {
   Op op;
   T init;
-  View<T, 0> result;
-  bool is_in_cell;
+  FoldResult<T> result;
+};
+
+/// What a team needs to store the result of a fold.
+template <class Op, class T>
+struct Destination {
+  template <class Threads>
+  [[nodiscard]] __host__ __device__ auto finish(const T& total) const {
+    return detail::finish_fold<Threads>(has_terms, total, end.op, end.init);
+  }
+
+  T* address;
+  bool is_for_all;  ///< It is in a `ReductionCell`, and all threads may be about to read it.
+  bool has_terms;
+  const FoldEnd<Op, T>& end;
+};
+
+/// Everything that a fold needs. It is the kernel's argument, and also the fold's part.
+template <class Range, class Term, class Op, class T>
+struct Fold {
+  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+#pragma nv_exec_check_disable
+  template <class Team>
+  __host__ __device__ __forceinline__ auto run(Team& team) const {
+    team.sync();
+    team.note_step(&where);
+    detail::with_items(range, term, where, Into<Team>{*this, team});
+  }
+
+  Range range;
+  Term term;
+  FoldEnd<Op, T> end;
   Where where;
 
-  /// Returns the result, given the fold of `n` terms.
-  [[nodiscard]] __device__ T finish(std::int64_t n, const T& total) const {
-    // Zero bytes need not be the identity of a user's `+`, so a sum uses them only if it is empty.
-    constexpr bool is_sum = std::same_as<Op, Plus<T>>;
-    return n == 0 ? init : is_sum ? total : detail::call_with_values<T>(op, init, total);
-  }
+  /// Makes a team fold the terms that `with_items` gives it.
+  template <class Team>
+  struct Into {
+#pragma nv_exec_check_disable
+    template <class Items, class F>
+    __host__ __device__ __forceinline__ auto operator()(const Items& items, const F& f) const {
+      auto& state = team.state();
+      const FoldEnd<Op, T>& to = fold.end;
+      T* const address = reachable_data(to.result.target);
+      const std::int64_t n = team.template items<F>(items, fold.where);
+      const T share = state.fold_share(state, items, n, f, to.op, to.init);
+      state.fold_into(
+          Destination<Op, T>{address, to.result.is_in_cell && !state.leader_is_next, n != 0, to},
+          share, static_cast<int>(min_of(n, team.size())), to.op);
+    }
 
-  /// What a team needs to store the result.
-  struct Destination {
-    [[nodiscard]] __device__ T finish(const T& total) const { return fold.finish(n, total); }
-
-    T* address;
-    bool is_for_all;  ///< It is in a `ReductionCell`, and all threads may be about to read it.
-    std::int64_t n;
     const Fold& fold;
+    Team& team;
   };
+};
 
-  [[nodiscard]] std::int64_t width() const { return detail::fused_width(range, where); }
-  auto run(HostThread auto& team) const {
-    team.note_step(&where);
-    T* const address = reachable_data(result);
-    *address = team.template fold<Term>(range, term, op, init, where);
-  }
-  __device__ __forceinline__ void run(auto& team) const {
-    team.sync();
-    note_step(where);
-    const std::int64_t n = detail::items_for<Term>(range, where);
-    const T share = detail::with_numbers(range, term, [&](const auto& flat) {
-      return detail::fold_share<false>(n, team.rank(), team.size(), flat, op, init);
-    });
-    team.fold_into(Destination{result.data(), is_in_cell && !team.leader_is_next, n, *this}, share,
-                   static_cast<int>(min_of(n, team.size())), op);
-  }
+/// Where the blocks of a fold leave their partial results. Exactly one of the last two is null.
+template <class T>
+struct Partials {
+  T* values;
+  unsigned long long* tickets;
+  int* count;  ///< The number of blocks that had any terms, for the second kernel.
+};
+
+template <class T>
+struct Load {
+  __device__ T operator()(int i) const { return values[i]; }
+
+  const T* values;
 };
 
 inline constexpr int fold_threads = 512;
 
-/// The reduction's kernel. For a box it shares out the columns in `items`. The thread that stores
-/// the result goes on to call `after()`.
+/// Folds `count` partial results, and returns the total to thread 0. The whole block must call it.
+template <class Op, class T>
+__device__ __forceinline__ T fold_partials(BlockThreads<>& block, const T* values, int count,
+                                           const FoldEnd<Op, T>& end) {
+  const T share = detail::fold_strided<Terms::one_at_a_time>(count, threadIdx.x, blockDim.x,
+                                                             Load<T>{values}, end.op, end.init);
+  return block.fold_for_leader(share, min(count, block.size()), end.op);
+}
+
+/// Makes thread 0 store the result of a fold, and go on to call `after()`.
+template <class Op, class T, class After>
+__device__ __forceinline__ void store_result(bool has_terms, const T& total,
+                                             const FoldEnd<Op, T>& end, After& after) {
+  if (threadIdx.x != 0) return;
+  *end.result.target.data() = detail::finish_fold<GpuThreads>(has_terms, total, end.op, end.init);
+  after();
+}
+
+/// Returns true, in all its threads, in the block that is the last of its grid to call this. That
+/// block then sees what thread 0 of every block wrote before. `tickets` is zero before and after.
+__device__ __forceinline__ bool is_last_block(unsigned long long* tickets) {
+  unsigned long long ticket = 0;
+  if (threadIdx.x == 0) {
+    asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(tickets) : "memory");
+  }
+  if (!__syncthreads_or(ticket == gridDim.x - 1)) return false;
+  if (threadIdx.x == 0) *tickets = 0;
+  return true;
+}
+
+/// Folds this thread's share of the `n` terms. For a box it shares out the `columns` instead, and
+/// sets `n` to their number.
+template <bool small, class Range, class Term, class Op, class T, class Items>
+__device__ __forceinline__ T fold_own_terms(const Fold<Range, Term, Op, T>& fold,
+                                            [[maybe_unused]] const Items& columns,
+                                            std::int64_t& n) {
+  const unsigned rank = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned size = gridDim.x * blockDim.x;
+  const FoldEnd<Op, T>& end = fold.end;
+  if constexpr (Range::is_box) {
+    if (n != 0) n = columns.count();
+    using OfColumn =
+        ColumnFold<std::conditional_t<small, int, std::int64_t>, Range::rank, Term, Op, T>;
+    return detail::fold_strided<Terms::one_at_a_time>(
+        n, rank, size, OfColumn{columns, fold.term, end.op, end.init}, end.op, end.init);
+  } else {
+    return detail::fold_strided<Terms::four_at_a_time>(n, rank, size, fold.term, end.op, end.init);
+  }
+}
+
 template <bool small, class Range, class Term, class Op, class T, class Items, class After>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
-    reduce(Fold<Range, Term, Op, T> fold, Items items, Partials<T> partials, After after,
+    reduce(Fold<Range, Term, Op, T> fold, Items columns, Partials<T> partials, After after,
            bool early) {
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(early)) return;
-  if (partials.first_ticket != 0 && is_first_thread())
-    atomicExch(partials.tickets, partials.first_ticket);
   note_step(fold.where);
   // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
   std::int64_t n = fold.range.load();
   if (!fold.range.template accepts<Term, Range::rank, small>(n, fold.where)) n = 0;
-  const int thread = static_cast<int>(threadIdx.x);
-  const unsigned rank = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned size = gridDim.x * blockDim.x;
-  T value = fold.init;
-  if constexpr (Range::is_box) {
-    if (n != 0) n = items.count();
-    using OfColumn =
-        ColumnFold<std::conditional_t<small, int, std::int64_t>, Range::rank, Term, Op, T>;
-    value = detail::fold_share<false>(n, rank, size, OfColumn{items, fold.term, fold.op, fold.init},
-                                      fold.op, fold.init);
-  } else {
-    value = detail::fold_share<true>(n, rank, size, fold.term, fold.op, fold.init);
-  }
   BlockThreads block;
-  value = block.fold_for_leader(value, valid_in_block(n), fold.op);
+  T total = detail::fold_own_terms<small>(fold, columns, n);
+  total = block.fold_for_leader(total, valid_in_block(n), fold.end.op);
   if (gridDim.x > 1) {
-    unsigned long long ticket = 0;
-    if (thread == 0) {
-      partials.values[blockIdx.x] = value;
-      do {
-        asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;"
-                     : "=l"(ticket)
-                     : "l"(partials.tickets)
-                     : "memory");
-        ticket -= partials.first_ticket;
-      } while (ticket >= gridDim.x);
+    if (threadIdx.x == 0) partials.values[blockIdx.x] = total;
+    if (partials.tickets == nullptr) {
+      if (is_first_thread()) *partials.count = valid_blocks(n);
+      return;
     }
-    if (!__syncthreads_or(ticket == gridDim.x - 1)) return;
-    if (thread == 0) *partials.tickets = 0;
-    const int blocks = valid_blocks(n);
-    if (thread < blocks) value = partials.values[thread];
-    const int threads = static_cast<int>(blockDim.x);
-    for (int i = thread + threads; i < blocks; i += threads) {
-      value = detail::call_with_values<T>(fold.op, value, partials.values[i]);
-    }
-    value = block.fold_for_leader(value, min(blocks, threads), fold.op);
+    if (!is_last_block(partials.tickets)) return;
+    total = detail::fold_partials(block, partials.values, valid_blocks(n), fold.end);
   }
-  if (thread != 0) return;
-  *fold.result.data() = fold.finish(n, value);
-  after();
+  detail::store_result(n != 0, total, fold.end, after);
+#endif
+}
+
+/// The second kernel of a fold into a view.
+template <class Op, class T, class After>
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fold_threads)
+    reduce_partials(FoldEnd<Op, T> end, Partials<T> partials, After after) {
+#ifdef __CUDA_ARCH__
+  if (!wait_for_previous(true)) return;
+  BlockThreads block;
+  const int count = *partials.count;
+  detail::store_result(count != 0, detail::fold_partials(block, partials.values, count, end), end,
+                       after);
 #endif
 }
 
@@ -175,66 +225,19 @@ void launch_fold(Config& config, const Fold<Range, Term, Op, T>& fold, const Aft
     detail::launch(config, kernel, fold, items, partials, after, releases_early(properties, n));
   };
   if (blocks == 1) return launch({});
-  if (auto* const cell = reinterpret_cast<ReductionCell<T>*>(fold.result.data()); fold.is_in_cell) {
-    return launch({cell->partials, &cell->tickets, 0});
+  if (fold.end.result.is_in_cell) {
+    auto* const cell = reinterpret_cast<ReductionCell<T>*>(fold.end.result.target.data());
+    return launch({cell->partials, &cell->tickets, nullptr});
   }
   const Scratch scratch{largest_fold_type + static_cast<std::size_t>(blocks) * sizeof(T),
                         config.stream, fold.where};
-  launch({detail::advance(scratch.get<T>(), largest_fold_type), scratch.get<unsigned long long>(),
-          Partials<T>::unlikely_ticket});
-}
-
-/// Makes each team's leader fold the terms of that team's items.
-template <class Op, class T>
-struct KeepTerms {
-  template <class Call>
-  __device__ void operator()(const Call& call, bool is_leader, std::int64_t team,
-                             bool is_first) const {
-    const T term = detail::convert_result<T>(call());
-    if (is_leader)
-      new (of_teams + team)
-          T(is_first ? term : detail::call_with_values<T>(op, of_teams[team], term));
-  }
-
-  Op op;
-  T* of_teams;
-};
-
-/// The teams that got any of the items of `range`, as a count.
-template <class Range>
-struct BusyTeams : FromZero {
-  [[nodiscard]] std::int64_t most(const Where& /*where*/) const { return teams; }
-  [[nodiscard]] __device__ std::int64_t load() const { return clamp(range.load(), 0, teams); }
-
-  Range range;
-  std::int64_t teams;
-};
-
-template <class T>
-struct Load {
-  __device__ T operator()(std::int64_t i) const { return values[i]; }
-
-  const T* values;
-};
-
-/// A fold over teams takes two kernels. The teams leave a value each, and the second folds those.
-template <int threads, class Range, class Term, class Op, class T, class After>
-void launch_fold(Config& config, const Fold<Teams<threads, Range>, Term, Op, T>& fold,
-                 const After& after) {
-  Config of_teams = config;
-  const TeamLaunch<Term, KeepTerms<Op, T>, threads, Range> launch{of_teams, fold.range,
-                                                                  fold.range.most(fold.where)};
-  const Scratch values{bytes_of<T>(launch.teams(), fold.where), config.stream, fold.where};
-  launch(fold.term, {fold.op, values.get<T>()});
-  detail::launch_fold(config,
-                      Fold<BusyTeams<Range>, Load<T>, Op, T>{{{}, fold.range.range, launch.teams()},
-                                                             {values.get<T>()},
-                                                             fold.op,
-                                                             fold.init,
-                                                             fold.result,
-                                                             fold.is_in_cell,
-                                                             fold.where},
-                      after);
+  const Partials<T> partials{detail::advance(scratch.get<T>(), largest_fold_type), nullptr,
+                             scratch.get<int>()};
+  launch(partials);
+  const auto second = reduce_partials<Op, T, After>;
+  config.grid = 1;
+  config.block = min_of(threads, properties_of(second, config.device, fold.where).most_threads);
+  detail::launch(config, second, fold.end, partials, after);
 }
 
 }  // namespace muda_like::detail

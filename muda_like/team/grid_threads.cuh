@@ -1,15 +1,10 @@
-// The threads of a fused kernel that has several blocks, and the barriers between its steps.
+// The threads of a fused kernel that has several blocks. team/team.cuh explains the barriers that
+// they provide.
 //
-// A barrier is a counter to which each block adds one, and which each then watches. A fold costs no
-// more trips through memory than that, because every block folds all the blocks' shares itself.
-// Work for one thread (a `Once`, a loop's test) splits the barrier in two. In the first half only
-// block 0 watches the counter. The leader, which is its thread 0, then does the work, and in the
-// second half it releases the other blocks and can send them a verdict. Any amount of such work in
-// a row costs one barrier.
-//
-// The invariant is that all threads make the same calls in the same order. They therefore agree on
-// the phase, which says what the next barrier still has to do, and on the numbers to wait for, so
-// that nothing ever needs clearing.
+// A barrier is a counter to which each block adds one, and which each then watches. In the first
+// half of a split barrier only block 0 watches it. A fold costs no more trips through memory than a
+// barrier, because every block folds all the blocks' shares itself. All threads agree on the
+// numbers to wait for, so nothing ever needs clearing.
 #pragma once
 #include "muda_like/team/team.cuh"
 
@@ -90,7 +85,7 @@ struct alignas(256) GridBarrierState {
 };
 
 /// All the threads of a cluster or a cooperative grid, as team/team.cuh describes them.
-class GridThreads {
+class GridThreads : public GpuThreads {
  public:
   static constexpr int fixed_size = 0;
 
@@ -155,7 +150,7 @@ class GridThreads {
       barrier(true);
       if (threadIdx.x == 0) old.bits = cell->bits;
       const T total = block_.fold_for_leader(share_of(shares, blocks, value), blocks, op);
-      if (threadIdx.x == 0) store_once(cell, old, result.finish(total));
+      if (threadIdx.x == 0) store_once(cell, old, result.template finish<GpuThreads>(total));
       __syncthreads();
       phase_ = Phase::folded;
       return;
@@ -164,7 +159,7 @@ class GridThreads {
     const T share = gather(value, valid, op);
     if (blockIdx.x != 0) return;
     const T total = block_.fold_for_leader(share, blocks, op);
-    if (threadIdx.x == 0) *result.address = result.finish(total);
+    if (threadIdx.x == 0) *result.address = result.template finish<GpuThreads>(total);
   }
 
   /// Returns device memory that a part may use until the next part begins.

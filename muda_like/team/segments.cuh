@@ -76,8 +76,8 @@ struct Segments {
     const Seam<T>& seam = seams[warp];
     if (seam.head_row < 0) return;
     const int count = warp - seam.first_warp;
-    const T share = detail::fold_share<true>(count, lane(), 32, TailOf{seams + seam.first_warp},
-                                             Plus<T>{}, seam.head);
+    const T share = detail::fold_strided<Terms::four_at_a_time>(
+        count, lane(), 32, TailOf{seams + seam.first_warp}, Plus<T>{}, seam.head);
     const T before = detail::fold_lanes<32, false>(share, count, Plus<T>{});
     if (lane() == 0) out(seam.head_row) = Plus<T>{}(before, seam.head);
   }

@@ -1,15 +1,37 @@
-// A team is a group of threads that work together, and that all make the same calls in the same
-// order. `Team` has what is common to all of them. Its `Threads` are some lanes of a warp, a block
-// or several blocks, and say how these synchronize:
+// A team is a group of threads that work together. `Team` has what is common to all of them, and
+// its `Threads` are some lanes of a warp, a block, several blocks or one thread of the host.
 //
-//   rank(), size()       this thread's number, and the number of threads;
-//   sync()               a barrier, after which every thread sees all earlier writes;
-//   sync_for_leader()    the first half of one, after which thread 0 sees them and works alone;
-//   release(verdict)     the second half, which gives thread 0's `verdict` to every thread;
-//   fold_for_all(...)    a barrier that gives every thread the fold of the first threads' values;
-//   fold_into(...)       a fold whose result goes to memory, and is visible after the next `sync`.
+// The protocol of barriers and leaders rests on one invariant: all threads make the same calls in
+// the same order. Thread 0 is the leader. Work for one thread, such as a `Once` or a loop's test,
+// splits a barrier in two, so that any amount of it in a row costs one barrier:
+//
+//     all threads   --work--+                             +--work--+--work--
+//                           | sync_for_leader()    sync() |        | sync()
+//     the leader            +--Once--test--Once-----------+
+//                                                 or release(verdict)
+//
+// After `sync_for_leader` the leader sees all earlier writes, and the others need not have waited.
+// `release` makes them wait for the leader and gives them its verdict. `sync` does whatever is left
+// of a barrier: all of it after common work, half after the leader's, and nothing after a release.
+//
+// The library's parts make use of that. Each begins with the barrier that it needs, which is `sync`
+// if all threads work and `sync_for_leader` if one does, and ends with none. A fold is a barrier
+// too. Its result would have to reach every block unless only the leader reads it next, so a list
+// of parts sets `leader_is_next` before each part from the `begins_with_leader` of the one after
+// it. That is a hint, and either value is correct. A user sees none of this: the members down to
+// `shared` end with a whole barrier, and engine/part.cuh puts one on each side of a user's code.
+//
+// Each kind of threads has these members:
+//
+//   rank(), size()            this thread's number, and the number of threads;
+//   sync(), sync_for_leader(), release(verdict)    the barriers above;
+//   fold_for_all(...)         a barrier that gives every thread the fold of the first threads'
+//   values; fold_into(...)            a fold whose result goes to memory, and is visible after the
+//   next `sync`; share(...)                a call of a body for each of this thread's items;
+//   fold_share(...)           the fold of this thread's terms;
+//   call(...), join(...) and their like: calls of a user's code, which may exist for one side only;
+//   note_step(where)          a note of the step, if there is one, that later faults belong to.
 #pragma once
-#include "muda_like/loop/count.cuh"
 #include "muda_like/team/threads.cuh"
 
 namespace muda_like::detail {
@@ -23,175 +45,212 @@ template <class T, class Init>
 using ReductionOf = std::common_type_t<
     Init, std::conditional_t<std::is_arithmetic_v<Init> && std::is_arithmetic_v<T>, T, Init>>;
 
-template <class Term>
-using TermOf = std::remove_cvref_t<std::invoke_result_t<Term&, IndexOf<std::remove_cvref_t<Term>>>>;
+template <class Term, int... axis>
+__host__
+__device__ std::invoke_result_t<Term&, IndexOf<std::remove_cvref_t<Term>, axis, sizeof...(axis)>...>
+    term_at(std::integer_sequence<int, axis...>);
 
-/// A team's shared memory, which its body takes piece by piece.
-struct TeamMemory {
-  /// Returns the next `n` elements. If they do not fit, the thread that `reports` does so, and the
-  /// caller ends.
-  template <class T>
-  [[nodiscard]] __host__ __device__ __forceinline__ View<T> take(std::int64_t n, bool reports,
-                                                                 const Where& where) {
-    static_assert(alignof(T) <= 16, "a team's shared memory is aligned to at most 16 bytes");
-    constexpr unsigned alignment = alignof(T);
-    const unsigned first = (used + alignment - 1) / alignment * alignment;
-    const auto count = static_cast<std::uint64_t>(n);
-    if (count > INT32_MAX || first + count * sizeof(T) > bytes) [[unlikely]] {
-      if (reports) {
-        report_bad_count(
-            where,
-            {"%lld elements of %lld bytes do not fit in a team's shared memory, of which %lld "
-             "bytes are in use and %lld were reserved",
-             n,
-             sizeof(T),
-             first,
-             {},
-             bytes});
-      }
-      exit_kernel();
-    }
-    used = first + static_cast<unsigned>(count * sizeof(T));
-    return View{reinterpret_cast<T*>(start + first), static_cast<unsigned>(count)}.named(
-        "a team's shared memory");
+/// The type of the terms that `Term` gives for the count `N`.
+template <class Term, class N>
+using TermOf = std::remove_cvref_t<decltype(term_at<Term>(
+    std::make_integer_sequence<int, CountOf<N>::rank>{}))>;
+
+/// A reference to a body, which is therefore never copied, even if it is mutable.
+template <class F, class Threads>
+struct ByReference : PassesIndicesOn {
+  template <int position, int rank>
+  using Index = IndexOf<std::remove_cv_t<F>, position, rank>;
+
+#pragma nv_exec_check_disable
+  template <class... I>
+  __host__ __device__ __forceinline__ auto operator()(I... indices) const {
+    return Threads::call_in_place(f, indices...);
   }
 
-  char* start = nullptr;
-  unsigned bytes = 0, used = 0;
+  F& f;
 };
 
-/// What a body gets as `team`. Users may call `rank`, `size`, `sync` and the members down to
-/// `shared`. The others are for the library's own parts.
-///
-/// A count `n` is an integer or a count in device memory, and is the same in every thread. If it is
-/// negative or too large for the body's index, the team's threads end and the next `synchronize`
-/// throws.
+/// All that one thread knows about its team. Every copy of the `Team` refers to it.
 template <class Threads>
-class Team : public Threads {
+struct TeamState : Threads {
+  char* shared = nullptr;  ///< The team's shared memory, which its body takes piece by piece.
+  unsigned shared_bytes = 0, used_bytes = 0;
+  /// It is set, unless it is null, if the team ends early. A fold then knows that it lacks terms.
+  bool* has_failed = nullptr;
+  /// It is true if the team is one block with a thread for each item of the running part. The
+  /// compiler knows the value, and then leaves out the loop and the check of the count.
+  bool is_wide_enough = false;
+  bool leader_is_next = false;
+};
+
+/// What a body gets as `team`. A copy acts as the same team. Users may call the members down to
+/// `shared`, and the others are for the library's own parts.
+///
+/// A count `n` is any that `ParallelFor` takes, other than teams, and is the same in every thread.
+/// If `ParallelFor` would refuse it, the team's threads end and the next `synchronize` throws.
+///
+/// The members serve both sides, and call into code that only one side has. Those that lead to a
+/// user's body return `auto`, for the reason that team/host_threads.cuh gives.
+template <class Threads>
+class Team {
  public:
-  __device__ explicit Team(const Threads& threads) : Threads{threads} {}
+  static constexpr bool is_host = Threads::is_host;
 
-  /// Shares out `f(j)` for each `j < n` among the threads, and ends with a barrier.
-  template <LinearCount N, class F>
-  __device__ __forceinline__ void for_each(N n, F&& f, Where where = {}) {
-    each<std::remove_cvref_t<F>>(n, where, [&](auto index, bool /*is_first*/) { f(index); });
-    this->sync();
+  __host__ __device__ explicit Team(TeamState<Threads>& state) : state_{&state} {}
+
+  /// Returns this thread's number in the team.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ __forceinline__ static int rank() { return Threads::rank(); }
+  /// Returns the number of threads in the team.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ __forceinline__ static int size() { return Threads::size(); }
+  /// Waits for all the threads, after which each sees the writes of all.
+#pragma nv_exec_check_disable
+  __host__ __device__ __forceinline__ void sync() const { state_->sync(); }
+
+  /// Shares out `f(j)` for each `j < n`, or `f(x, y, ...)` for each point of a box, among the
+  /// threads, and ends with a barrier.
+  template <Count N, class F>
+  __host__ __device__ __forceinline__ void for_each(N n, F&& f, const Where& where = {}) const {
+    share(detail::count_of(n), ByReference<std::remove_reference_t<F>, Threads>{{}, f}, where);
+    sync();
   }
 
-  /// Returns to every thread the sum of `term(j)` for each `j < n`, with the same bits on every
+  /// Returns to every thread the sum of the terms for those indices, with the same bits on every
   /// run. With no terms its bytes are zero. It ends with a barrier.
-  template <LinearCount N, class Term>
-  __device__ __forceinline__ auto sum(N n, Term&& term, Where where = {}) {
-    using T = SumOf<TermOf<Term>>;
-    const T zero = BytesOf<T>{}.get();
-    return fold(n, term, Plus<T>{}, zero, where, [](const T& total) { return total; });
+#pragma nv_exec_check_disable
+  template <Count N, class Term>
+  __host__ __device__ __forceinline__ auto sum(N n, Term&& term, const Where& where = {}) const {
+    using T = SumOf<TermOf<Term, N>>;
+    return fold(detail::count_of(n), term, Plus<T>{}, T(BytesOf<T>{}.get()), where);
   }
 
-  /// Does the same with `op`, which must be associative and commutative, and applies `init` once.
-  /// The result has the type of `init`, or the common type if `init` and the terms are numbers.
-  template <LinearCount N, class Term, class Op, class Init>
-  __device__ __forceinline__ auto reduce(N n, Term&& term, Op op, Init init, Where where = {}) {
-    using T = ReductionOf<TermOf<Term>, Init>;
-    const auto start = static_cast<T>(init);
-    return fold(n, term, op, start, where,
-                [&](const T& total) { return detail::call_with_values<T>(op, start, total); });
+  /// Returns to every thread the fold of `init` and the terms by `op`, which must be associative
+  /// and commutative. The result has the type of `init`, or the common type if `init` and the terms
+  /// are numbers. It ends with a barrier.
+#pragma nv_exec_check_disable
+  template <Count N, class Term, class Op, class Init>
+  __host__ __device__
+  __forceinline__ auto reduce(N n, Term&& term, Op op, Init init, const Where& where = {}) const {
+    using T = ReductionOf<TermOf<Term, N>, Init>;
+    return fold(detail::count_of(n), term, op, static_cast<T>(init), where);
   }
 
   /// Calls `f()` in one thread, between two barriers.
+#pragma nv_exec_check_disable
   template <class F>
-  __device__ void once(F&& f) {
-    this->sync_for_leader();
-    if (is_leader()) f();
-    this->sync();
+  __host__ __device__ __forceinline__ void once(F&& f) const {
+    sync_for_leader();
+    if (is_leader()) Threads::call_in_place(f);
+    sync();
   }
 
   /// Returns the next `n` elements of the team's shared memory, aligned for `T` and uninitialized.
   /// Asking for more than was reserved ends the team's threads, and the next `synchronize` throws.
   template <class T, std::integral N>
-  [[nodiscard]] __device__ __forceinline__ View<T> shared(N n, Where where = {}) {
-    return memory.take<T>(static_cast<std::int64_t>(n), is_leader(), where);
+  [[nodiscard]] __host__ __device__ __forceinline__ View<T> shared(N n,
+                                                                   const Where& where = {}) const {
+    static_assert(alignof(T) <= 16, "a team's shared memory is aligned to at most 16 bytes");
+    constexpr unsigned alignment = alignof(T);
+    const unsigned first = (state_->used_bytes + alignment - 1) / alignment * alignment;
+    const auto count = static_cast<std::uint64_t>(n);
+    if (count > INT32_MAX || first + count * sizeof(T) > state_->shared_bytes) [[unlikely]] {
+      if (is_leader()) {
+        report_bad_count(
+            where,
+            {"%lld elements of %lld bytes do not fit in a team's shared memory, of which %lld "
+             "bytes are in use and %lld were reserved",
+             static_cast<long long>(n),
+             sizeof(T),
+             first,
+             {},
+             state_->shared_bytes});
+      }
+      give_up();
+    }
+    state_->used_bytes = first + static_cast<unsigned>(count * sizeof(T));
+    return View{reinterpret_cast<T*>(state_->shared + first), static_cast<unsigned>(count)}.named(
+        "a team's shared memory");
   }
 
-  [[nodiscard]] __device__ bool is_leader() const { return this->rank() == 0; }
+  [[nodiscard]] __host__ __device__ TeamState<Threads>& state() const { return *state_; }
+  [[nodiscard]] __host__ __device__ __forceinline__ static bool is_leader() { return rank() == 0; }
+#pragma nv_exec_check_disable
+  __host__ __device__ __forceinline__ void sync_for_leader() const { state_->sync_for_leader(); }
+#pragma nv_exec_check_disable
+  __host__ __device__ __forceinline__ static void note_step(const Where* where) {
+    Threads::note_step(where);
+  }
+
+  /// Calls a body that takes no index. A mutable body is copied first.
+#pragma nv_exec_check_disable
+  template <class F>
+  __host__ __device__ __forceinline__ static auto call(const F& f) {
+    return Threads::call(f);
+  }
+
+  /// Calls a copy of a body with this team and the `indices`.
+#pragma nv_exec_check_disable
+  template <class F, class... I>
+  __host__ __device__ __forceinline__ auto call_with_team(const F& f, I... indices) const {
+    Team same = *this;
+    return Threads::call_with_team(f, same, indices...);
+  }
 
   /// Has the leader call `test` once all earlier writes are visible, and returns the result to all.
+#pragma nv_exec_check_disable
   template <class Test>
-  __device__ bool evaluate(const Test& test, const Where& where) {
-    static_assert(std::same_as<decltype(detail::call_body(test)), bool>, "a test must return bool");
-    this->sync_for_leader();
-    note_step(where);
-    return this->release(is_leader() && detail::call_body(test));
+  __host__ __device__ __forceinline__ auto evaluate(const Test& test, const Where& where) const {
+    static_assert(std::same_as<decltype(call(test)), bool>, "a test must return bool");
+    sync_for_leader();
+    note_step(&where);
+    return state_->release(is_leader() && call(test));
+  }
+
+  /// Returns the number of items in `range`, or ends the team if `ParallelFor` would refuse them
+  /// for the body `F`. One thread `reports` that.
+#pragma nv_exec_check_disable
+  template <class F, class Range>
+  __host__ __device__ __forceinline__ std::int64_t items(const Range& range, const Where& where,
+                                                         bool reports = is_leader()) const {
+    if constexpr (is_host) static_cast<void>(range.most(where));
+    const std::int64_t n = range.load();
+#ifdef __CUDA_ARCH__
+    if (!Range::is_box && state_->is_wide_enough)
+      __builtin_assume(static_cast<std::uint64_t>(n) <= 1024);
+#endif
+    if (!range.template accepts<F>(n, where, reports)) give_up();
+    return n;
   }
 
   /// Calls the body `f` for this thread's share of the items of `range`, with no barrier.
+#pragma nv_exec_check_disable
   template <class Range, class F>
-  __device__ __forceinline__ void share(const Range& range, const F& f, const Where& where) const {
-    const auto unchecked = static_cast<std::uint64_t>(range.load());
-    if (!Range::is_box && is_wide_enough) __builtin_assume(unchecked <= 1024);
-    const std::int64_t count = detail::items_for<F>(range, where);
-    detail::with_numbers(range, f, [&]<class Flat>(const Flat& flat) {
-      using Counter = CounterFor<IndexOf<Flat>>;
-#pragma unroll 1
-      for (auto i = static_cast<Counter>(this->rank()); i < static_cast<Counter>(count);
-           i += this->size()) {
-        detail::call_body(flat, static_cast<IndexOf<Flat>>(i));
-        if (is_wide_enough) break;
-      }
-    });
+  __host__ __device__
+  __forceinline__ auto share(const Range& range, const F& f, const Where& where) const {
+    Threads::share(*state_, range, items<F>(range, where), f);
   }
-
-  /// True if the team is one block with a thread for each item of the running part. The compiler
-  /// knows the value, and then leaves out the loop and the check of the count.
-  bool is_wide_enough = false;
-  /// A hint that what follows the running part is work for the leader alone.
-  bool leader_is_next = false;
-  TeamMemory memory;
 
  private:
-  /// Calls `visit(index, is_first)` for this thread's share of the indices, and returns their
-  /// count.
-  template <class F, class N, class Visit>
-  __device__ __forceinline__ std::int64_t each(const N& n, const Where& where,
-                                               const Visit& visit) const {
-    using Index = IndexOf<F>;
-    using Counter = CounterFor<Index>;
-    const auto range = detail::count_of(n);
-    const std::int64_t count = detail::items_for<F>(range, where, is_leader());
-    const auto rank = static_cast<Counter>(this->rank());
-    const auto past = static_cast<Counter>(count);
-    const auto at = [&](Counter i) {
-      return static_cast<Index>(i + static_cast<Counter>(range.first()));
-    };
-    if constexpr (Threads::fixed_size != 0) {
-      // In this form the compiler unrolls the loop if it knows the count.
-      __builtin_assume(rank < Threads::fixed_size);
-      for (Counter done = 0; done < past; done += Threads::fixed_size) {
-        if (done + rank < past) visit(at(done + rank), done == 0);
-      }
-    } else {
-#pragma unroll 1
-      for (Counter i = rank; i < past; i += this->size()) visit(at(i), i == rank);
-    }
-    return count;
+  [[noreturn]] __host__ __device__ __forceinline__ void give_up() const {
+    if (state_->has_failed != nullptr) *state_->has_failed = true;
+    exit_kernel();
   }
 
-  /// Returns `finish` of the fold of the terms, or `empty` if there are none.
-  template <class N, class Term, class Op, class T, class Finish>
-  __device__ __forceinline__ T fold(const N& n, Term& term, const Op& op, const T& empty,
-                                    const Where& where, const Finish& finish) {
-    T value = empty;
-    const std::int64_t count =
-        each<std::remove_cv_t<Term>>(n, where, [&](auto index, bool is_first) {
-          const T next = detail::convert_result<T>(term(index));
-          value = is_first && !is_plain_sum<T, Op> ? next
-                                                   : detail::call_with_values<T>(op, value, next);
-        });
+#pragma nv_exec_check_disable
+  template <class Range, class Term, class Op, class T>
+  __host__ __device__ __forceinline__ auto fold(const Range& range, Term& term, const Op& op,
+                                                const T& init, const Where& where) const {
+    const std::int64_t n = items<ByReference<Term, Threads>>(range, where);
+    const T value =
+        Threads::fold_share(*state_, range, n, ByReference<Term, Threads>{{}, term}, op, init);
     // A plain sum starts from zero, so in a team of fixed size it is cheaper to count every thread.
     const bool counts_all = is_plain_sum<T, Op> && Threads::fixed_size != 0;
-    const int valid = counts_all ? this->size() : static_cast<int>(clamp(count, 1, this->size()));
-    const T total = this->fold_for_all(value, valid, op);
-    return count == 0 ? empty : finish(total);
+    const int valid = counts_all ? size() : static_cast<int>(clamp(n, 1, size()));
+    return detail::finish_fold<Threads>(n != 0, state_->fold_for_all(value, valid, op), op, init);
   }
+
+  TeamState<Threads>* state_;
 };
 
 }  // namespace muda_like::detail

@@ -5,7 +5,7 @@
 // dynamic shared memory is divided evenly among its teams.
 #pragma once
 #include "muda_like/loop/loop_kernels.cuh"
-#include "muda_like/team/team.cuh"
+#include "muda_like/team/host_threads.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -16,8 +16,7 @@ struct Teams {
                     (threads > 32 && threads <= 1024 && threads % 32 == 0),
                 "a team has a power of two up to 32 threads, or a multiple of 32 up to 1024");
 
-  using Member =
-      Team<std::conditional_t<(threads <= 32), LaneThreads<threads>, BlockThreads<threads>>>;
+  using Threads = std::conditional_t<(threads <= 32), LaneThreads<threads>, BlockThreads<threads>>;
   static constexpr int largest_block = threads <= 32 ? 128 : threads;
 
   [[nodiscard]] std::int64_t most(const Where& where) const { return range.most(where); }
@@ -30,13 +29,6 @@ template <class Range>
 inline constexpr bool is_teams = false;
 template <int threads, class Range>
 inline constexpr bool is_teams<Teams<threads, Range>> = true;
-
-/// Returns how many threads of a fused kernel `range` can use.
-template <class Range>
-std::int64_t fused_width(const Range& range, const Where& where) {
-  static_assert(!is_teams<Range>, "this step cannot be fused: teams need a kernel of their own");
-  return range.most(where);
-}
 
 /// What `ParallelFor` and the folds take: any other count, or the result of `teams`.
 template <class N>
@@ -55,6 +47,42 @@ __host__ __device__ auto work_of(N&& n) {
 template <WorkCount N>
 using WorkOf = decltype(detail::work_of(std::declval<N>()));
 
+/// The body `f` of a team, as a body that takes only its indices.
+template <class F, class Threads>
+struct WithTeam : PassesIndicesOn {
+  template <int position, int rank>
+  using Index = IndexAfter<F, Team<Threads>, position, rank>;
+
+  template <class... I>
+  __host__ __device__ __forceinline__ auto operator()(I... indices) const {
+    team.state().used_bytes = 0;
+    return team.call_with_team(f, indices...);
+  }
+
+  const F& f;
+  Team<Threads> team;
+};
+
+/// Calls `use` with the items of a part and its body, which for most counts are what it is given.
+template <class Range, class F, class Use>
+__host__ __device__ __forceinline__ auto with_items(const Range& range, const F& f,
+                                                    const Where& /*where*/, const Use& use) {
+  use(range, f);
+}
+
+/// Only the host can run teams as a part. There one team of one thread takes every item.
+template <int threads, class Range, class F, class Use>
+auto with_items(const Teams<threads, Range>& work, const F& f, const Where& where, const Use& use) {
+  if (work.shared_bytes < 0 || work.shared_bytes > INT32_MAX) {
+    raise(where,
+          format("%lld bytes of shared memory is outside 0 to 2147483647", work.shared_bytes));
+  }
+  std::vector<uint4> shared(static_cast<std::size_t>(ceil_div(work.shared_bytes, 16)));
+  TeamState<HostThreads> state{
+      {}, reinterpret_cast<char*>(shared.data()), static_cast<unsigned>(work.shared_bytes)};
+  use(work.range, WithTeam<F, HostThreads>{{}, f, Team{state}});
+}
+
 /// Runs a body for its effects.
 struct Discard {
   template <class Call>
@@ -62,6 +90,8 @@ struct Discard {
                              bool /*is_first*/) const {
     call();
   }
+
+  static constexpr bool* has_failed = nullptr;
 };
 
 /// The kernel's argument. `use(call, is_leader, team, is_first)` decides what becomes of the body's
@@ -79,26 +109,32 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS((Teams<threads, Range>::largest_b
     run_teams(TeamLoop<Teams<threads, Range>, F, Use> loop) {
 #ifdef __CUDA_ARCH__
   extern __shared__ uint4 shared_of_teams[];
-  using Member = typename Teams<threads, Range>::Member;
-  using Index = IndexAfter<F, Member>;
+  using Threads = typename Teams<threads, Range>::Threads;
   if (!wait_for_previous(false)) return;
   note_step(loop.where);
-  const std::int64_t n = detail::items_for<Takes<Index>>(loop.work.range, loop.where);
   const unsigned in_block = threads <= 32 ? threadIdx.x / threads : 0;
   const unsigned per_block = threads <= 32 ? blockDim.x / threads : 1;
-  const std::int64_t number = std::int64_t{blockIdx.x} * per_block + in_block;
-  Member team{{}};
-  team.memory.bytes = static_cast<unsigned>(loop.work.shared_bytes);
-  team.memory.start =
-      reinterpret_cast<char*>(shared_of_teams + in_block * ((team.memory.bytes + 15) / 16));
+  const auto bytes = static_cast<unsigned>(loop.work.shared_bytes);
+  TeamState<Threads> state{
+      {},
+      reinterpret_cast<char*>(shared_of_teams + in_block * ((bytes + 15) / 16)),
+      bytes,
+      0,
+      loop.use.has_failed};
+  const Team team{state};
+  const WithTeam<F, Threads> body{{}, loop.f, team};
+  const auto& numbered = detail::by_number<std::int64_t>(loop.work.range, body);
+  using Index = IndexOf<std::remove_cvref_t<decltype(numbered)>>;
+  using Counter = CounterFor<Index>;
+  const auto n = static_cast<Counter>(
+      team.template items<WithTeam<F, Threads>>(loop.work.range, loop.where, is_first_thread()));
+  const unsigned number = blockIdx.x * per_block + in_block;
 #pragma unroll 1
-  for (std::int64_t item = number; item < n; item += std::int64_t{gridDim.x} * per_block) {
-    const auto index = static_cast<Index>(loop.work.range.first() + item);
-    loop.use([&] { return detail::call_with_team(loop.f, team, index); }, team.is_leader(), number,
+  for (Counter item = number; item < n; team.sync()) {
+    loop.use([&] { return numbered(static_cast<Index>(item)); }, team.is_leader(), number,
              item == number);
-    if (!Range::on_device) break;  // A count that the host knows gets a team for each item.
-    team.memory.used = 0;
-    team.sync();
+    item += gridDim.x * per_block;
+    if (item >= n) break;
   }
 #endif
 }
@@ -118,7 +154,7 @@ class TeamLaunch {
     per_block_ = clamp(32 * 1024 / (bytes + 1), 1, work.largest_block / threads);
     config.block = per_block_ * threads;
     config.bytes = per_block_ * bytes;
-    config.grid = ceil_div(n, per_block_);
+    config.grid = ceil_div(min_of(n, most_loop_blocks), per_block_);
     if (Range::on_device) {
       const int resident = blocks_per_sm(kernel.kernel, config.block.x,
                                          work.shared_bytes * per_block_, config.where);
@@ -148,10 +184,11 @@ void launch_loop(Config& config, const Teams<threads, Range>& work, const F& f, 
 }  // namespace detail
 
 /// Returns a count for `ParallelFor` or a fold, which then calls its body as `f(team, i)` in each
-/// of `threads` threads for each `i < n`. `threads` is a power of two up to 32, or a multiple of 32
-/// up to 1,024. `n` may be in device memory. Each team can take up to `shared_bytes` through
-/// `team.shared`, and running the step throws if the GPU has less.
-template <int threads, detail::LinearCount N, std::integral Bytes = int>
+/// of `threads` threads for each `i < n`, or as `f(team, x, y, ...)` for each point of a box.
+/// `threads` is a power of two up to 32, or a multiple of 32 up to 1,024. `n` may be in device
+/// memory. Each team can take up to `shared_bytes` through `team.shared`, and running the step
+/// throws if the GPU has less.
+template <int threads, detail::Count N, std::integral Bytes = int>
 [[nodiscard]] auto teams(N&& n, Bytes shared_bytes = 0) {
   return detail::Teams<threads, detail::CountOf<N>>{detail::work_of(std::forward<N>(n)),
                                                     static_cast<std::int64_t>(shared_bytes)};

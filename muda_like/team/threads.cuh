@@ -1,13 +1,13 @@
 // The threads of a team that lies within one block: some lanes of a warp, or the whole block. They
 // have the members that team/team.cuh lists.
 #pragma once
-#include "muda_like/team/fold.cuh"
+#include "muda_like/team/gpu_threads.cuh"
 
 namespace muda_like::detail {
 
 /// `lanes` neighbouring threads of a warp. They never wait for the warp's other lanes.
 template <int lanes>
-class LaneThreads {
+class LaneThreads : public GpuThreads {
  public:
   static constexpr int fixed_size = lanes;
 
@@ -41,7 +41,7 @@ __device__ unsigned char* warp_results(unsigned set) {
 
 /// All the threads of a block, whose size is `threads` unless that is 0. It is a multiple of 32.
 template <int threads = 0>
-class BlockThreads {
+class BlockThreads : public GpuThreads {
  public:
   static constexpr int fixed_size = threads;
 
@@ -77,7 +77,7 @@ class BlockThreads {
   template <class T, class Op, class Result>
   __device__ void fold_into(const Result& result, const T& value, int valid, const Op& op) {
     const T total = fold_for_leader(value, valid, op);
-    if (rank() == 0) *result.address = result.finish(total);
+    if (rank() == 0) *result.address = result.template finish<GpuThreads>(total);
   }
 
  private:

@@ -3,11 +3,29 @@
 #include "muda_like/engine/part.cuh"
 
 namespace muda_like {
+namespace detail {
+
+/// The most bytes of parts that a fused kernel can take beside its other arguments.
+inline constexpr std::size_t largest_program = 32'764 - 20;
+
+/// What keeps the `Program` of some parts from being one kernel, or else `void`.
+template <class Program>
+using ObstacleToFusing =
+    std::conditional_t<!HasObstacle<Program> && (sizeof(Program) > largest_program),
+                       Obstacle<Why::is_too_large, void>, typename Program::Obstacle>;
+
+}  // namespace detail
+
+/// A step that `Fuse` can run in its kernel. It is false for any that `Fuse` refuses at compile
+/// time, even one that has `fused()` for the sake of `on_host`.
+template <class S>
+concept FusableStep = Step<S> && std::is_void_v<detail::ObstacleToFusing<decltype(detail::parts_of(
+                                     std::declval<const std::remove_cvref_t<S>&>()))>>;
 
 /// A step that runs other steps, loops included, as one kernel with barriers between them. Each
-/// needs `fused()`, or the program does not compile. Data that any of them writes must not be read
-/// through `__ldg` or `const __restrict__`, and no body may launch a kernel. It throws what the
-/// steps would, but a bad count in device memory ends the whole kernel.
+/// must be a `FusableStep`, or the program does not compile. Data that any of them writes must not
+/// be read through `__ldg` or `const __restrict__`, and no body may launch a kernel. It throws what
+/// the steps would, but a bad count in device memory ends the whole kernel.
 template <class... S>
   requires(Step<S> && ...)
 class [[nodiscard]] Fuse {
@@ -16,7 +34,12 @@ class [[nodiscard]] Fuse {
       : program_{detail::parts_of(steps...)}, where_{where.of_step("Fuse")} {}
 
   void operator()(StreamView stream) const {
-    detail::launch_fused(program_, stream, "Fuse", where_);
+    using Obstacle = detail::ObstacleToFusing<decltype(program_)>;
+    if constexpr (std::is_void_v<Obstacle>) {
+      detail::launch_fused(program_, stream, "Fuse", where_);
+    } else {
+      Obstacle::explain();
+    }
   }
 
   /// Returns the parts of all the steps, so that one `Fuse` can be nested in another.

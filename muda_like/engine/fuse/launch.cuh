@@ -15,7 +15,8 @@ template <class Program>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads, least_blocks<Program>)
     fused(const __grid_constant__ Program program, BarrierKind kind, GridBarrierState* state) {
 #ifdef __CUDA_ARCH__
-  Team team{GridThreads{kind, state}};
+  TeamState<GridThreads> threads{{kind, state}};
+  Team team{threads};
   program.run(team);
 #endif
 }
@@ -26,8 +27,9 @@ template <class Program>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
     fused_in_block(const __grid_constant__ Program program) {
 #ifdef __CUDA_ARCH__
-  Team team{BlockThreads<>{}};
-  team.is_wide_enough = true;
+  TeamState<BlockThreads<>> threads{};
+  threads.is_wide_enough = true;
+  Team team{threads};
   program.run(team);
 #endif
 }

@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/engine/part.cuh"
-#include "muda_like/team/host_team.cuh"
+#include "muda_like/team/host_threads.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -44,7 +44,8 @@ template <Step... S>
 auto on_host(const S&... steps) {
   const auto parts = detail::parts_of(steps...);
   const detail::HostScope scope;
-  detail::HostTeam team;
+  detail::TeamState<detail::HostThreads> thread{};
+  detail::Team team{thread};
   parts.run(team);
 }
 
