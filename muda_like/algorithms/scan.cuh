@@ -19,7 +19,11 @@ struct ScanPlus {
       return a + b;
     } else {
       using Wider = std::conditional_t<(sizeof(In) > sizeof(Out)), In, Out>;
-      return Wider(Wider(a) + Wider(b));
+      if constexpr (HasPlus<Wider>) {
+        return Wider(Wider(a) + Wider(b));
+      } else {
+        return detail::add_elements(Wider(a), Wider(b));
+      }
     }
   }
 };

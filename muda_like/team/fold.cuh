@@ -8,13 +8,9 @@
 #pragma once
 #include "muda_like/loop/columns.cuh"
 #include "muda_like/memory/device_var.cuh"
+#include "muda_like/team/plus.cuh"
 
 namespace muda_like::detail {
-
-template <class T>
-struct Plus {
-  __device__ T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
-};
 
 /// True for a sum of numbers. It has an identity and gives the same bits in either order, so it can
 /// take shortcuts.

@@ -55,8 +55,10 @@ class HostThreads {
 
   template <class Op, class T>
   static auto join(const Op& op, const T& a, const T& b) {
-    if constexpr (std::same_as<Op, Plus<T>>) {
+    if constexpr (std::same_as<Op, Plus<T>> && HasPlus<T>) {
       return static_cast<T>(a + b);
+    } else if constexpr (std::same_as<Op, Plus<T>>) {
+      return detail::add_elements(a, b);
     } else {
       return T(call(op, a, b));
     }
