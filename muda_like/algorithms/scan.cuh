@@ -39,12 +39,16 @@ struct ScanCall : InputOutput<In, Out> {
                                      decltype(ScanPlus<In, Out>{}(zero, *this->in.data()))>;
     const In* const from = reachable_data(this->in);
     Out* const to = reachable_data(this->out);
-    Total total(zero);
+    const auto add = [](const Total& a, const Total& b) {
+      return Total(ScanPlus<In, Out>{}(a, b));
+    };
+    PairwiseFold sum{add, Total(zero)};
+    if (!inclusive || !std::same_as<In, Out>) sum.add(Total(zero));
     for (std::int64_t i = 0; i < length; ++i) {
-      const bool starts = inclusive && i == 0 && std::same_as<In, Out>;
-      const Total next = starts ? Total(from[i]) : Total(ScanPlus<In, Out>{}(total, from[i]));
-      to[i] = Out(inclusive ? next : total);
-      total = next;
+      const Total next(from[i]);
+      if (inclusive) sum.add(next);
+      to[i] = Out(sum.total());
+      if (!inclusive) sum.add(next);
     }
   }
 

@@ -3,8 +3,6 @@
 // end.
 #pragma once
 #include <algorithm>
-#include <cmath>
-#include <compare>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <numeric>
@@ -134,18 +132,27 @@ struct SortCall {
     return sort(static_cast<char*>(scratch) + room, bytes, stream, padded, length);
   }
 
-  /// The order of CUB's radix sort, which also has a place for NaNs, or else that of `<`.
+  /// Returns true if the GPU would put `a` before `b`.
   [[nodiscard]] bool precedes(const Key& a, const Key& b) const {
-    if constexpr (std::integral<Key>) {
-      const auto low = [this](Key key) {
-        return static_cast<std::uint64_t>(key) & ((1ULL << bits) - 1);
-      };
-      return bits < all_bits ? low(a) < low(b) : a < b;
-    } else if constexpr (std::floating_point<Key>) {
-      return std::isnan(a) || std::isnan(b) ? std::strong_order(a, b) < 0 : a < b;
+    if constexpr (RadixKey<Key>) {
+      return radix_of(a) < radix_of(b);
     } else {
       return a < b;
     }
+  }
+
+  /// Returns the number by which CUB's radix sort orders a key. It has a place for NaNs, and is the
+  /// same for -0 and +0.
+  [[nodiscard]] auto radix_of(const Key& key) const {
+    using Traits = cub::Traits<Key>;
+    using Bits = typename Traits::UnsignedBits;
+    constexpr auto sign = static_cast<Bits>(Bits{1} << (all_bits - 1));
+    // Only floating point has its other bits turned round when it is negative.
+    const bool is_floating = (Traits::TwiddleIn(sign) ^ Traits::TwiddleIn(0)) != sign;
+    Bits raw{};
+    std::memcpy(&raw, static_cast<const void*>(&key), sizeof raw);
+    const Bits radix = Traits::TwiddleIn(is_floating && raw == sign ? Bits{} : raw);
+    return bits < all_bits ? static_cast<Bits>(radix & ((Bits{1} << bits) - 1)) : radix;
   }
 
   cudaError_t sort(void* scratch, std::size_t& bytes, cudaStream_t stream, const Key* from,

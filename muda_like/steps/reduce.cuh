@@ -1,29 +1,45 @@
 #pragma once
+#include <cmath>
 #include <limits>
 
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/team/fold_of_teams.cuh"
 
+// Declaring these spares every program the time to compile their headers.
+struct __half;         // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace muda_like {
 namespace detail {
 
-/// The operation of `Minimum` and `Maximum`. It gives a NaN if either value is one.
+/// The type in which `T` is compared. A `float` holds every 16-bit float exactly.
+template <class T>
+using Comparable =
+    std::conditional_t<std::same_as<T, __half> || std::same_as<T, __nv_bfloat16>, float, T>;
+
+/// The operation of `Minimum` and `Maximum`. As in IEEE 754, it gives a NaN if either value is one,
+/// and -0 is less than +0. So the result does not depend on the order of the terms.
 template <class T, bool largest>
 struct Extreme {
-  static_assert(std::numeric_limits<T>::is_specialized,
+  using Number = Comparable<T>;
+  static_assert(std::numeric_limits<Number>::is_specialized,
                 "Minimum and Maximum need a result that is a number; use Reduce for other types");
 
   /// Returns the result of no items.
   static T identity() {
-    using Limits = std::numeric_limits<T>;
+    using Limits = std::numeric_limits<Number>;
     if constexpr (Limits::has_infinity) {
-      return largest ? -Limits::infinity() : Limits::infinity();
+      return T(largest ? -Limits::infinity() : Limits::infinity());
     } else {
       return largest ? Limits::lowest() : Limits::max();
     }
   }
-  __host__ __device__ T operator()(const T& a, const T& b) const {
-    return (largest ? a < b : b < a) || b != b ? b : a;  // NOLINT(misc-redundant-expression)
+  __host__ __device__ T operator()(const T& first, const T& second) const {
+    const Number& a = first;
+    const Number& b = second;
+    bool takes_second = (largest ? a < b : b < a) || b != b;  // NOLINT(misc-redundant-expression)
+    if constexpr (std::floating_point<Number>) takes_second |= a == b && std::signbit(a) == largest;
+    return takes_second ? second : first;
   }
 };
 
