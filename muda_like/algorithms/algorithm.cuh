@@ -28,12 +28,14 @@ struct AlgorithmPart {
 };
 
 template <class Call, class Range = HostCount>
-class [[nodiscard]] Algorithm {
+class [[nodiscard]] Algorithm : public NamedStep<Algorithm<Call, Range>> {
+  using NamedStep<Algorithm>::where_;
+
  public:
   Algorithm(const Call& call, Where where)
       : Algorithm{call, {{}, {{}, call.size()}, call.size()}, where} {}
   Algorithm(const Call& call, const Prefix<Range>& count, Where where)
-      : call_{call}, count_{count}, where_{where} {}
+      : NamedStep<Algorithm>{where.step, where}, call_{call}, count_{count} {}
 
   /// Returns a step that works on the first `n` elements, where `n` is an integer or a count in
   /// device memory. What the inputs hold past `n` does not matter, and what the outputs hold there
@@ -41,7 +43,8 @@ class [[nodiscard]] Algorithm {
   /// once if the host can see it, and else by the next `synchronize`, with `n` taken as zero.
   template <ScalarCount N>
   [[nodiscard]] Algorithm<Call, CountOf<N>> count(N&& n) const {
-    return {call_, detail::prefix_of(std::forward<N>(n), call_.size(), 1, where_), where_};
+    const auto first = detail::prefix_of(std::forward<N>(n), call_.size(), 1, where_);
+    return with_label(Algorithm<Call, CountOf<N>>{call_, first, where_}, this->label());
   }
 
   /// Returns a sort that looks only at the lowest `k` bits of its integer keys, which is faster.
@@ -56,14 +59,16 @@ class [[nodiscard]] Algorithm {
 
   void operator()(StreamView stream) const {
     if constexpr (Range::on_device && requires { call_.body(); }) {
-      ParallelFor{count_, call_.body(), where_}(stream);
+      with_label(ParallelFor{count_, call_.body()}, this->label())(stream);
     } else if constexpr (Range::on_device) {
-      detail::run_by_class(call_, count_, stream, where_.as_run());
+      const EnqueueScope scope{stream, "a CUB step", where_};
+      detail::run_named(stream, this->name_, where_,
+                        [&] { detail::run_by_class(call_, count_, stream, where_.as_run()); });
     } else {
-      Cub{[this](void* scratch, std::size_t& bytes, cudaStream_t on) {
-            return call_(scratch, bytes, on, count_.load(), WholeLength{});
-          },
-          where_}(stream);
+      const auto whole = [this](void* scratch, std::size_t& bytes, cudaStream_t on) {
+        return call_(scratch, bytes, on, count_.load(), WholeLength{});
+      };
+      with_label(Cub{whole}, this->label())(stream);
     }
   }
 
@@ -75,7 +80,6 @@ class [[nodiscard]] Algorithm {
  private:
   Call call_;
   Prefix<Range> count_;
-  Where where_;
 };
 
 }  // namespace muda_like::detail

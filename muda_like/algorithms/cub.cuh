@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/loop/body.cuh"
+#include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/memory/storage.cuh"
 
 namespace muda_like {
@@ -9,29 +9,29 @@ namespace muda_like {
 /// that no other call shares. Running the step throws if that memory cannot be had or if CUB fails.
 template <class Call>
   requires std::is_invocable_r_v<cudaError_t, Call&, void*, std::size_t&, cudaStream_t>
-class [[nodiscard]] Cub {
+class [[nodiscard]] Cub : public detail::NamedStep<Cub<Call>> {
+  using detail::NamedStep<Cub>::where_;
+
  public:
   [[nodiscard]] explicit Cub(Call call, detail::Where where = {})
-      : call_{std::move(call)}, where_{where} {}
+      : detail::NamedStep<Cub>{"Cub", where}, call_{std::move(call)} {}
 
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "a CUB step", where_};
     cudaGetLastError();  // CUB would return an older error as its own.
     std::size_t bytes = 0;
     detail::check(call_(nullptr, bytes, stream.get()), "CUB", where_);
+    const auto run = [&](void* scratch) {
+      detail::run_named(stream, this->name_, where_,
+                        [&] { detail::check(call_(scratch, bytes, stream.get()), "CUB", where_); });
+    };
     // With nothing to store, CUB only needs an address that is not null.
-    if (bytes == 0) {
-      detail::check(call_(&bytes, bytes, stream.get()), "CUB", where_);
-    } else {
-      const detail::Scratch scratch{bytes, stream, where_};
-      detail::check(call_(scratch.get(), bytes, stream.get()), "CUB", where_);
-    }
+    bytes == 0 ? run(&bytes) : run(detail::Scratch{bytes, stream, where_}.get());
     detail::finish_if_synchronous(stream, where_);
   }
 
  private:
   mutable Call call_;
-  detail::Where where_;
 };
 
 namespace detail {

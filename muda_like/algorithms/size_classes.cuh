@@ -56,10 +56,10 @@ struct PickClass {
   Where where;
 };
 
-/// Enqueues `call` for a count in device memory (see algorithm.cuh for what a call offers).
+/// Enqueues `call` for a count in device memory (see algorithm.cuh for what a call offers). The
+/// stream's device must be current.
 template <class Call, class Range>
 void run_by_class(const Call& call, const Prefix<Range>& count, StreamView stream, Where where) {
-  const EnqueueScope scope{stream, "a CUB step", where};
   // Outside a graph each run has to record its classes, and more than one would not repay that.
   std::vector<std::int64_t> lengths{min_of(count.size, count.range.most(where))};
   while (stream.is_capturing(where) && shorter_class(lengths.back()) != 0)

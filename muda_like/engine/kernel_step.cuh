@@ -1,26 +1,92 @@
+// The bases of the steps that launch kernels, which hold their call site and their common options.
 #pragma once
 #include "muda_like/engine/part.cuh"
-#include "muda_like/loop/body.cuh"
 #include "muda_like/runtime/overlap.cuh"
 
 namespace muda_like::detail {
 
-/// The base of the steps that generate their own kernel. It holds their call site and their two
-/// common options.
+/// How a step is known in errors, profiles and `Graph::dot`.
+struct StepLabel {
+  [[nodiscard]] const char* name_or_kind() const { return name != nullptr ? name : kind; }
+
+  Where where;  ///< Its `step` is the kind, followed by any name that the user gave.
+  const char* kind;
+  const char* name;
+};
+
+/// Calls `enqueue`, whose work on `stream` the library does not launch itself, under a name that
+/// may be null.
+template <class Enqueue>
+void run_named(StreamView stream, const char* name, Where where, const Enqueue& enqueue) {
+  if (name == nullptr) return enqueue();
+  struct ProfiledRange : NotCopyable {
+    ~ProfiledRange() { nvtxRangePop(); }
+  };
+  const auto last_node = [&]() -> cudaGraphNode_t {
+    if (recording() == nullptr) return nullptr;
+    const CaptureInfo capture{stream, where};
+    return capture.count > 0 ? capture.nodes[0] : nullptr;
+  };
+  nvtxRangePushA(name);
+  const ProfiledRange range;
+  cudaGraphNode_t before = last_node();
+  enqueue();
+  if (last_node() != before) name_last_node(stream, name, where);
+}
+
+namespace bases {
+
 template <class Derived>
-class KernelStep {
+class NamedStep {
  public:
   /// Returns a copy that has this name in errors, profiles and `Graph::dot`. The text must outlive
   /// it.
 #pragma nv_exec_check_disable
-  [[nodiscard]] __host__ __device__ Derived named(const char* name) const {
-    Derived step = static_cast<const Derived&>(*this);
-    step.name_ = name;
+  [[nodiscard]] __host__ __device__ Derived named(const char* name) const& {
+    return Derived(static_cast<const Derived&>(*this)).named(name);
+  }
+  /// Returns this step, moved, with that name.
+#pragma nv_exec_check_disable
+  [[nodiscard]] __host__ __device__ Derived named(const char* name) && {
+    if (name != nullptr) name_ = name;
 #ifndef __CUDA_ARCH__
-    if (name != nullptr && name != kind_) step.where_.step = label_of(kind_, name);
+    if (name != nullptr) where_.step = label_of(kind_, name);
 #endif
+    return static_cast<Derived&&>(*this);
+  }
+
+ protected:
+  /// `name` is what profiles and `Graph::dot` show until the user gives one.
+  __host__ __device__ NamedStep(const char* kind, const Where& where, const char* name = nullptr)
+      : where_{where.of_step(kind)}, kind_{where_.step}, name_{name} {}
+
+  [[nodiscard]] StepLabel label() const { return {where_, kind_, name_}; }
+
+  Where where_;
+  const char* kind_;
+  const char* name_;
+
+ private:
+  friend const char* name_of(const NamedStep& step) { return step.name_; }
+
+  /// Returns `step` as one that does the work of the step with this label.
+  friend Derived with_label(Derived step, const StepLabel& label) {
+    NamedStep& base = step;
+    base.where_ = label.where;
+    base.kind_ = label.kind;
+    base.name_ = label.name;
     return step;
   }
+};
+
+}  // namespace bases
+
+using bases::NamedStep;
+
+/// The base of the steps that generate their own kernel.
+template <class Derived>
+class KernelStep : public NamedStep<Derived> {
+ public:
   /// Returns a copy that starts only after the kernel before it has ended.
 #pragma nv_exec_check_disable
   [[nodiscard]] __host__ __device__ Derived no_overlap() const {
@@ -30,20 +96,14 @@ class KernelStep {
   }
 
  protected:
-  __host__ __device__ KernelStep(const char* kind, Where where)
-      : where_{where.of_step(kind)}, kind_{where_.step} {}
+  __host__ __device__ KernelStep(const char* kind, const Where& where, const char* name = nullptr)
+      : NamedStep<Derived>{kind, where, name} {}
 
   [[nodiscard]] __host__ __device__ Config config(Dims grid, Dims block, StreamView stream) const {
-    return {grid, block, stream, where_.as_run(), name_, overlap_};
+    return {grid, block, stream, this->where_.as_run(), this->name_, overlap_};
   }
 
-  Where where_;
-
  private:
-  friend const char* name_of(const KernelStep& step) { return step.name_; }
-
-  const char* kind_;
-  const char* name_ = nullptr;
   bool overlap_ = true;
 };
 

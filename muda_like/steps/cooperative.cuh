@@ -34,14 +34,12 @@ class [[nodiscard]] Cooperative : public detail::KernelStep<Cooperative<F>> {
  public:
   template <detail::Count N>
   [[nodiscard]] Cooperative(N&& width, detail::BodyArgument<F> f, detail::Where where = {})
-      : detail::KernelStep<Cooperative>{"Cooperative", where},
+      : detail::KernelStep<Cooperative>{"Cooperative", where, "Cooperative"},
         f_{detail::body_of(f)},
         width_{detail::count_of(detail::view_of(std::forward<N>(width))).most(this->where_)} {}
 
   void operator()(StreamView stream) const {
-    const char* const name = name_of(*this);
-    detail::launch_fused(detail::part_of(*this), stream, name != nullptr ? name : "Cooperative",
-                         this->where_.as_run());
+    detail::launch_fused(detail::part_of(*this), stream, this->name_, this->where_.as_run());
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.

@@ -26,7 +26,9 @@ struct IfPart : Branches {
 /// A step that runs `step` if the device lambda `test` returns true, and `otherwise` if it does
 /// not, with no round trip to the host. It needs and throws the same as `While`.
 template <detail::Body Test, Step Then, Step Otherwise = Sequence<>>
-class [[nodiscard]] If {
+class [[nodiscard]] If : public detail::NamedStep<If<Test, Then, Otherwise>> {
+  using detail::NamedStep<If>::where_;
+
   static constexpr bool has_else = !std::same_as<Otherwise, Sequence<>>;
 
  public:
@@ -35,17 +37,24 @@ class [[nodiscard]] If {
       : If{test, std::move(step), Otherwise{}, where} {}
   [[nodiscard]] If(detail::BodyArgument<Test> test, detail::StepArgument<Then> step,
                    detail::StepArgument<Otherwise> otherwise, detail::Where where = {})
-      : test_{detail::body_of(test)},
+      : detail::NamedStep<If>{"If", where},
+        test_{detail::body_of(test)},
         then_{std::move(step.step)},
-        otherwise_{std::move(otherwise.step)},
-        where_{where.of_step("If")} {}
+        otherwise_{std::move(otherwise.step)} {}
+  template <Step A, Step B, Step C, class... More>
+  If(detail::BodyArgument<Test> test, A&& a, B&& b, C&& /*third*/, More&&... /*more*/)
+      : If{test, std::forward<A>(a), std::forward<B>(b)} {
+    static_assert(sizeof(C) == 0,
+                  "an If takes one step, and then its else branch: for several steps, write "
+                  "If{test, Sequence{steps...}}");
+  }
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
       detail::Conditional branch{recorded, where_};
-      Once{detail::SetCondition<Test>{branch.handle(), test_}, where_}(recorded);
+      with_label(Once{detail::SetCondition<Test>{branch.handle(), test_}}, this->label())(recorded);
       branch.add(cudaGraphCondTypeIf, has_else ? 2 : 1);
-      branch.fill(0, "If", [&](StreamView body) { then_(body); });
+      branch.fill(0, this->label().name_or_kind(), [&](StreamView body) { then_(body); });
       if (has_else) branch.fill(1, "otherwise", [&](StreamView body) { otherwise_(body); });
     };
     detail::in_a_graph(stream, "If", add, where_);
@@ -61,12 +70,12 @@ class [[nodiscard]] If {
   Test test_;
   mutable Then then_;
   mutable Otherwise otherwise_;
-  detail::Where where_;
 };
 
 template <detail::Body Test, Step Then>
 If(Test, Then&&) -> If<Test, detail::Stored<Then>>;
-template <detail::Body Test, Step Then, Step Otherwise>
-If(Test, Then&&, Otherwise&&) -> If<Test, detail::Stored<Then>, detail::Stored<Otherwise>>;
+template <detail::Body Test, Step Then, Step Otherwise, Step... TooMany>
+If(Test, Then&&, Otherwise&&, TooMany&&...)
+    -> If<Test, detail::Stored<Then>, detail::Stored<Otherwise>>;
 
 }  // namespace muda_like

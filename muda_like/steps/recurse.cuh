@@ -87,15 +87,13 @@ class [[nodiscard]] Recurse : public detail::KernelStep<Recurse<F>> {
   /// `list` is an `AppendList` or its view.
   template <detail::AppendTarget List>
   [[nodiscard]] Recurse(List&& list, detail::BodyArgument<F> f, detail::Where where = {})
-      : detail::KernelStep<Recurse>{"Recurse", where},
+      : detail::KernelStep<Recurse>{"Recurse", where, "Recurse"},
         f_{detail::body_of(f)},
         counts_{counts_of(detail::view_of(list))},
         capacity_{detail::view_of(std::forward<List>(list)).capacity()} {}
 
   void operator()(StreamView stream) const {
-    const char* const name = name_of(*this);
-    detail::launch_fused(detail::parts_of(*this), stream, name != nullptr ? name : "Recurse",
-                         this->where_.as_run());
+    detail::launch_fused(detail::parts_of(*this), stream, this->name_, this->where_.as_run());
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.

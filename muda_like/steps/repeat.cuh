@@ -41,13 +41,16 @@ struct RepeatPart : Pass {
 /// recording throws if that takes more than 65,536 nodes.
 template <class... S>
   requires(Step<S> && ...)
-class [[nodiscard]] Repeat {
+class [[nodiscard]] Repeat : public detail::NamedStep<Repeat<S...>> {
+  using detail::NamedStep<Repeat>::where_;
+
  public:
   template <std::integral N>
   [[nodiscard]] explicit Repeat(N n, detail::StepArgument<S>... steps, detail::Where where = {})
-      : n_{static_cast<std::int64_t>(n)}, steps_{{std::move(steps.step)}...}, where_{where} {
-    if (n_ < 0)
-      detail::raise(where.of_step("Repeat"), detail::format("the count %lld is negative", n_));
+      : detail::NamedStep<Repeat>{"Repeat", where},
+        n_{static_cast<std::int64_t>(n)},
+        steps_{{std::move(steps.step)}...} {
+    if (n_ < 0) detail::raise(where_, detail::format("the count %lld is negative", n_));
   }
 
   void operator()(StreamView stream) const {
@@ -74,8 +77,8 @@ class [[nodiscard]] Repeat {
     auto trip = [&](StreamView body) { unroll(body, per_trip); };
     unroll(stream, rest % per_trip);
     Fill<std::int64_t>{View{left, 1}, rest / per_trip, where_}(stream);
-    detail::add_loop(stream, "Repeat", detail::CountDown{left},
-                     detail::Steps<decltype(trip)>{{trip}}, where_);
+    detail::add_loop(stream, this->label(), detail::CountDown{left},
+                     detail::Steps<decltype(trip)>{{trip}});
   }
 
   /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
@@ -127,7 +130,6 @@ class [[nodiscard]] Repeat {
 
   std::int64_t n_;
   detail::Steps<S...> steps_;
-  detail::Where where_;
 };
 
 template <std::integral N, Step... S>

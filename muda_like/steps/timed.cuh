@@ -72,21 +72,23 @@ struct TimedPart : Inner {
 /// them. It costs about two small steps, and throws what the steps throw.
 template <class... S>
   requires(Step<S> && ...)
-class [[nodiscard]] Timed {
+class [[nodiscard]] Timed : public detail::NamedStep<Timed<S...>> {
+  using detail::NamedStep<Timed>::where_;
+
  public:
   [[nodiscard]] explicit Timed(Timer& timer, detail::StepArgument<S>... steps,
                                detail::Where where = {})
-      : timer_{totals_of(timer, where)},
-        steps_{{std::move(steps.step)}...},
-        where_{where.of_step("Timed")} {}
+      : detail::NamedStep<Timed>{"Timed", where},
+        timer_{totals_of(timer, where)},
+        steps_{{std::move(steps.step)}...} {}
 
   void operator()(StreamView stream) const {
     const detail::EnqueueScope scope{stream, "Timed", where_};
     const detail::Scratch scratch{sizeof(unsigned long long), stream, where_};
     auto* const start = scratch.get<unsigned long long>();
-    Once{detail::StartClock{start}, where_}(stream);
+    with_label(Once{detail::StartClock{start}}, this->label())(stream);
     steps_(stream);
-    Once{detail::StopClock{timer_, start}, where_}(stream);
+    with_label(Once{detail::StopClock{timer_, start}}, this->label())(stream);
   }
 
   /// Returns the step's part for `Fuse` and `on_host`. Each of its steps needs `fused()`.
@@ -97,7 +99,6 @@ class [[nodiscard]] Timed {
  private:
   detail::TimerView timer_;
   detail::Steps<S...> steps_;
-  detail::Where where_;
 };
 
 template <Step... S>

@@ -37,13 +37,14 @@ void run_and_call(const StepTuple<Positions, S...>& steps, After after, StreamVi
 /// Adds a conditional node of the while type to what `stream` is capturing. `test` is evaluated
 /// once before the node, and again at the end of each pass.
 template <class Test, class Positions, class... S>
-void add_loop(StreamView stream, const char* label, const Test& test,
-              const StepTuple<Positions, S...>& steps, Where where) {
+void add_loop(StreamView stream, const StepLabel& label, const Test& test,
+              const StepTuple<Positions, S...>& steps) {
+  const Where& where = label.where;
   Conditional loop{stream, where};
   const SetCondition<Test> set_condition{loop.handle(), test};
-  Once{set_condition, where}(stream);
+  with_label(Once{set_condition}, label)(stream);
   loop.add(cudaGraphCondTypeWhile, 1);
-  loop.fill(0, label, [&](StreamView body) {
+  loop.fill(0, label.name_or_kind(), [&](StreamView body) {
     detail::run_and_call<sizeof...(S)>(steps, OneThread{set_condition, where.as_run()}, body,
                                        where);
   });
@@ -79,17 +80,19 @@ struct WhilePart : Pass {
 /// launches.
 template <detail::Body Test, class... S>
   requires(Step<S> && ...)
-class [[nodiscard]] While {
+class [[nodiscard]] While : public detail::NamedStep<While<Test, S...>> {
+  using detail::NamedStep<While>::where_;
+
  public:
   [[nodiscard]] explicit While(detail::BodyArgument<Test> test, detail::StepArgument<S>... steps,
                                detail::Where where = {})
-      : test_{detail::body_of(test)},
-        steps_{{std::move(steps.step)}...},
-        where_{where.of_step("While")} {}
+      : detail::NamedStep<While>{"While", where},
+        test_{detail::body_of(test)},
+        steps_{{std::move(steps.step)}...} {}
 
   void operator()(StreamView stream) const {
     const auto add = [this](StreamView recorded) {
-      detail::add_loop(recorded, "While", test_, steps_, where_);
+      detail::add_loop(recorded, this->label(), test_, steps_);
     };
     detail::in_a_graph(stream, "While", add, where_);
   }
@@ -103,7 +106,6 @@ class [[nodiscard]] While {
  private:
   Test test_;
   detail::Steps<S...> steps_;
-  detail::Where where_;
 };
 
 template <detail::Body Test>

@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/engine/fuse/launch.cuh"
-#include "muda_like/engine/part.cuh"
+#include "muda_like/engine/kernel_step.cuh"
 
 namespace muda_like {
 namespace detail {
@@ -28,15 +28,15 @@ concept FusableStep = Step<S> && std::is_void_v<detail::ObstacleToFusing<decltyp
 /// the steps would, but a bad count in device memory ends the whole kernel.
 template <class... S>
   requires(Step<S> && ...)
-class [[nodiscard]] Fuse {
+class [[nodiscard]] Fuse : public detail::NamedStep<Fuse<S...>> {
  public:
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
-      : program_{detail::parts_of(steps...)}, where_{where.of_step("Fuse")} {}
+      : detail::NamedStep<Fuse>{"Fuse", where, "Fuse"}, program_{detail::parts_of(steps...)} {}
 
   void operator()(StreamView stream) const {
     using Obstacle = detail::ObstacleToFusing<decltype(program_)>;
     if constexpr (std::is_void_v<Obstacle>) {
-      detail::launch_fused(program_, stream, "Fuse", where_);
+      detail::launch_fused(program_, stream, this->name_, this->where_);
     } else {
       Obstacle::explain();
     }
@@ -47,7 +47,6 @@ class [[nodiscard]] Fuse {
 
  private:
   decltype(detail::parts_of(std::declval<const S&>()...)) program_;
-  detail::Where where_;
 };
 
 template <Step... S>
