@@ -2,15 +2,25 @@
 //
 // The chunks repeat with some period, and the host works out one period of them. The distance
 // between one thread's chunks is a multiple of that period, so a thread loads its chunk once and
-// then only stores.
+// then only stores. A view with gaps is filled word by word, in the order of its memory.
 #pragma once
 #include <numeric>
 
+#include "muda_like/loop/walk.cuh"
 #include "muda_like/steps/parallel_for.cuh"
-#include "muda_like/view/words.cuh"
 
 namespace muda_like {
 namespace detail {
+
+/// Stores a word of an element. On the host only `memcpy` may write an object as another type.
+template <class Word>
+__host__ __device__ void store_word(void* to, const Word& word) {
+#ifdef __CUDA_ARCH__
+  *static_cast<Word*>(to) = word;
+#else
+  std::memcpy(to, &word, sizeof word);
+#endif
+}
 
 /// The bytes of some elements in a row as an array of `Word`, which a kernel can index cheaply.
 template <class Word, int words>
@@ -40,7 +50,7 @@ struct Pattern {
 /// The body that fills dense memory. Its indices are the threads of a few tiles, each of which is
 /// `rounds` runs of `width` chunks.
 template <class T>
-class FillChunks {
+class FillChunks : public LoopsOnHost {
   /// A large element whose period would not fit among a kernel's arguments uses its own words.
   using Chunk = std::conditional_t<(sizeof(T) / std::gcd(sizeof(T), 16) <= 128), uint4, WordOf<T>>;
   static constexpr int chunk_bytes = sizeof(Chunk);
@@ -64,7 +74,6 @@ class FillChunks {
   }
 
   __host__ __device__ void operator()(std::int64_t index) const {
-    require_reachable(name_);
     const auto i = static_cast<std::uint64_t>(index);
     const auto lane = static_cast<unsigned>(i % width);
     const Chunk chunk = pattern_[lane];
@@ -78,6 +87,11 @@ class FillChunks {
         store_part(chunk, at);
       }
     }
+  }
+
+  void run_on_host(std::int64_t n) const {
+    if (n > 0) require_host_memory(to_, name_);
+    for (std::int64_t index = 0; index < n; ++index) (*this)(index);
   }
 
  private:
@@ -105,28 +119,35 @@ class FillChunks {
   Pattern<Chunk, period> pattern_;
 };
 
-/// The body that fills a strided view.
-template <class T, int Rank>
-struct FillWords {
-  __host__ __device__ void operator()(std::int64_t word, auto... later) const {
-    store_word(&to(word, later...), pattern[static_cast<std::uint64_t>(word)]);
+/// The body that fills one word of a walk, whose two sides are the same.
+template <class T>
+struct FillWord : LoopsOnHost {
+  FillWord(const Walk& words, ViewName view, const T& value)
+      : walk{words}, name{view}, pattern{value, 0} {}
+
+  __device__ void operator()(std::int64_t word) const {
+    store_word(walk.locate(word).of[Walk::target], pattern[static_cast<std::uint64_t>(word)]);
   }
 
-  Words<T, Rank> to;
+  void run_on_host(std::int64_t words) const {
+    if (walk.words() > 0) require_host_memory(walk.first().of[Walk::target], name);
+    walk.split_front(words, [this](const Walk& box) {
+      const auto run = static_cast<std::uint64_t>(box.axis(0).size);
+      box.for_each_run([&](Walk::Ends at) {
+        for (std::uint64_t word = 0; word < run; ++word)
+          store_word(at.of[Walk::target] + word * sizeof(WordOf<T>), pattern[word]);
+      });
+    });
+  }
+
+  Walk walk;
+  ViewName name;
   Pattern<WordOf<T>, words_in<T>> pattern;
 };
 
-template <class T>
-auto filling(View<T> to, const T& value, Where where) {
-  const FillChunks<T> body{to, value};
-  return ParallelFor<HostCount, FillChunks<T>>{body.count(), body, where};
-}
-
 template <class T, int Rank>
-auto filling(const StridedView<T, Rank>& to, const T& value, Where where) {
-  const auto extent = Words<T, Rank>::extent(to.extent());
-  return ParallelFor<CountOf<Extent<Rank>>, FillWords<T, Rank>>{
-      extent, {Words<T, Rank>{to}, {value, 0}}, where};
+Walk walk_over(const StridedView<T, Rank>& view) {
+  return {StridedView<const T, Rank>{view}, view};
 }
 
 /// Returns what a `Fill` keeps of its target: a strided view as it is, and else all in a row.
@@ -144,11 +165,15 @@ auto target_of(To&& to) {
 /// A step that sets every element of a view, a strided view or an owner to `value`. It throws on a
 /// sentinel.
 template <detail::Element T, class Target = View<T>>
-class [[nodiscard]] Fill {
+class [[nodiscard]] Fill : public detail::NamedStep<Fill<T, Target>> {
+  using detail::NamedStep<Fill>::where_;
+
  public:
   template <detail::AnyView To>
   [[nodiscard]] Fill(To&& to, detail::ValueArgument<T> value, detail::Where where = {})
-      : to_{detail::target_of(std::forward<To>(to))}, value_(value), where_{where.of_step("Fill")} {
+      : detail::NamedStep<Fill>{"Fill", where, "Fill"},
+        to_{detail::target_of(std::forward<To>(to))},
+        value_(value) {
     detail::warn_if_virtual<T>();
   }
 
@@ -165,25 +190,51 @@ class [[nodiscard]] Fill {
     if constexpr (!has_one_axis) {
       return *this;
     } else if constexpr (detail::CountOf<N>::on_device || detail::is_strided<Target>) {
-      const detail::FillWords<T, 1> body{detail::Words<T, 1>{to_}, {value_, 0}};
-      return ParallelFor{words, body, where_}.named("Fill");
+      return loop(words, detail::FillWord<T>{walk(), name_of(to_), value_});
     } else {
-      return Fill{to_.subview(0, words.range.count), value_, where_};
+      Fill front = *this;
+      front.to_ = to_.subview(0, words.range.count);
+      return front;
     }
   }
 
   void operator()(StreamView stream) const {
     detail::require_host_stream(stream, where_);
-    detail::filling<T>(to_, value_, where_).named("Fill")(stream);
+    if constexpr (detail::is_strided<Target>) {
+      const detail::Walk sorted = walk().in_order_of(detail::Walk::target);
+      if (sorted.rank() > 1) return by_words(sorted)(stream);
+      by_chunks({to_.data(), sorted.words() / detail::words_in<T>})(stream);
+    } else {
+      by_chunks(to_)(stream);
+    }
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.
-  [[nodiscard]] auto fused() const { return detail::filling<T>(to_, value_, where_).fused(); }
+  [[nodiscard]] auto fused() const {
+    if constexpr (detail::is_strided<Target>) {
+      return by_words(walk().in_order_of(detail::Walk::target)).fused();
+    } else {
+      return by_chunks(to_).fused();
+    }
+  }
 
  private:
+  /// Returns the walk over the target in the order of its indices.
+  [[nodiscard]] detail::Walk walk() const { return detail::walk_over(StridedView{to_}); }
+
+  [[nodiscard]] auto loop(const auto& items, const auto& body) const {
+    return with_label(ParallelFor{items, body}, this->label());
+  }
+  [[nodiscard]] auto by_chunks(View<T> dense) const {
+    const detail::FillChunks<T> body{dense, value_};
+    return loop(body.count(), body);
+  }
+  [[nodiscard]] auto by_words(const detail::Walk& words) const {
+    return loop(words.words(), detail::FillWord<T>{words, name_of(to_), value_});
+  }
+
   Target to_;
   T value_;
-  detail::Where where_;
 };
 
 template <detail::Viewable To, class Value>
