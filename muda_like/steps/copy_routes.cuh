@@ -30,8 +30,10 @@ class CopyRoutes {
   }
 
  private:
-  /// Rows shorter than this are faster packed than as a pitched copy (measured on an H100).
-  static constexpr int shortest_pitched_row = 64;
+  /// Rows shorter than these are faster packed than as a pitched copy. On an H100 CUDA takes about
+  /// 0.4 µs for each row that it writes to pageable memory, and a few nanoseconds for any other.
+  static constexpr int shortest_row = 16;
+  static constexpr int shortest_row_to_pageable = 2048;
   /// Below this size a kernel beats a dense copy, since it overlaps the kernel before it.
   static constexpr int largest_dense_by_kernel = 1 << 20;
 
@@ -52,7 +54,7 @@ class CopyRoutes {
       const bool kernels_reach = from.suits_kernels && to.suits_kernels;
       const bool is_for_cuda =
           walk.rank() == 1 ? !kernels_reach || crosses || walk.run_bytes() > largest_dense_by_kernel
-                           : crosses && is_pitched(walk);
+                           : crosses && is_pitched(walk, to);
       if (!is_for_cuda && kernels_reach) return copy_by_kernel(walk, stream_, label_);
       if (!is_for_cuda && !crosses) return on_host(walk, nullptr), wait();
       if (!is_for_cuda) {
@@ -70,8 +72,9 @@ class CopyRoutes {
   }
 
   /// Returns true for long rows that `cudaMemcpy3DAsync` can describe.
-  [[nodiscard]] bool is_pitched(const Walk& walk) const {
-    if (walk.rank() > 3 || walk.run_bytes() < shortest_pitched_row) return false;
+  [[nodiscard]] bool is_pitched(const Walk& walk, Residence to) const {
+    if (walk.rank() > 3) return false;
+    if (walk.run_bytes() < (to.is_pageable ? shortest_row_to_pageable : shortest_row)) return false;
     if (recording() != nullptr && recording()->rules.for_device) return false;
     const int longest_pitch = device_attribute(cudaDevAttrMaxPitch, device_, where_);
     for (const Side side : {source, target}) {
