@@ -97,7 +97,8 @@ MUDA_LIKE_DETAIL_LOCAL inline void launch_on_host(const Config& config, const vo
                                attributes,
                                count};
   if (config.name != nullptr) nvtxRangePushA(config.name);
-  const cudaError_t status = cudaLaunchKernelExC(&raw, kernel, arguments);
+  const cudaError_t status =
+      with_all_memory([&] { return cudaLaunchKernelExC(&raw, kernel, arguments); }, where);
   if (config.name != nullptr) nvtxRangePop();
   if (status != cudaSuccess) [[unlikely]] {
     explain_failed_launch(status, config, kernel, device);

@@ -50,7 +50,8 @@ void set_pending_launch_limit(std::integral auto n, detail::Where where = {}) {
   constexpr cudaLimit limit = cudaLimitDevRuntimePendingLaunchCount;
   auto granted = static_cast<std::size_t>(wanted);
   detail::check(detail::wait_for_device(), "waiting for the device", where);
-  detail::check(cudaDeviceSetLimit(limit, granted), "set_pending_launch_limit", where);
+  const auto set = [&] { return cudaDeviceSetLimit(limit, granted); };
+  detail::check(detail::with_all_memory(set, where), "set_pending_launch_limit", where);
   detail::check(cudaDeviceGetLimit(&granted, limit), "set_pending_launch_limit", where);
   if (static_cast<std::int64_t>(granted) < wanted) {
     detail::raise(where, detail::format("CUDA granted %lld of the %lld pending launches asked for",

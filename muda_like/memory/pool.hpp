@@ -5,6 +5,7 @@
 // of what a pool keeps, so each `Use` has its own pool. Large buffers then do not push out the
 // temporaries of a time step, and a graph's scratch memory can be given back alone.
 #pragma once
+#include "muda_like/runtime/idle_memory.hpp"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like {
@@ -33,10 +34,7 @@ inline cudaMemPool_t pool_for(Use use, int device, Where where) {
   check(pool.created(cudaMemPoolCreate(pool.out(), &properties)), "cudaMemPoolCreate", where);
   // By default a pool returns its memory to the system at each synchronize, and may make one stream
   // wait for another in order to reuse a block.
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo", where);
-  std::uint64_t kept_bytes = total / pool_share_divisor;
+  std::uint64_t kept_bytes = owner.total_bytes / pool_share_divisor;
   int off = 0;
   check(cudaMemPoolSetAttribute(pool.get(), cudaMemPoolAttrReleaseThreshold, &kept_bytes),
         "cudaMemPoolSetAttribute", where);
@@ -45,17 +43,6 @@ inline cudaMemPool_t pool_for(Use use, int device, Where where) {
   cudaMemPool_t none = nullptr;  // Another thread may have made one meanwhile.
   if (slot.compare_exchange_strong(none, pool.get())) pool.release();
   return slot;
-}
-
-/// Waits for `device`, which must be current, and gives back all that its pools keep for reuse.
-/// Memory that was freed in stream order cannot be given back until its stream gets there.
-inline void release_cache(int device, Where where) {
-  const RelaxedCapture relaxed;
-  run_deferred_releases();
-  check(wait_for_device(), "waiting for the device", where);
-  for (cudaMemPool_t pool : contexts[device].pools) {
-    if (pool != nullptr) check(cudaMemPoolTrimTo(pool, 0), "cudaMemPoolTrimTo", where);
-  }
 }
 
 /// Returns the allocator that the user has set for `device`, if any.
@@ -106,18 +93,13 @@ inline void* allocate(std::size_t bytes, Use use, int device, cudaStream_t strea
     return pool != nullptr ? cudaMallocFromPoolAsync(&address, bytes, pool, stream)
                            : cudaMallocAsync(&address, bytes, stream);
   };
-  cudaError_t status = attempt();
-  std::size_t free = 0;
-  std::size_t total = 0;
-  if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&free, &total) == cudaSuccess &&
-      bytes <= total) {
-    cudaGetLastError();
-    check(cudaStreamSynchronize(stream), "allocating", where);
-    release_cache(device, where);
-    status = attempt();
-    cudaMemGetInfo(&free, &total);
-  }
+  // A request that the whole device could not meet fails without a wait.
+  const cudaError_t status =
+      bytes > contexts[device].total_bytes ? attempt() : with_all_memory(attempt, where);
   if (status == cudaErrorMemoryAllocation) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&free, &total);
     fail(status,
          format("%lld bytes of device memory were asked for, and %lld of %lld are free",
                 static_cast<long long>(bytes), static_cast<long long>(free),

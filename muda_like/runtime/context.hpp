@@ -80,6 +80,7 @@ struct Context {
   std::atomic<std::uint16_t> taken_read_slots;
   /// A byte from `cudaMalloc`. Beside it the byte of `wait_for_device` costs 3 µs instead of 60.
   void* anchor;
+  std::size_t total_bytes;      ///< The size of the device's memory.
   std::atomic<bool> has_pools;  ///< Some virtual GPUs have no memory pools.
   std::atomic<cudaMemPool_t>
       pools[3];  ///< There is one for each `Use`, or null until it is needed.
@@ -153,6 +154,8 @@ inline Context& context(int device, Where where) {
           where);
   }
   if (it.service == nullptr) {
+    std::size_t free = 0;
+    check(cudaMemGetInfo(&free, &it.total_bytes), "cudaMemGetInfo", where);
     it.has_pools = device_attribute(cudaDevAttrMemoryPoolsSupported, device, where) != 0;
     cudaStream_t service = nullptr;  // A call that fails may still write a handle.
     check(cudaStreamCreateWithFlags(&service, cudaStreamNonBlocking), "cudaStreamCreate", where);

@@ -1,5 +1,5 @@
 #pragma once
-#include "muda_like/runtime/context.hpp"
+#include "muda_like/runtime/idle_memory.hpp"
 
 namespace muda_like::detail {
 
@@ -28,7 +28,8 @@ inline bool has_sm90_code(const KernelProperties& properties) {
 MUDA_LIKE_DETAIL_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel, Where where) {
   const RelaxedCapture relaxed;  // The first query loads the kernel.
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes", where);
+  const auto ask = [&] { return cudaFuncGetAttributes(&attributes, kernel); };
+  check(with_all_memory(ask, where), "cudaFuncGetAttributes", where);
   return attributes;
 }
 

@@ -107,6 +107,26 @@ TEST_CASE("the pools keep a bounded share of freed memory" * doctest::test_suite
   CHECK(threshold == 0);
 }
 
+TEST_CASE("memory that was freed on a stream which nobody has synchronized comes back" *
+          doctest::test_suite("large")) {
+  if (ran_in_own_process()) return;
+  const Stream stream;
+  const DeviceBuffer<int> bystander(iota(100));
+  const std::size_t before = free_megabytes();
+  const std::size_t most = (before * 3 / 5) << 20;
+  const auto use_temporary = [&](StreamView s) {
+    auto room = DeviceBuffer<char>::temporary(most, s);
+    Fill{room.view().subview(0, 9), 0}(s);
+  };
+  use_temporary(stream);
+  release_cached_memory();
+  CHECK(free_megabytes() > before - 200);
+  DeviceBuffer<char>(most).free(stream);
+  CHECK_NOTHROW(use_temporary(stream));
+  CHECK_NOTHROW(on(stream).then(Graph{use_temporary}));
+  CHECK(bystander.to_host(stream) == iota(100));
+}
+
 TEST_CASE("an allocator serves owners and temporaries and a graph's scratch memory") {
   const Stream stream;
   int live = 0;

@@ -40,3 +40,22 @@ TEST_CASE("owners and scratch memory work on a device with no memory pools") {
   }
   cudaDeviceReset();
 }
+
+TEST_CASE("a launch and a graph get the idle memory before they report that there is none") {
+  const Stream stream;
+  const Once step{Pause{0}};
+  const Pretend out_of_memory{state().failure, cudaErrorMemoryAllocation};
+  std::set<std::string> survived;
+  for (int call = 0; call < 100; ++call) {
+    state().failed.clear();
+    state().fail_in = call;
+    on_threads(1, [&](int) {
+      if (error_of([&] { on(stream).then(step, Graph{step}); }).code() == cudaSuccess)
+        survived.insert(state().failed);
+    });
+    state().fail_in = -1;
+  }
+  for (const char* call :
+       {"cudaFuncGetAttributes", "cudaLaunchKernelExC", "cudaGraphInstantiateWithFlags"})
+    CHECK_MESSAGE(survived.contains(call), std::string{call});
+}

@@ -1,5 +1,6 @@
 // Recording steps into a CUDA graph by stream capture, and checked wrappers of CUDA's graph calls.
 #pragma once
+#include "muda_like/runtime/idle_memory.hpp"
 #include "muda_like/stream/recording.hpp"
 
 namespace muda_like::detail {
@@ -49,9 +50,11 @@ std::shared_ptr<Recording> record(StreamView recorder, Recording::Rules rules, S
 inline cudaError_t instantiate(Executable& executable, const Recording& source, Where where) {
   executable = Executable{new_origin(where)};
   const RelaxedCapture relaxed;
-  return executable.created(cudaGraphInstantiateWithFlags(
-      executable.out(), source.graph,
-      source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0));
+  const unsigned flags = source.rules.for_device ? cudaGraphInstantiateFlagDeviceLaunch : 0;
+  const auto make = [&] {
+    return cudaGraphInstantiateWithFlags(executable.out(), source.graph, flags);
+  };
+  return executable.created(with_all_memory(make, where));
 }
 
 /// Returns true for the statuses by which CUDA says that a graph holds something that it may not.

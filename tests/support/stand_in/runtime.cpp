@@ -41,7 +41,7 @@ Call::Call(const char* name) : status_{state().always} {
   ++state().calls[name];
   if (std::exchange(state().fail_in, std::max(state().fail_in - 1, -1)) == 0) {
     state().failed = releasing ? "a release" : name;
-    status_ = cudaErrorUnknown;
+    status_ = state().failure;
   }
   if (status_ != cudaSuccess) failure(status_);
 }
@@ -178,6 +178,10 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
   return state().has_pools ? make(pool, "pool") : failure(cudaErrorNotSupported);
 }
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return destroy(__func__, pool, "pool"); }
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t*, int) { return succeed(__func__); }
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
+  return succeed(__func__);
+}
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return succeed(__func__); }
 cudaError_t cudaStreamGetPriority(cudaStream_t, int*) { return succeed(__func__); }
 cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void*,

@@ -41,6 +41,7 @@ struct State {
   std::map<const void*, std::function<void()> (*)(void**)> emulated;
 
   int fail_in = -1;  ///< The call that many from now fails.
+  cudaError_t failure = cudaErrorUnknown;
   std::string failed;
   cudaError_t always = cudaSuccess;
   std::size_t memory = std::size_t{1} << 26;
