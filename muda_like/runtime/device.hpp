@@ -29,6 +29,16 @@ inline int device_attribute(cudaDeviceAttr attribute, int device, Where where) {
   return value;
 }
 
+/// Returns a function of the driver, as CUDA 12.4 declares it. The library does not link the
+/// driver, so that a program can start on a machine that has none.
+template <class Function>
+Function* driver_function(const char* name, const Where& where) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12040, cudaEnableLegacyStream),
+        "cudaGetDriverEntryPointByVersion", where);
+  return reinterpret_cast<Function*>(function);
+}
+
 /// A base for scopes, whose destructor must run exactly once.
 struct NotCopyable {
   NotCopyable() = default;

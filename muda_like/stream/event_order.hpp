@@ -19,13 +19,8 @@ inline bool is_capturing(cudaStream_t stream, const Where& where) {
 /// Does the same in a third of the time, by asking the driver directly. The runtime is still the
 /// one to report errors, and to set up a thread that has no context yet.
 inline bool is_capturing_quickly(cudaStream_t stream, const Where& where) {
-  static const auto ask_driver = [&] {
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuStreamIsCapturing", &function, 12000,
-                                           cudaEnableLegacyStream),
-          "cudaGetDriverEntryPointByVersion", where);
-    return reinterpret_cast<int (*)(cudaStream_t, cudaStreamCaptureStatus*)>(function);
-  }();
+  static const auto ask_driver =
+      driver_function<int(cudaStream_t, cudaStreamCaptureStatus*)>("cuStreamIsCapturing", where);
   cudaStreamCaptureStatus status{};
   return ask_driver(stream, &status) == 0 ? status != cudaStreamCaptureStatusNone
                                           : is_capturing(stream, where);

@@ -59,3 +59,20 @@ TEST_CASE("a launch and a graph get the idle memory before they report that ther
        {"cudaFuncGetAttributes", "cudaLaunchKernelExC", "cudaGraphInstantiateWithFlags"})
     CHECK_MESSAGE(survived.contains(call), std::string{call});
 }
+
+TEST_CASE("graphs and Fuse fit a device with no clusters and 1536 threads a multiprocessor") {
+  const Pretend no_clusters{state().has_clusters, false};
+  const Pretend ampere{state().ptx, 80};
+  const Pretend smaller{state().threads_per_sm, 1536};
+  DeviceBuffer<int> from(4);
+  DeviceBuffer<int> to(4);
+  Graph graph{Copy{from, to}, Once{Pause{0}}};
+  CHECK_NOTHROW(graph.update(Copy{to, from}, Once{Pause{0}}));
+  const Fuse wide{ParallelFor{1 << 24, [] __device__(int) {}}};
+  on({}).then(wide);
+  CHECK(state().last.block.x == 768);
+  CHECK(state().last.grid.x == 264);
+  const Pretend green{state().stream_sms, 10};
+  on({}).then(wide);
+  CHECK(state().last.grid.x == 20);
+}

@@ -1,5 +1,7 @@
 // The fused kernels, and the choice between one block, one cluster and a cooperative grid.
 #pragma once
+#include <cuda.h>
+
 #include "muda_like/memory/scratch.hpp"
 #include "muda_like/team/grid_threads.cuh"
 
@@ -49,32 +51,62 @@ MUDA_LIKE_DETAIL_LOCAL inline int resident_clusters(const Config& config, const 
   return count;
 }
 
+/// Returns the multiprocessors on which the kernels of `stream` run. That is all `sms` of the
+/// device, unless the stream belongs to a green context.
+inline std::int64_t multiprocessors_of(cudaStream_t stream, int sms, Where where) {
+  static const auto context_of =
+      driver_function<decltype(cuStreamGetGreenCtx)>("cuStreamGetGreenCtx", where);
+  static const auto resource_of =
+      driver_function<decltype(cuGreenCtxGetDevResource)>("cuGreenCtxGetDevResource", where);
+  CUgreenCtx green = nullptr;
+  // This fails for a default stream in a thread that has no context yet, and so no green one.
+  if (context_of(stream, &green) != CUDA_SUCCESS || green == nullptr) return sms;
+  CUdevResource share{};
+  check(static_cast<cudaError_t>(resource_of(green, &share, CU_DEV_RESOURCE_TYPE_SM)),
+        "cuGreenCtxGetDevResource", where);
+  return share.sm.smCount;
+}
+
+/// A block size, and how many such blocks of a kernel one multiprocessor holds.
+struct Occupancy {
+  std::int64_t threads, blocks;
+};
+
+/// Returns the large block with which a multiprocessor holds the most threads of a kernel. One that
+/// has room for 1,536 holds two blocks of 768, but only one of 1,024.
+MUDA_LIKE_DETAIL_LOCAL inline Occupancy fullest_blocks(const KernelProperties& properties,
+                                                       Where where) {
+  const Occupancy largest{properties.most_threads, properties.resident_blocks / properties.sms};
+  const std::int64_t room = properties.resident_threads / properties.sms;
+  const std::int64_t even = room / ceil_div(room, largest.threads) / 32 * 32;
+  if (even == largest.threads) return largest;
+  const std::int64_t blocks = blocks_per_sm(properties.kernel, even, 0, where);
+  return even * blocks > largest.threads * largest.blocks ? Occupancy{even, blocks} : largest;
+}
+
 /// Sets the launch shape for parts that can use `width` threads, and returns its kind of barrier.
 /// It takes one cluster if that has a thread for each item, and else a cooperative grid.
 MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_t width,
                                                      const KernelProperties& properties) {
   constexpr int cluster = 8;
-  const std::int64_t most = min_of(fused_threads, properties.most_threads);
-  const auto threads_for = [&](std::int64_t blocks) {
+  const auto threads_for = [&](std::int64_t blocks, std::int64_t most) {
     return min_of(32 * ceil_div(min_of(width, blocks * most), 32 * blocks), most);
   };
-  if (width <= cluster * most && has_sm90_code(properties) &&
-      resident_clusters(config, properties.kernel, cluster, threads_for(cluster)) > 0) {
-    config.grid = config.cluster = cluster;
-    config.block = threads_for(cluster);
-    config.clustered = true;
-    return BarrierKind::cluster;
+  if (width <= cluster * properties.most_threads && has_sm90_code(properties)) {
+    config.block = threads_for(cluster, properties.most_threads);
+    if (resident_clusters(config, properties.kernel, cluster, config.block.x) > 0) {
+      config.grid = config.cluster = cluster;
+      config.clustered = true;
+      return BarrierKind::cluster;
+    }
   }
-  std::int64_t resident = properties.resident_blocks;
-  if (device_attribute(cudaDevAttrClusterLaunch, properties.device, config.where) != 0) {
-    resident = clamp(resident_clusters(config, properties.kernel, 1, properties.most_threads), 1,
-                     resident);
-  }
-  const std::int64_t sms = ceil_div(resident * properties.sms, properties.resident_blocks);
+  const std::int64_t sms = multiprocessors_of(config.stream, properties.sms, config.where);
+  const Occupancy full = fullest_blocks(properties, config.where);
   // In a fold each thread reads one block's share, so there can be no more blocks than threads.
-  const std::int64_t threads = clamp(threads_for(sms), min_of(256, most), most);
+  const std::int64_t threads =
+      clamp(threads_for(sms, full.threads), min_of(256, full.threads), full.threads);
   // A second block on each multiprocessor slows the barrier, and pays only if there is much work.
-  const std::int64_t blocks = width <= 4 * threads * sms ? sms : resident;
+  const std::int64_t blocks = width <= 4 * threads * sms ? sms : sms * full.blocks;
   config.grid = min_of(ceil_div(width, threads), min_of(blocks, threads));
   config.block = threads;
   config.cooperative = true;

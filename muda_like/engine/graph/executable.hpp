@@ -14,12 +14,15 @@ struct Shape {
 
   /// Mixes in the nodes of `graph` and of its child graphs.
   void mix(cudaGraph_t graph, Where where) {
+    // On a device that has no clusters, asking for a kernel's may fail.
+    const bool has_clusters =
+        device_attribute(cudaDevAttrClusterLaunch, current_device(where), where) != 0;
     for (cudaGraphNode_t node : nodes_of(graph, where)) {
       const cudaGraphNodeType type = type_of(node, where);
       mix(type);
       if (type == cudaGraphNodeTypeGraph) mix(child_of(node, where), where);
       if (type == cudaGraphNodeTypeConditional) ++conditionals;
-      if (type != cudaGraphNodeTypeKernel) continue;
+      if (type != cudaGraphNodeTypeKernel || !has_clusters) continue;
       cudaLaunchAttributeValue value{};
       check(cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value),
             "cudaGraphKernelNodeGetAttribute", where);

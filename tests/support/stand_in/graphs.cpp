@@ -114,6 +114,7 @@ cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* 
 cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID,
                                             cudaLaunchAttributeValue* value) {
   STAND_IN_CALL;
+  if (!state().has_clusters) return failure(cudaErrorInvalidValue);
   value->clusterDim = {node->cluster, 1, 1};
   return cudaSuccess;
 }

@@ -1,3 +1,5 @@
+#include <cuda.h>
+
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -105,11 +107,24 @@ cudaError_t cudaGetLastError() {
 }
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
-// The one function of the driver that the library uses always fails, which leaves it to the
-// runtime.
-cudaError_t cudaGetDriverEntryPointByVersion(const char*, void** function, unsigned,
+// A stream with a part of the multiprocessors has a green context. The driver's query about
+// captures always fails, which leaves it to the runtime.
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
                                              unsigned long long, cudaDriverEntryPointQueryResult*) {
-  *function = reinterpret_cast<void*>(+[](cudaStream_t, cudaStreamCaptureStatus*) { return 1; });
+  const auto is_capturing = +[](cudaStream_t, cudaStreamCaptureStatus*) { return 1; };
+  const auto green_context = +[](cudaStream_t, void** green) {
+    *green = state().stream_sms < 132 ? &state() : nullptr;
+    return 0;
+  };
+  const auto resource = +[](void*, CUdevResource* share, CUdevResourceType) {
+    share->sm.smCount = static_cast<unsigned>(state().stream_sms);
+    return 0;
+  };
+  const std::map<std::string, void*> functions{
+      {"cuStreamIsCapturing", reinterpret_cast<void*>(is_capturing)},
+      {"cuStreamGetGreenCtx", reinterpret_cast<void*>(green_context)},
+      {"cuGreenCtxGetDevResource", reinterpret_cast<void*>(resource)}};
+  *function = functions.at(name);
   return cudaSuccess;
 }
 
@@ -187,6 +202,7 @@ cudaError_t cudaStreamGetPriority(cudaStream_t, int*) { return succeed(__func__)
 cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void*,
                                            const cudaLaunchConfig_t* config) {
   STAND_IN_CALL;
+  if (!state().has_clusters) return failure(cudaErrorNotSupported);
   *count = 2 * state().stream_sms / static_cast<int>(config->gridDim.x);
   return cudaSuccess;
 }
