@@ -95,6 +95,11 @@ inline std::string explain(cudaError_t code) {
              "cudaDeviceSynchronize or cudaMalloc, was made while recording";
     case cudaErrorStreamCaptureUnjoined:
       return name + ": a stream was forked while recording and never joined";
+    case cudaErrorLaunchTimeout:
+      return name +
+             ": the watchdog of a GPU that drives a display ended a kernel that ran for too " +
+             "long. A Fuse or a Cooperative is one kernel however many passes it makes, so make " +
+             "fewer in each, or use a Graph or a GPU with no display";
     default:
       return name + ": " + cudaGetErrorString(code);
   }

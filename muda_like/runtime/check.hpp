@@ -3,6 +3,16 @@
 
 namespace muda_like::detail {
 
+/// Returns true if this process shares the current device through the Multi-Process Service.
+MUDA_LIKE_DETAIL_LOCAL inline bool is_under_mps() {
+  int device = 0;
+  int enabled = 0;
+  if (cudaGetDevice(&device) != cudaSuccess ||
+      cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, device) != cudaSuccess)
+    cudaGetLastError();
+  return enabled != 0;
+}
+
 /// Throws for a CUDA call that failed while doing `what`. If the cause is a kernel that trapped,
 /// the message that the kernel left in the fault record replaces CUDA's.
 [[noreturn]] MUDA_LIKE_DETAIL_LOCAL inline void fail(cudaError_t status, const std::string& what,
@@ -18,6 +28,12 @@ namespace muda_like::detail {
   if (const char* const suspect = mailbox().suspect;
       suspect != nullptr && status == cudaErrorIllegalAddress) {
     raise(where, what + ": " + explain(status) + "; " + suspect, status);
+  }
+  if (status == cudaErrorNotSupported && is_under_mps()) {
+    raise(where,
+          what + ": " + explain(status) + "; this process runs under MPS, which allows no " +
+              "device-side launches, and no cooperative launches in the body of a While or If",
+          status);
   }
   raise(where, what + ": " + explain(status), status);
 }

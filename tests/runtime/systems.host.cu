@@ -76,3 +76,20 @@ TEST_CASE("graphs and Fuse fit a device with no clusters and 1536 threads a mult
   on({}).then(wide);
   CHECK(state().last.grid.x == 20);
 }
+
+TEST_CASE("errors name MPS and the display's watchdog") {
+  const Stream stream;
+  const While loop{Below{}, Once{Pause{0}}};
+  const auto failing_launch = [&](cudaError_t status) {
+    const Pretend failure{state().failure, status};
+    Kernel{stream, Pause{0}}();
+    const Pretend next{state().fail_in, 1};
+    return error_of([&] { Kernel{stream, Pause{0}}(); });
+  };
+  CHECK_MENTIONS(failing_launch(cudaErrorLaunchTimeout), "watchdog");
+  CHECK_FALSE(mentions(failing_launch(cudaErrorNotSupported), "MPS"));
+  const Pretend mps{state().has_mps, true};
+  CHECK_MENTIONS(failing_launch(cudaErrorNotSupported), "under MPS");
+  const Pretend rejected{state().reject_instantiation, true};
+  CHECK_ERROR("under MPS a cooperative launch", on(stream).then(loop));
+}

@@ -123,7 +123,11 @@ class Conditional {
     retire(executable, *trial);
     if (!is_rejection(status)) check(status, "cudaGraphInstantiate", where);
     cudaGetLastError();
-    return is_rejection(status) ? "a device-side launch" : nullptr;
+    if (!is_rejection(status)) return nullptr;
+    return is_under_mps()
+               ? "under MPS a cooperative launch, such as that of a wide Fuse, Cooperative or "
+                 "Recurse, or a device-side launch"
+               : "a device-side launch";
   }
 
   /// Returns the rules of the graph that this thread is recording.
