@@ -51,6 +51,8 @@ using BodyArgument = std::conditional_t<holds_lambda<F>, LambdaArgument<F>, F>;
 
 template <class F>
 __host__ __device__ const F& body_of(const F& body) {
+  static_assert(std::is_copy_constructible_v<F>,
+                "a body is copied to the GPU, so it must hold views and not owners");
   warn_if_virtual<F>();
   return body;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller copies it at once.
 }

@@ -10,9 +10,10 @@
 
 namespace muda_like::detail {
 
-/// A device lambda, or a functor with a `__device__` call operator.
+/// A device lambda, or a functor with a `__device__` call operator. It must also be copyable, which
+/// `body_of` checks, so that a captured owner gives one error and not a failed deduction as well.
 template <class F>
-concept Body = std::is_class_v<F> && std::is_copy_constructible_v<F>;
+concept Body = std::is_class_v<F>;
 
 /// Calls a body. A mutable body is copied first, so that no call sees what another changed.
 template <class F, class... I>

@@ -141,6 +141,8 @@ class AppendList {
                       detail::Where where = {})
       : items_{capacity, name, where}, counts_{sizeof(AppendCounts), nullptr, 0, where} {}
 
+  MUDA_LIKE_DETAIL_MOVE_ONLY(AppendList);
+
   /// Returns the view for kernels. It dangles once the list grows or is dropped.
   [[nodiscard]] AppendView<T> view() & {
     require_list({});

@@ -31,6 +31,18 @@ class DeviceBuffer {
     detail::warn_if_virtual<T>();
   }
 
+  /// This exists only for its message.
+  template <int Rank>
+  explicit DeviceBuffer(Extent<Rank> extent, detail::OwnerName name = {})
+      : DeviceBuffer{extent.size(), name} {
+    static_assert(
+        Rank < 0,
+        "a DeviceBuffer has one axis: write DeviceBuffer<T> buffer(extent.size()), and index "
+        "buffer.view(extent)");
+  }
+
+  MUDA_LIKE_DETAIL_MOVE_ONLY(DeviceBuffer);
+
   /// Returns `n` uninitialized elements for use on `stream` alone. Making and dropping them are
   /// ordered on that stream, and normally do not wait. A graph that is being recorded keeps the
   /// memory for as long as it lives. A stream that no `Stream` owns must outlive the buffer.
@@ -65,6 +77,13 @@ class DeviceBuffer {
   void view() const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
   template <int Rank>
   void view(Extent<Rank>) const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
+
+  /// This exists only for its message.
+  template <std::integral... I>
+  __host__ __device__ T& operator()(I... /*index*/) const {
+    static_assert(sizeof(T) == 0, "an owner has no indices: index its view()");
+    __builtin_unreachable();
+  }
 
   /// Sets the size, keeps the contents and zeroes any new elements. Past the capacity it
   /// reallocates, to twice the capacity if that is enough and fits, and earlier views then dangle.

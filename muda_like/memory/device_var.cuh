@@ -37,6 +37,8 @@ class DeviceVar {
     detail::warn_if_virtual<T>();
   }
 
+  MUDA_LIKE_DETAIL_MOVE_ONLY(DeviceVar);
+
   /// Waits for the stream and returns the value. Throws what `synchronize` would.
   [[nodiscard]] T get(StreamView stream, detail::Where where = {}) const {
     detail::BytesOf<T> value{};

@@ -38,6 +38,8 @@ class PinnedBuffer {
     std::uninitialized_copy_n(std::data(values), size_, data());
   }
 
+  MUDA_LIKE_DETAIL_MOVE_ONLY(PinnedBuffer);
+
   /// Returns the number of elements, which is 0 after a move.
   [[nodiscard]] std::int64_t size() const { return data() != nullptr ? size_ : 0; }
   /// These give the address and a view of the elements. Both are valid on the host and in kernels.

@@ -108,7 +108,16 @@ class Owned {
   Handle handle_ = nullptr;
 };
 
+struct AnOwnerCannotBeCopiedOrCapturedSoCaptureItsView {};
+
 }  // namespace muda_like::detail
+
+/// Declares that the owner `Type` can only be moved. The error for a copy quotes the deleted
+/// constructor, whose second parameter therefore says what to write.
+#define MUDA_LIKE_DETAIL_MOVE_ONLY(Type)                                                    \
+  Type(const Type&, detail::AnOwnerCannotBeCopiedOrCapturedSoCaptureItsView = {}) = delete; \
+  Type(Type&&) noexcept = default;                                                          \
+  Type& operator=(Type&&) noexcept = default
 
 /// Ends the declaration of an rvalue overload whose result would dangle, and makes calling it an
 /// error.

@@ -14,6 +14,13 @@ struct Bounds {
                   "the bounds of a Region must be integers");
   }
 
+  template <class Lo, class Hi, class Step>
+  __host__ __device__ constexpr Bounds(Lo /*first*/, Hi /*past*/, Step /*step*/) : lo{0}, hi{0} {
+    static_assert(sizeof(Step) == 0,
+                  "an axis of a Region is {lo, hi} and has no step: loop over fewer indices, and "
+                  "multiply them in the body");
+  }
+
   std::int64_t lo, hi;
 };
 

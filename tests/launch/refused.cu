@@ -200,6 +200,26 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef STREAM_STEP_ON_HOST  // which on_host needs too
   on_host(Sequence{[](StreamView) {}});
 #endif
+#ifdef CAPTURED_OWNER  // CannotBeCopiedOrCapturedSoCaptureItsView
+  DeviceBuffer<int> owner(9);
+  on(stream).then(ParallelFor{9, [=] __device__(int i) { owner(i) = 0; }});
+#endif
+#ifdef INDEXED_OWNER  // index its view
+  buffer(1) = 0;
+#endif
+#ifdef OWNER_OF_A_BOX  // a DeviceBuffer has one axis
+  const DeviceBuffer<int> cube(Extent{2, 2, 2});
+#endif
+#ifdef REGION_WITH_A_STEP  // has no step
+  on(stream).then(ParallelFor{Region{{1, 9, 2}}, [] __device__(int) {}});
+#endif
+#ifdef THREE_STEPS_IN_AN_IF  // write If.test, Sequence
+  on(stream).then(If{OnlyOnDevice{}, Fill{buffer, 0}, Fill{buffer, 1}, Fill{buffer, 2}});
+#endif
+#ifdef SUM_WITHOUT_PLUS  // Give the type an operator.
+  DeviceVar<OnlyWidth> sum;
+  on(stream).then(Sum{9, [] __device__(int) { return OnlyWidth{}; }, sum});
+#endif
 #ifdef NOT_FUSABLE  // this step cannot be fused: a HostCall
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
 #endif
