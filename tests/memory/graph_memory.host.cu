@@ -52,12 +52,13 @@ TEST_CASE("temporaries that are live together never overlap") {
   const Balanced balanced;
   std::mt19937 random{5};  // NOLINT(bugprone-random-generator-seed)
   const Graph graph{[&](StreamView s) {
-    std::vector<DeviceBuffer<char>> live(8);
+    std::optional<DeviceBuffer<char>> live[8];
     for (int round = 0; round < 1000; ++round) {
       auto made = DeviceBuffer<char>::temporary(1 + random() % 3000, s);
       REQUIRE(reinterpret_cast<std::uintptr_t>(made.data()) % 256 == 0);
       std::fill_n(made.data(), made.size(), 0);
-      for (auto& other : live) REQUIRE_FALSE(detail::overlap(made.view(), other.view()));
+      for (auto& other : live)
+        REQUIRE_FALSE((other && detail::overlap(made.view(), other->view())));
       live[random() % 8] = std::move(made);
       Once{Pause{0}}(s);
     }

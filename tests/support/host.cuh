@@ -41,7 +41,7 @@ class Balanced {
   Balanced& operator=(const Balanced&) = delete;
   ~Balanced() {
     CHECK(live() == before_);
-    CHECK_MESSAGE(state().misuses.empty(), state().misuses[0]);
+    for (const std::string& misuse : state().misuses) FAIL_CHECK(misuse);
     state().misuses.clear();
   }
 
