@@ -32,13 +32,17 @@ void for_each_count(const std::function<void(int, int)>& check) {
   }
 }
 
-/// Checks that `step` gives `expected` at the front of `out`, with the count on either side.
-template <bool fusable = false, class T>
-void check_front(const auto& step, int n, View<T> out, const std::vector<T>& expected) {
+/// Checks that `step` gives `expected` at the front of `out`, with the count on either side. If the
+/// step also gives a `number`, that must be the `expected_number`.
+template <bool fusable = false, class T, class N = int>
+void check_front(const auto& step, int n, View<T> out, const std::vector<T>& expected,
+                 View<N, 0> number = {}, std::ptrdiff_t expected_number = 0) {
   Side side;
   const auto check = [&](auto go) {
     run(Fill{out, T{77}});
+    if (number.data() != nullptr) run(Fill{number, -1});
     go();
+    if (number.data() != nullptr) CHECK(get(number) == expected_number);
     const auto got = read(out);
     CHECK((first(got, static_cast<int>(expected.size())) == expected));
     if (n == 0 && expected.empty()) CHECK(all_are(got, T{77}));
@@ -104,7 +108,7 @@ TEST_CASE("scans and selections work on the first elements") {
     expected.clear();
     std::ranges::copy_if(keys, std::back_inserter(expected), is_even);
     const auto count = side.holding(-1);
-    check_front(SelectIf{in, out, count, is_even}, n, out, expected);
+    check_front(SelectIf{in, out, count, is_even}, n, out, expected, count, std::ssize(expected));
     run(Sequence{Fill{count, n}, SelectIf{in, out, count, is_even}.count(count)});
     CHECK(get(count) == std::ssize(expected));
   });
@@ -156,8 +160,8 @@ TEST_CASE("Runs gives the starts that SegmentedSum takes") {
     }
     const auto starts = side.array<int>(capacity + 1, "starts");
     const auto runs = side.holding(-1L);
-    check_front(Runs{side.make(keys), starts, runs}, n, starts, expected);
-    CHECK(get(runs) + 1 == std::ssize(expected));
+    check_front(Runs{side.make(keys), starts, runs}, n, starts, expected, runs,
+                std::ssize(expected) - 1);
   });
 }
 
