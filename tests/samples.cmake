@@ -1,9 +1,8 @@
 # The samples, as a user runs them.
 function(add_sample_test name expected sample)
-  set(run $<TARGET_FILE:${sample}> ${ARGN} --output ${name}.png)
-  add_test(NAME sample:${name}:cpu COMMAND ${run} --device cpu)
-  set_tests_properties(sample:${name}:cpu PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
-  add_gpu_test(sample:${name}:gpu "${on_gpu}" ${run} --device gpu)
+  set(run "${CMAKE_CURRENT_SOURCE_DIR}/support/prints.sh" "${expected}" $<TARGET_FILE:${sample}> ${ARGN})
+  add_test(NAME sample:${name}:cpu COMMAND ${run} --device cpu --output ${name}_cpu.png)
+  add_gpu_test(sample:${name}:gpu "${on_gpu}" ${run} --device gpu --output ${name}_gpu.png)
 endfunction()
 
 add_sample_test(solar "end +-0.169087605 .*wrote" nbody --scene solar)
