@@ -47,8 +47,9 @@ function(add_gpu_suite target)
   endforeach()
 endfunction()
 
+set(all_tools memcheck initcheck racecheck synccheck)
 function(add_gpu_unit)
-  add_gpu_suite(gpu_tests TOOLS memcheck racecheck synccheck SOURCES ${ARGN})
+  add_gpu_suite(gpu_tests TOOLS ${all_tools} SOURCES ${ARGN})
 endfunction()
 
 add_gpu_unit(algorithms/algorithms.cu algorithms/types.cu)
@@ -58,6 +59,8 @@ add_gpu_unit(runtime/faults.cu runtime/lifetime.cu stream/stream.cu memory/buffe
 add_gpu_unit(steps/composition.cu steps/counts.cu steps/nested_for.cu steps/overlap.cu
   steps/parallel_for.cu steps/ranges.cu steps/reduce.cu)
 add_gpu_unit(graph/graph.cu graph/loops.cu graph/device_graph.cu graph/replay.cu)
+add_gpu_suite(step_tests TOOLS ${all_tools} SOURCES steps/boxes.cu steps/fill_and_copy.cu)
+add_gpu_suite(step_tests TOOLS ${all_tools} SOURCES steps/teams.cu steps/segmented_sum.cu steps/recurse.cu)
 # Shows that the sanitizer sees our kernels at all.
 add_sanitized(memcheck finds_a_planted_fault $<TARGET_FILE:gpu_tests> "--test-case=an illegal*")
 set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
@@ -85,10 +88,7 @@ include(host.cmake)
 get_directory_property(quick_targets BUILDSYSTEM_TARGETS)
 get_directory_property(quick_tests TESTS)
 
-set(all_tools TOOLS memcheck racecheck synccheck)
-add_gpu_suite(step_tests ${all_tools} SOURCES steps/boxes.cu steps/fill_and_copy.cu)
-add_gpu_suite(step_tests ${all_tools} SOURCES steps/teams.cu steps/segmented_sum.cu steps/recurse.cu)
-add_gpu_suite(meaning_tests ${all_tools} SOURCES ${meaning})
+add_gpu_suite(meaning_tests TOOLS ${all_tools} SOURCES ${meaning})
 add_gpu_suite(meaning_tests TOOLS memcheck SOURCES meaning/counted.cu)
 add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
@@ -121,7 +121,7 @@ list(REMOVE_ITEM slow_tests ${quick_tests} layers compatibility/frozen)
 set_property(TEST ${slow_tests} APPEND PROPERTY LABELS slow)
 
 add_library_pair(random_programs fuse/random_programs.cu CUDA_VISIBILITY_PRESET default)
-add_loading_test(random_tests fuse/random_programs.cpp "memcheck;racecheck;synccheck")
+add_loading_test(random_tests fuse/random_programs.cpp "${all_tools}")
 include(samples.cmake)
 
 # Neither of these two targets has the benchmarks, which only `tools/test --full` builds.
