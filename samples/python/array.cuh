@@ -63,12 +63,17 @@ class Array {
     for (int axis = 0; axis < Rank; ++axis) {
       sizes[axis] = static_cast<std::int64_t>(shared_.shape(Rank - 1 - axis));
       strides[axis] = shared_.stride(Rank - 1 - axis);
-      if (strides[axis] < 0 ||
-          (strides[axis] == 0 && sizes[axis] > 1 && shared_.size() > 0 && !std::is_const_v<T>))
+      // CuPy divides a negative stride in bytes as if it had no sign, which multiplying undoes.
+      strides[axis] =
+          static_cast<std::int64_t>(strides[axis] * sizeof(T)) / std::int64_t{sizeof(T)};
+      if (sizes[axis] <= 1 || shared_.size() == 0) strides[axis] = 1;  // No index uses it.
+      if (strides[axis] < 0 || (strides[axis] == 0 && !std::is_const_v<T>))
         throw std::invalid_argument{name + " cannot have the stride " +
                                     std::to_string(strides[axis]) + " on axis " +
                                     std::to_string(Rank - 1 - axis)};
     }
+    if (reinterpret_cast<std::uintptr_t>(shared_.data()) % alignof(T) != 0)
+      throw std::invalid_argument{name + " is not aligned for float32"};
     const auto extent = std::apply([](auto... n) { return Extent{n...}; }, std::to_array(sizes));
     view = {static_cast<T*>(shared_.data()), extent, strides};
     view = view.named(name.c_str());

@@ -61,6 +61,17 @@ def test_a_wrong_device_or_type_is_named():
         sample.diffuse(u, steps=-1)
 
 
+def test_an_array_that_would_be_misread_is_refused():
+    ones, out = torch.ones(4, 4, device="cuda"), torch.zeros(4, device="cuda")
+    negated = torch.complex(ones, ones).conj().imag
+    with pytest.raises(ValueError, match="u has a lazy minus sign"):
+        sample.row_sums(negated, out)
+    with pytest.raises(ValueError, match="out has a lazy minus sign"):
+        sample.row_sums(ones, negated[0])
+    with pytest.raises(ValueError, match="u cannot have the stride -1 on axis 1"):
+        sample.diffuse(cupy.ones((5, 4), "f")[:, ::-1])
+
+
 def test_the_manual_example_runs():
     names = {}
     exec(manual_example(), names)

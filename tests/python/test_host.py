@@ -28,6 +28,13 @@ def test_row_sums(part):
     assert not out[1::2].any()
 
 
+def test_an_axis_of_one_element_may_have_any_stride():
+    u = np.lib.stride_tricks.as_strided(noise(9), (1, 4), (-400, 8))
+    out = np.zeros(1, np.float32)
+    sample.row_sums(u, out[::-1])
+    np.testing.assert_allclose(out, u.sum(axis=1), rtol=1e-5)
+
+
 def test_an_error_of_the_library_becomes_an_exception():
     with pytest.raises(sample.Error, match=r"kernels.cu:\d+: the count -2 is negative"):
         sample.diffuse(noise(4, 4), steps=-2)
@@ -43,6 +50,7 @@ def test_an_error_of_the_library_becomes_an_exception():
         (noise(4), ValueError, "u must have 2-dimensional shape, not 1-dimensional"),
         (noise(2, 9), ValueError, r"shape of at least \(3, 3\)"),
         (noise(4, 4)[::-1], ValueError, "u cannot have the stride -4 on axis 0"),
+        (np.zeros(65, "b")[1:].view("f").reshape(4, 4), ValueError, "u is not aligned"),
     ],
 )
 def test_a_wrong_argument_is_named(u, kind, message):

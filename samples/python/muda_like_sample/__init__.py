@@ -21,8 +21,10 @@ def _is_on_gpu(array: Any) -> bool:
     return hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == _DLPACK_CUDA
 
 
-def _shared(array: Any) -> Any:
+def _shared(array: Any, name: str) -> Any:
     """Exports a GPU array with no synchronization, since the kernels use its own stream."""
+    if hasattr(array, "is_neg") and array.is_neg():  # PyTorch's export would drop the sign.
+        raise ValueError(f"{name} has a lazy minus sign: pass {name}.resolve_neg()")
     return array.__dlpack__(stream=-1) if _is_on_gpu(array) else array
 
 
@@ -45,10 +47,10 @@ def _current_stream(array: Any) -> Iterator[int]:
 def diffuse(u: Any, steps: int = 1, rate: float = 0.2) -> None:
     """Takes explicit steps of the heat equation on a 2-D array, in place. Its edges are fixed."""
     with _current_stream(u) as stream:
-        _kernels.diffuse(_shared(u), steps, rate, stream)
+        _kernels.diffuse(_shared(u, "u"), steps, rate, stream)
 
 
 def row_sums(u: Any, out: Any) -> None:
     """Sets out[i] to the sum of the row u[i]. The two must not share memory."""
     with _current_stream(u) as stream:
-        _kernels.row_sums(_shared(u), _shared(out), stream)
+        _kernels.row_sums(_shared(u, "u"), _shared(out, "out"), stream)
