@@ -71,6 +71,10 @@ foreach(way find_package FetchContent add_subdirectory nvcc)
   set_tests_properties(consumer:${way}:runs PROPERTIES FIXTURES_REQUIRED ${way})
 endforeach()
 
+add_test(NAME consumer:clang:builds
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/builds/clang_consumer/build.sh" "${PROJECT_BINARY_DIR}/clang")
+set_tests_properties(consumer:clang:builds PROPERTIES SKIP_RETURN_CODE 77)
+
 add_test(NAME reference COMMAND sh -c "command -v clang++-22 || exit 77; exec python3 \"$@\"" --
   "${CMAKE_CURRENT_SOURCE_DIR}/builds/reference.py" "${CUDAToolkit_BIN_DIR}/..")
 set_tests_properties(reference PROPERTIES SKIP_RETURN_CODE 77)

@@ -16,7 +16,8 @@ function(muda_like_define_target include_directory)
   else()
     target_compile_features(muda_like::muda_like INTERFACE cuda_std_20)
   endif()
-  target_compile_options(muda_like::muda_like INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  target_compile_options(muda_like::muda_like INTERFACE
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${flags}>")
   # The consumer's CUDA_RUNTIME_LIBRARY picks the runtime, as it does for CMake's own CUDA language.
   set(runtime "$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>")
   target_link_libraries(muda_like::muda_like INTERFACE ${CMAKE_DL_LIBS}
