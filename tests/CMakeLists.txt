@@ -4,7 +4,7 @@ FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest G
   SYSTEM FIND_PACKAGE_ARGS CONFIG)
 FetchContent_MakeAvailable(doctest)
 
-add_library(test_main OBJECT support/main.cpp)
+add_library(test_main OBJECT support/main.cpp support/small_gpu.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 add_compile_definitions(MUDA_LIKE_CHECKS=1 DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Optimizing the tests' host code would double the time to build them. nvcc's -O is about host code

@@ -22,6 +22,9 @@ TEST_CASE("random programs match the model under every engine") {
   std::vector<std::jthread> threads;
   threads.reserve(count);
   for (unsigned i = 0; i < count; ++i) {
-    threads.emplace_back([=] { CHECK_NOTHROW(checks[i / 2](i, count, programs)); });
+    threads.emplace_back([=] {
+      testing::use_small_gpu_if_asked();
+      CHECK_NOTHROW(checks[i / 2](i, count, programs));
+    });
   }
 }

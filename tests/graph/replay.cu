@@ -24,7 +24,8 @@ int edges_of(const Graph& graph) { return static_cast<int>(std::ranges::count(gr
 
 }  // namespace
 
-TEST_CASE("update follows a change of cluster size at any depth" * doctest::test_suite("loops")) {
+TEST_CASE("update follows a change of cluster size at any depth" * doctest::test_suite("loops") *
+          doctest::skip(std::max({__CUDA_ARCH_LIST__}) < 900)) {
   const Stream stream;
   DeviceVar<int> seen;
   const auto launch = [&](int blocks) -> AnyStep {

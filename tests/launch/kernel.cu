@@ -131,8 +131,9 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   const int most = detail::properties_of(count_then_check, 0, {}).resident_threads / 256;
   CHECK_ERROR("over the limit of " + std::to_string(most),
               Kernel{most + 1, 256, stream, count_then_check}.cooperative()(count.data()));
-  Kernel{most, 256, stream, count_then_check}.cooperative()(count.data());
-  CHECK(count.get(stream) == most * 256);
+  const int fitting = small_gpu_size() != 0 ? small_gpu_size() : most;
+  Kernel{fitting, 256, stream, count_then_check}.cooperative()(count.data());
+  CHECK(count.get(stream) == fitting * 256);
   CHECK(cudaGetLastError() == cudaSuccess);
 
   if (!detail::properties_of(cluster_size, 0, {}).has_sm90_ptx) return;

@@ -48,6 +48,7 @@ int main(int argc, char** argv) {
       const char* const required = std::getenv("MUDA_LIKE_REQUIRE_GPU");
       return required != nullptr && std::string_view{required} == "1" ? 1 : 77;
     }
+    testing::use_small_gpu_if_asked();
   }
   doctest::Context context{argc, argv};
   context.setOption("reporters", "counting");

@@ -16,6 +16,15 @@ inline bool sanitized() { return std::getenv("MUDA_LIKE_SANITIZED") != nullptr; 
 /// False under those of its tools that cannot follow a graph's conditional nodes.
 inline bool can_loop() { return std::getenv("MUDA_LIKE_NO_LOOPS") == nullptr; }
 
+/// The multiprocessors that `tools/test --gpu --multiprocessors` asks for, or else 0.
+inline int small_gpu_size() {
+  const char* const asked = std::getenv("MUDA_LIKE_MULTIPROCESSORS");
+  return asked != nullptr ? std::stoi(asked) : 0;
+}
+
+/// Makes a green context of that size current in the calling thread.
+void use_small_gpu_if_asked();
+
 /// A size that the sanitizer gets through.
 inline int scaled(int n, int most = 20'001) { return sanitized() ? std::min(n, most) : n; }
 
