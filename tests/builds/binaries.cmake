@@ -19,7 +19,12 @@ function(add_loading_test target source tools)
   add_sanitized_cases(${source} "${tools}" $<TARGET_FILE:${target}> --needs-gpu)
 endfunction()
 
-add_library_pair(plugin builds/plugin.cu CUDA_VISIBILITY_PRESET hidden)
+foreach(name plugin debug_plugin)
+  add_library_pair(${name} builds/plugin.cu CUDA_VISIBILITY_PRESET hidden)
+  # A library with unique symbols is never unloaded.
+  target_compile_options(${name}_code PRIVATE -Xcompiler=-fno-gnu-unique)
+endforeach()
+target_compile_definitions(debug_plugin_code PRIVATE _GLIBCXX_DEBUG)
 add_loading_test(plugin_tests builds/plugins.cpp memcheck)
 
 foreach(program debug_build debug_build_with_device_launch)

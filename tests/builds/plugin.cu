@@ -16,3 +16,17 @@ EXPORTED void allocate(StreamView /*stream*/) { const DeviceBuffer<int> buffer(1
 
 /// Records a step of another binary's, and replays it.
 EXPORTED void replay(void (*step)(StreamView), StreamView stream) { on(stream).then(Graph{step}); }
+
+EXPORTED DeviceBuffer<char>* make_temporary(StreamView stream) {
+  return new DeviceBuffer<char>{DeviceBuffer<char>::temporary(100, stream)};
+}
+
+/// Captures, replays and drops a graph that owns memory, which CUDA releases at a time of its own.
+EXPORTED void capture_and_drop(StreamView stream) {
+  stream.begin_capture();
+  on(stream).then([](StreamView s) {
+    auto room = DeviceBuffer<int>::temporary(100, s);
+    Fill{room, 1}(s);
+  });
+  on(stream).then(Graph{stream.end_capture()}).synchronize();
+}

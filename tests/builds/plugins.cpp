@@ -11,11 +11,14 @@ namespace {
 
 class Plugin {
  public:
-  explicit Plugin(const char* name) : library_{dlopen(name, RTLD_NOW)} {
+  explicit Plugin(const char* name) : name_{name}, library_{dlopen(name, RTLD_NOW)} {
     REQUIRE(library_ != nullptr);
   }
   Plugin(const Plugin&) = delete;
-  ~Plugin() { dlclose(library_); }
+  ~Plugin() {
+    dlclose(library_);
+    CHECK_MESSAGE(dlopen(name_, RTLD_NOW | RTLD_NOLOAD) == nullptr, "the plugin is still loaded");
+  }
 
   template <class F>
   F* get(const char* name) const {
@@ -23,6 +26,7 @@ class Plugin {
   }
 
  private:
+  const char* name_;
   void* library_;
 };
 
@@ -56,4 +60,25 @@ TEST_CASE("a plugin can be loaded again and again") {
     }
     CHECK_ERROR("plugin.cu:12: the count 1000", stream.synchronize());
   }
+}
+
+TEST_CASE("what outlives a plugin needs none of its code") {
+  const muda_like::Stream stream;
+  void* temporary = nullptr;
+  {
+    const Plugin maker{"libplugin_a.so"};
+    temporary = maker.get<void*(StreamView)>("make_temporary")(stream);
+    maker.get<StepFunction>("capture_and_drop")(stream);
+  }
+  const Plugin heir{"libplugin_b.so"};
+  heir.get<void(void*)>("drop_buffer")(temporary);
+  CHECK_NOTHROW(heir.get<StepFunction>("capture_and_drop")(stream));
+}
+
+TEST_CASE("a plugin whose containers have another layout keeps a state of its own") {
+  const muda_like::Stream stream;
+  const Plugin plain{"libplugin_a.so"};
+  const Plugin debug{"libdebug_plugin_a.so"};
+  for (const Plugin* plugin : {&plain, &debug, &plain})
+    CHECK_NOTHROW(plugin->get<StepFunction>("capture_and_drop")(stream));
 }
