@@ -63,3 +63,13 @@ TEST_CASE("bad counts in a fused step are reported") {
   CHECK_ERROR("-1 is negative", on(stream).then(Fuse{ParallelFor{negative, body}}).synchronize());
   CHECK_ERROR("-2 is negative", on(stream).then(Fuse{ParallelFor{-2, body}}));
 }
+
+TEST_CASE("FusableStep is false for what Fuse refuses") {
+  using Fine = decltype(Once{Pause{0}});
+  const auto in_team = [] __device__(auto&, int) {};
+  using WithTeams = decltype(ParallelFor{teams<32>(1), in_team});
+  static_assert(FusableStep<Fine> && FusableStep<decltype(Repeat{2, Once{Pause{0}}})>);
+  static_assert(!FusableStep<WithTeams> && !FusableStep<AnyStep> && !FusableStep<Graph>);
+  static_assert(!FusableStep<decltype(Fork{Once{Pause{0}}})> && !FusableStep<int>);
+  CHECK_FALSE(FusableStep<decltype(While{Below{}, Once{Pause{0}}, std::declval<WithTeams>()})>);
+}

@@ -193,3 +193,16 @@ TEST_CASE("a large Repeat makes a small graph" * doctest::test_suite("loops")) {
   CHECK(calls == 1100);
   CHECK_ERROR("a HostCall keeps this Repeat", const Graph g{Repeat{1'000'000'000, call}});
 }
+
+TEST_CASE("every step that launches a kernel takes a name" * doctest::test_suite("loops")) {
+  DeviceBuffer<int> a(100);
+  DeviceBuffer<int> b(100);
+  DeviceVar<int> count;
+  AppendList<int> list{4};
+  const Once add{Add{count.view()}};
+  const Graph graph{Fill{a, 1}.named("[fill]"), Copy{a, b}.named("[copy]"),
+                    Clear{list}.named("[clear]"), If{Below{count.view(), 1}, add}.named("[if]"),
+                    While{Below{count.view(), 1}, add}.named("[while]")};
+  for (const char* name : {"[fill]", "[copy]", "[clear]", "[if]", "[while]"})
+    CHECK_MESSAGE(occurrences(graph.dot(), name) > 0, std::string{name});
+}

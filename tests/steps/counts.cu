@@ -82,3 +82,12 @@ TEST_CASE("a negative count in device memory runs nothing") {
               on({}).then(ParallelFor{negative, Overloaded<int>{ran.view()}}).synchronize());
   CHECK(ran.get({}) == 0);
 }
+
+TEST_CASE("there can be more teams than a grid has blocks" * doctest::test_suite("large")) {
+  constexpr std::int64_t n = (1LL << 31) + 7;
+  DeviceVar<int> last;
+  const auto body = [to = last.view()] __device__(auto& team, std::int64_t w) {
+    if (w >= n - 2 && team.rank() == 0) atomicAdd(to.data(), 1);
+  };
+  CHECK(last.get(on({}).then(ParallelFor{teams<64>(n), body}).stream()) == 2);
+}
