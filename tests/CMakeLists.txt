@@ -4,7 +4,7 @@ FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest G
   SYSTEM FIND_PACKAGE_ARGS CONFIG)
 FetchContent_MakeAvailable(doctest)
 
-add_library(test_main OBJECT support/main.cpp support/small_gpu.cpp)
+add_library(test_main OBJECT support/main.cpp support/poison.cpp support/small_gpu.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 add_compile_definitions(MUDA_LIKE_CHECKS=1 DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Optimizing the tests' host code would double the time to build them. nvcc's -O is about host code
@@ -89,7 +89,9 @@ get_directory_property(quick_targets BUILDSYSTEM_TARGETS)
 get_directory_property(quick_tests TESTS)
 
 add_gpu_suite(meaning_tests TOOLS ${all_tools} SOURCES ${meaning})
+add_gpu_suite(meaning_tests TOOLS ${all_tools} SOURCES ${edges})
 add_gpu_suite(meaning_tests TOOLS memcheck SOURCES meaning/counted.cu)
+add_gpu_test(poisoned:meaning meaning_tests --needs-gpu --poison)
 add_gpu_suite(interop_tests TOOLS memcheck SOURCES interop/interop.cu)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
@@ -122,6 +124,8 @@ set_property(TEST ${slow_tests} APPEND PROPERTY LABELS slow)
 
 add_library_pair(random_programs fuse/random_programs.cu CUDA_VISIBILITY_PRESET default)
 add_loading_test(random_tests fuse/random_programs.cpp "${all_tools}")
+add_gpu_test(poisoned:steps step_tests --needs-gpu --poison)
+add_gpu_test(poisoned:random_programs random_tests --needs-gpu --poison)
 include(samples.cmake)
 
 # Neither of these two targets has the benchmarks, which only `tools/test --full` builds.

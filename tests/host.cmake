@@ -43,7 +43,8 @@ add_stand_in_suite(thread_tests thread runtime/errors.host.cu)
 
 # The steps themselves, by on_host.
 set(meaning meaning/loops.cu meaning/uneven.cu meaning/timed.cu)
+set(edges meaning/ranges.cu meaning/numbers.cu meaning/layouts.cu)
 add_host_program(on_host_tests "address;undefined")
 target_compile_definitions(on_host_tests PRIVATE ON_HOST)
 add_host_unit(on_host_tests steps ${meaning} meaning/counted.cu host/on_host.cu)
-add_host_unit(on_host_tests random host/random_programs.cu)
+add_host_unit(on_host_tests random host/random_programs.cu ${edges})

@@ -128,3 +128,66 @@ TEST_CASE("Clear keeps the peak of a list that overflowed") {
                     CHECK(get(counts).peak() == 7);
                   });
 }
+
+namespace {
+
+/// Works on a copy of the team, and returns the sum of 1 to `n`.
+template <class Team>
+__host__ __device__ int sum_in_copy(Team team, View<int> room) {
+  team.for_each(room.size(), [&](int j) { room(j) = j + 1; });
+  return team.sum(room.size(), [&](int j) { return room(room.size() - 1 - j); });
+}
+
+struct FoldsInCopies {
+  __host__ __device__ void operator()(auto team) const {
+    int sum = 0;
+    for (int pass = 1; pass <= 5; ++pass) sum += sum_in_copy(team, room.subview(0, 4000 * pass));
+    team.once([&] { *out = sum; });
+  }
+  View<int> room;
+  View<int, 0> out;
+};
+
+struct SharesInCopies {
+  __host__ __device__ void operator()(auto& team, int /*world*/) const {
+    const View<int> first = [team] { return team.template shared<int>(100); }();
+    const int sum = sum_in_copy(team, first) + sum_in_copy(team, team.template shared<int>(3));
+    const auto used = team.template shared<int>(0).data() - first.data();
+    team.once([&] { *out = sum + static_cast<int>(used); });
+  }
+  View<int, 0> out;
+};
+
+struct SumsABox {
+  __host__ __device__ int operator()(auto& team, int x, int y) const {
+    return team.sum(Region{{0, 2}, {-1, 2}, {x, x + 1}},
+                    [&](int i, int j, int k) { return i + j + k * y; });
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a copy of a team acts as the same team") {
+  Side side;
+  const auto room = side.array<int>(20'000, "room");
+  const auto out = side.array<int>(2, "out");
+  for (const int width : {100, 5000, 20'000}) {
+    const Sequence steps{
+        Fill{out, 0}, Cooperative{width, FoldsInCopies{room, out.element(0)}},
+        ParallelFor{teams<64>(1, 103 * sizeof(int)), SharesInCopies{out.element(1)}}};
+    for_each_engine<false>(steps, [&](auto go) {
+      go();
+      CHECK(read(out) == std::vector{440'030'000, 5050 + 6 + 103});
+    });
+  }
+}
+
+TEST_CASE("teams and their members take boxes") {
+  Side side;
+  const auto sum = side.value<int>("sum");
+  const Sum of_teams{teams<4>(Region{{1, 4}, {10, 12}}), SumsABox{}, sum};
+  for_each_engine<false>(Sequence{Fill{sum, 0}, of_teams}, [&](auto go) {
+    go();
+    CHECK(get(sum) == 6 * 3 + 6 * 6 * 21);
+  });
+}

@@ -41,6 +41,7 @@ bool testing::ran_in_own_process(std::string* output, int status) {
 
 int main(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
+    if (std::string_view{argv[i]} == "--poison") testing::poison_memory();
     if (std::string_view{argv[i]} != "--needs-gpu") continue;
     int count = 0;
     if (const cudaError_t status = cudaGetDeviceCount(&count); count == 0) {

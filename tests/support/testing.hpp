@@ -25,6 +25,9 @@ inline int small_gpu_size() {
 /// Makes a green context of that size current in the calling thread.
 void use_small_gpu_if_asked();
 
+/// Sends all later device allocations through an allocator that fills them with junk.
+void poison_memory();
+
 /// A size that the sanitizer gets through.
 inline int scaled(int n, int most = 20'001) { return sanitized() ? std::min(n, most) : n; }
 
