@@ -4,9 +4,7 @@
 //
 //   most(where)               an upper bound on the items, by which the host sizes the launch;
 //   load()                    the number of items, for a kernel or `on_host`;
-//   accepts<F>(n, where)      whether the count is valid and the body `F` can take every index,
-//   with
-//                             a report if not;
+//   accepts<F>(n, where)      whether the count is valid for the body `F`, with a report if not;
 //   is_small()                whether a box's points can be found in 32 bits.
 //
 // The invariant is that no step and no team calls a body until `accepts` has passed. `most` throws

@@ -6,6 +6,8 @@
 // all the nodes of its last user. If the idle ranges are too short, the new allocation is at least
 // as large as they are together, so that a graph keeps a small multiple of what is live at once.
 #pragma once
+#include <algorithm>
+
 #include "muda_like/memory/pool.hpp"
 #include "muda_like/stream/graph_cursor.hpp"
 

@@ -25,9 +25,9 @@
 //
 //   rank(), size()            this thread's number, and the number of threads;
 //   sync(), sync_for_leader(), release(verdict)    the barriers above;
-//   fold_for_all(...)         a barrier that gives every thread the fold of the first threads'
-//   values; fold_into(...)            a fold whose result goes to memory, and is visible after the
-//   next `sync`; share(...)                a call of a body for each of this thread's items;
+//   fold_for_all(...)         a barrier that gives all the fold of the first threads' values;
+//   fold_into(...)            a fold into memory, which is visible after the next `sync`;
+//   share(...)                a call of a body for each of this thread's items;
 //   fold_share(...)           the fold of this thread's terms;
 //   call(...), join(...) and their like: calls of a user's code, which may exist for one side only;
 //   note_step(where)          a note of the step, if there is one, that later faults belong to.
