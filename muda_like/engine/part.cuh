@@ -86,6 +86,11 @@ struct UserPart {
   P part;
 };
 
+/// In a concept or a host function, clang would not see a `run` that is only for the device.
+template <class P>
+inline constexpr bool has_run =
+    requires(const P& part, Team<BlockThreads<>>& team) { part.run(team); };
+
 /// Gives the part of a step `S` the library's convention, which for a library part means dropping
 /// its last barrier.
 template <class S, class P>
@@ -102,7 +107,7 @@ auto adapt(const P& part) {
                   { part.width() } -> std::integral;
                 }) {
     return NoPart<Why::has_no_width, S>{};
-  } else if constexpr (!requires(Team<BlockThreads<>>& team) { part.run(team); }) {
+  } else if constexpr (!has_run<P>) {
     return NoPart<Why::has_no_run, S>{};
   } else {
     return UserPart<P>{part};
