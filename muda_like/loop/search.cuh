@@ -10,11 +10,11 @@ namespace muda_like::detail {
 /// round. One lane is therefore a binary search. With more, the whole warp must call it.
 template <int lanes, class N, class IsBefore>
 __device__ __forceinline__ N partition_point(N low, N high, const IsBefore& is_before) {
-  const unsigned lane = threadIdx.x % lanes;
+  const auto lane = static_cast<int>(threadIdx.x % lanes);
   while (lanes == 1 ? low < high : __any_sync(~0U, low < high) != 0) {
     const N step = (high - low) / (lanes + 1) + 1;
     const N probe = low + step * (lane + 1) - 1;
-    unsigned passed = (lanes == 1 || probe < high) && is_before(probe) ? 1 : 0;
+    int passed = (lanes == 1 || probe < high) && is_before(probe) ? 1 : 0;
     if constexpr (lanes > 1) {
       const unsigned votes = __ballot_sync(~0U, passed) >> (threadIdx.x % 32 - lane);
       passed = __ffs(static_cast<int>(~votes | 1U << lanes)) - 1;

@@ -114,10 +114,12 @@ struct AnOwnerCannotBeCopiedOrCapturedSoCaptureItsView {};
 
 /// Declares that the owner `Type` can only be moved. The error for a copy quotes the deleted
 /// constructor, whose second parameter therefore says what to write.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MUDA_LIKE_DETAIL_MOVE_ONLY(Type)                                                    \
   Type(const Type&, detail::AnOwnerCannotBeCopiedOrCapturedSoCaptureItsView = {}) = delete; \
   Type(Type&&) noexcept = default;                                                          \
   Type& operator=(Type&&) noexcept = default
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Ends the declaration of an rvalue overload whose result would dangle, and makes calling it an
 /// error.

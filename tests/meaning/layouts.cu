@@ -7,7 +7,8 @@ namespace {
 
 /// A box of three axes somewhere in an array, with its axes in a random order and random gaps.
 struct Layout {
-  Layout(Extent<3> shape, std::mt19937& random) : extent{shape}, first(random() % 5) {
+  Layout(Extent<3> shape, std::mt19937& random)
+      : extent{shape}, first{static_cast<int>(random() % 5)} {
     int order[] = {0, 1, 2};
     if (random() % 2 == 0) std::ranges::shuffle(order, random);
     std::int64_t stride = random() % 4 == 0 ? 3 : 1;

@@ -18,6 +18,7 @@ std::size_t device_bytes() {
 AnyStep with_temporaries(int bytes, int count = 1) {
   return [=](StreamView s) {
     std::vector<DeviceBuffer<char>> live;
+    live.reserve(count);
     for (int i = 0; i < count; ++i) live.push_back(DeviceBuffer<char>::temporary(bytes, s));
     Once{Pause{0}}(s);
   };
@@ -82,13 +83,14 @@ TEST_CASE("a temporary keeps its memory when it outlives its graph") {
   const Balanced balanced;
   std::optional<DeviceBuffer<char>> escaped;
   static_cast<void>(Graph{[&](StreamView s) { escaped = DeviceBuffer<char>::temporary(9, s); }});
-  CHECK(state().live.contains(escaped->data()));
+  CHECK((escaped && state().live.contains(escaped->data())));
 }
 
 TEST_CASE("temporaries are dropped in linear time in any order") {
   const Stream stream;
   const auto seconds = [&](bool oldest_first) {
     std::vector<DeviceBuffer<char>> all;
+    all.reserve(40'000);
     for (int i = 0; i < 40'000; ++i) all.push_back(DeviceBuffer<char>::temporary(0, stream));
     const std::clock_t start = std::clock();
     while (!oldest_first && !all.empty()) all.pop_back();
