@@ -12,6 +12,11 @@
 
 namespace muda_like::detail {
 
+// nvcc 12.8 hides the types of an unnamed namespace, and g++ then warns of each lambda below that
+// captures one.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+
 /// team/team.cuh lists its members.
 class HostThreads {
  public:
@@ -134,6 +139,8 @@ class HostThreads {
     }
   }
 };
+
+#pragma GCC diagnostic pop
 
 /// A team that `on_host` gives to a part.
 template <class T>
