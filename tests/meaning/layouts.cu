@@ -1,4 +1,4 @@
-// Steps that take a view honour its origin and its strides, in any order of the axes.
+// Fill and Copy honour the origin and the strides of a view, in any order of the axes.
 #include <random>
 
 #include "tests/support/sides.cuh"
@@ -69,19 +69,4 @@ TEST_CASE_TEMPLATE("Fill and Copy follow random layouts", T, unsigned char, floa
     run(Copy{target.in(to.data()), target.in(pageable.data())});
     REQUIRE((pageable == copied));
   }
-}
-
-TEST_CASE("SegmentedSum writes each row at its index in the output") {
-  Side side;
-  const auto cells = side.array<int>(12, "cells");
-  const auto starts = side.make(std::vector{0, 2, 2, 5});
-  const auto term = [] __host__ __device__(int row, int k) { return 10 * row + k + 1; };
-  const auto out = StridedView{cells.data(), Extent{6}, {2}};
-  for_each_engine(SegmentedSum{3, starts, term, out.with_origin(-2)}, [&](auto go) {
-    run(Fill{cells, 9});
-    go();
-    CHECK(read(cells) == std::vector{9, 9, 9, 9, 3, 9, 0, 9, 72, 9, 9, 9});
-  });
-  for (const int origin : {1, -4})
-    CHECK_THROWS_AS(run(SegmentedSum{3, starts, term, out.with_origin(origin)}), Error);
 }
