@@ -7,8 +7,7 @@
 // - `strided_runs` gives each block a run of items, and takes large counts and those in device
 //   memory.
 // - `march` takes a box, and gives each thread one of its columns. It comes in 32 bits, and in 64
-// for a
-//   box so large that a thread may have to take several.
+//   for a box so large that a thread may have to take several.
 #pragma once
 #include "muda_like/loop/columns.cuh"
 #include "muda_like/loop/count.cuh"

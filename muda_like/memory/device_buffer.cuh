@@ -31,7 +31,7 @@ class DeviceBuffer {
     detail::warn_if_virtual<T>();
   }
 
-  /// This exists only for its message.
+  /// This overload only gives a compile error that says what to write instead.
   template <int Rank>
   explicit DeviceBuffer(Extent<Rank> extent, detail::OwnerName name = {})
       : DeviceBuffer{extent.size(), name} {
@@ -78,7 +78,7 @@ class DeviceBuffer {
   template <int Rank>
   void view(Extent<Rank>) const&& MUDA_LIKE_DETAIL_NOT_FROM_TEMPORARY;
 
-  /// This exists only for its message.
+  /// This overload only gives a compile error that says what to write instead.
   template <std::integral... I>
   __host__ __device__ T& operator()(I... /*index*/) const {
     static_assert(sizeof(T) == 0, "an owner has no indices: index its view()");

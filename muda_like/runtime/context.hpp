@@ -82,8 +82,8 @@ struct Context {
   void* anchor;
   std::size_t total_bytes;      ///< The size of the device's memory.
   std::atomic<bool> has_pools;  ///< Some virtual GPUs have no memory pools.
-  std::atomic<cudaMemPool_t>
-      pools[3];  ///< There is one for each `Use`, or null until it is needed.
+  /// There is a pool for each `Use`, which is null until it is needed.
+  std::atomic<cudaMemPool_t> pools[3];
   std::atomic<bool> has_had_allocator;  ///< Until then, allocating need not take the lock.
   std::mutex lock;                      ///< It guards the members below.
   std::vector<RetiredGraph> retired;

@@ -35,8 +35,8 @@ inline cudaError_t wait_for_device() noexcept {
   const RelaxedCapture relaxed;
   int device = 0;
   cudaError_t status = cudaGetDevice(&device);
-  cudaPointerAttributes
-      record{};  // After a reset it is not pinned, and the list holds dead handles.
+  // After a device reset the fault record is not pinned, and the list holds dead handles.
+  cudaPointerAttributes record{};
   if (status == cudaSuccess) status = cudaPointerGetAttributes(&record, &fault_records[device]);
   if (status == cudaSuccess && record.type != cudaMemoryTypeUnregistered) {
     Context& owner = contexts[device];

@@ -66,8 +66,8 @@ struct Recording {
   std::vector<Note> notes;
   std::vector<std::shared_ptr<void>> kept;  ///< What must live until the last replay has ended.
   GraphMemory* memory = nullptr;            ///< It is null if the graph keeps no memory.
-  GraphMemoryHold
-      captured;  ///< It holds `memory` if the capture was the user's, and else `kept` does.
+  /// This keeps `memory` alive if the capture was the user's. Otherwise `kept` does.
+  GraphMemoryHold captured;
 };
 
 /// The innermost graph or body that the library is recording on this thread, or null.

@@ -22,8 +22,9 @@ struct GpuThreads {
 
   template <class F, class Team, class... I>
   __device__ __forceinline__ static auto call_with_team(const F& f, Team& team, I... indices) {
-    F copy =
-        f;  // To ask whether a generic body is mutable would be to compile it as if it were not.
+    // The body is always copied, since testing a generic one for mutability would compile it as
+    // const.
+    F copy = f;
     return copy(team, indices...);
   }
 

@@ -18,8 +18,9 @@
 // if all threads work and `sync_for_leader` if one does, and ends with none. A fold is a barrier
 // too. Its result would have to reach every block unless only the leader reads it next, so a list
 // of parts sets `leader_is_next` before each part from the `begins_with_leader` of the one after
-// it. That is a hint, and either value is correct. A user sees none of this: the members down to
-// `shared` end with a whole barrier, and engine/part.cuh puts one on each side of a user's code.
+// it. That is a hint, and either value is correct. A user sees none of this: `for_each`, `sum`,
+// `reduce` and `once` end with a whole barrier, and engine/part.cuh puts one on each side of a
+// user's code.
 //
 // Each kind of threads has these members:
 //
