@@ -64,7 +64,10 @@ TEST_CASE_TEMPLATE("Fill and Copy follow random layouts", T, unsigned char, floa
     };
     for_each_engine(Fill{target.in(to.data()), 111}, gives(filled));
     for_each_engine(copy, gives(copied));
-    for_each_engine<false>(Copy{source.in(from.data()), target.in(to.data())}, gives(copied));
+    // Neither a While nor a Fuse can copy pageable memory.
+    const Copy upload{source.in(from.data()), target.in(to.data())};
+    gives(copied)([&] { run(upload); });
+    if constexpr (!is_on_host) gives(copied)([&] { run(Graph{upload}); });
     std::vector<T> pageable(target.room);
     run(Copy{target.in(to.data()), target.in(pageable.data())});
     REQUIRE((pageable == copied));
