@@ -138,22 +138,6 @@ struct FirstIndex {
   Where where;
 };
 
-/// Returns `position * stride`. Left to itself, the compiler gives each access in a loop its own
-/// pair of registers for this, and a stencil then runs at half the occupancy.
-__host__ __device__ __forceinline__ std::int64_t scale(std::uint32_t position,
-                                                       std::int64_t stride) {
-#ifdef __CUDA_ARCH__
-  std::int64_t product = 0;
-  asm("{ .reg .b32 a, b, low, high; mov.b64 {a, b}, %2; mul.wide.u32 %0, %1, a;"
-      "  mov.b64 {low, high}, %0; mad.lo.u32 high, %1, b, high; mov.b64 %0, {low, high}; }"
-      : "=&l"(product)
-      : "r"(position), "l"(stride));
-  return product;
-#else
-  return position * stride;
-#endif
-}
-
 /// Returns the address `bytes` after `first`.
 template <class T>
 __host__ __device__ __forceinline__ T* advance(T* first, std::int64_t bytes) {

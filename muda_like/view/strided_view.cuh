@@ -84,9 +84,9 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
     if constexpr ((detail::fits_int<I> && ...)) {
-      return *detail::advance(data_, offset<0>(anchor_offset_, static_cast<int>(index)...));
+      return *address<0, false>(base_, static_cast<int>(index)...);
     } else {
-      return *detail::advance(data_, offset<0>(0, static_cast<std::int64_t>(index)...));
+      return *detail::advance(data_, offset<0>(static_cast<std::int64_t>(index)...));
     }
   }
 
@@ -167,25 +167,54 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
     anchor();
   }
 
-  /// Adds to `bytes` the offset of these indices, of which the first is for `axis`. It counts from
-  /// the anchor if they are `int`, and else from the first element.
-  template <int axis, class I, class... Later>
-  __host__ __device__ __forceinline__ std::int64_t offset(std::int64_t bytes, I index,
+  /// Returns the offset in bytes of these indices, of which the first is for `axis`.
+  template <int axis, class... Later>
+  __host__ __device__ __forceinline__ std::int64_t offset(std::int64_t index,
                                                           Later... later) const {
-    constexpr bool narrow = detail::fits_int<I>;
-    using Unsigned = detail::PositionFor<I>;
     const detail::Bounds bounds{region_.lo(axis), region_.hi(axis)};
-    const std::int64_t anchor = narrow ? anchor_[axis] : bounds.lo;
-    const Unsigned position = static_cast<Unsigned>(index) - static_cast<Unsigned>(anchor);
-    const auto bound = static_cast<Unsigned>(narrow ? reach_[axis] : bounds.hi - bounds.lo);
-    detail::check_index<axis>(position, bound, anchor, name_, bounds);
-    if constexpr (narrow) {
-      bytes += detail::scale(position, strides_[axis]);
-    } else {
-      bytes += static_cast<std::int64_t>(position) * strides_[axis];
-    }
-    if constexpr (sizeof...(Later) > 0) bytes = offset<axis + 1>(bytes, later...);
+    const auto position = static_cast<std::uint64_t>(index) - static_cast<std::uint64_t>(bounds.lo);
+    detail::check_index<axis>(position, static_cast<std::uint64_t>(bounds.hi - bounds.lo),
+                              bounds.lo, name_, bounds);
+    std::int64_t bytes = static_cast<std::int64_t>(position) * strides_[axis];
+    if constexpr (sizeof...(Later) > 0) bytes += offset<axis + 1>(later...);
     return bytes;
+  }
+
+  /// Adding this makes any `int` index unsigned, so that its product with a stride is cheap.
+  static constexpr std::uint32_t bias = 1U << 31;
+
+  /// Returns the address of the element whose indices are all the lowest `int`, except that with
+  /// `unit_stride` the first is 0. So an origin costs an access nothing. The address may be far
+  /// outside the view, and all sums with it are modulo 2^64.
+  template <bool unit_stride>
+  [[nodiscard]] __host__ __device__ T* biased_base() const {
+    auto base = reinterpret_cast<std::uintptr_t>(data_);
+    for (int axis = 0; axis < Rank; ++axis) {
+      const auto lo = static_cast<std::uint64_t>(region_.lo(axis));
+      base -= (lo + (unit_stride && axis == 0 ? 0 : bias)) * strides_[axis];
+    }
+#ifdef __CUDA_ARCH__
+    asm("" : "+l"(base));  // The compiler would cut an address in shared memory to 32 bits.
+#endif
+    return reinterpret_cast<T*>(base);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// Returns the address for these `int` indices, of which the first is for `axis`. It counts from
+  /// the result of `biased_base`.
+  template <int axis, bool unit_stride, class... Later>
+  __host__ __device__ __forceinline__ T* address(T* first, int index, Later... later) const {
+    if constexpr (sizeof...(Later) > 0) first = address<axis + 1, false>(first, later...);
+    const auto bits = static_cast<std::uint32_t>(index);
+    detail::check_index<axis>(bits - static_cast<std::uint32_t>(anchor_[axis]), reach_[axis],
+                              anchor_[axis], name_, {region_.lo(axis), region_.hi(axis)});
+    const std::uint64_t bytes =
+        unit_stride ? index * sizeof(T) : std::uint64_t{bits + bias} * strides_[axis];
+#ifdef __CUDA_ARCH__
+    return unit_stride ? first + index : detail::advance(first, static_cast<std::int64_t>(bytes));
+#else
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): on the host a pointer may not wrap.
+    return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(first) + bytes);
+#endif
   }
 
   /// Works out the part of the view that `int` indices can reach, so that they need only 32-bit
@@ -196,16 +225,15 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
       const std::int64_t past = detail::clamp(region_.hi(axis), INT32_MIN, 1LL << 31);
       anchor_[axis] = static_cast<std::int32_t>(first);
       reach_[axis] = static_cast<std::uint32_t>(detail::min_of(past - first, UINT32_MAX));
-      if (past > first && size() != 0)
-        anchor_offset_ += (first - region_.lo(axis)) * strides_[axis];
     }
+    base_ = biased_base<false>();
   }
 
   Region<Rank> region_;
-  Extent<Rank> strides_;            // These are in bytes.
-  std::int32_t anchor_[Rank]{};     // It is the first valid `int` index.
-  std::uint32_t reach_[Rank]{};     // It is the number of valid `int` indices.
-  std::int64_t anchor_offset_ = 0;  // It is the offset of the element at `anchor_`, in bytes.
+  Extent<Rank> strides_;         // These are in bytes.
+  std::int32_t anchor_[Rank]{};  // It is the first valid `int` index.
+  std::uint32_t reach_[Rank]{};  // It is the number of valid `int` indices.
+  T* base_ = nullptr;
 };
 
 template <class T, int Rank>
