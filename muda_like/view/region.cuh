@@ -2,6 +2,11 @@
 #include "muda_like/view/extent.cuh"
 
 namespace muda_like {
+
+template <int Rank>
+  requires(Rank >= 1 && Rank <= 6)
+class Region;
+
 namespace detail {
 
 /// The half-open bounds of one axis of a `Region`.
@@ -41,6 +46,15 @@ struct BoundsOfAxes<std::integer_sequence<int, axis...>> {
   Bounds bounds[sizeof...(axis)];
 };
 
+/// Returns the region whose bounds along each axis are `bounds_of(axis)`.
+#pragma nv_exec_check_disable
+template <int Rank, class BoundsOf>
+__host__ __device__ constexpr Region<Rank> region_of(BoundsOf bounds_of) {
+  return [&]<int... axis>(std::integer_sequence<int, axis...>) {
+    return Region<Rank>(bounds_of(axis)...);
+  }(std::make_integer_sequence<int, Rank>{});
+}
+
 }  // namespace detail
 
 /// A box of indices with half-open bounds on each axis, which may be negative:
@@ -54,6 +68,8 @@ class Region : detail::BoundsOfAxes<std::make_integer_sequence<int, Rank>> {
 
  public:
   using Axes::Axes;
+  /// Makes a region with no points.
+  __host__ __device__ constexpr Region() : Axes{detail::extent_of<Rank>([](int) { return 0; })} {}
 
   /// Returns the first index along an axis.
   [[nodiscard]] __host__ __device__ constexpr std::int64_t lo(int axis) const {
@@ -71,6 +87,40 @@ class Region : detail::BoundsOfAxes<std::make_integer_sequence<int, Rank>> {
   }
   /// Returns the number of points.
   [[nodiscard]] __host__ __device__ constexpr std::int64_t size() const { return extent().size(); }
+
+  /// Returns the region that has `k` more cells on every side. An axis that a negative `k` uses up
+  /// is left empty at its middle. Bounds that overflow 64 bits are an error in every build.
+  [[nodiscard]] __host__ __device__ constexpr Region grown(std::integral auto k) const {
+    const auto cells = static_cast<std::int64_t>(k);
+    return detail::region_of<Rank>([&](int axis) -> detail::Bounds {
+      const auto [lo, hi] = this->bounds[axis];
+      if (hi < lo) return {lo, hi};  // Whatever takes the region will refuse it.
+      if (cells > 0 && (lo < INT64_MIN + cells || hi > INT64_MAX - cells)) {
+        detail::trap_or_throw(
+            {}, {"the bounds [%lld, %lld) overflow 64 bits when they grow by %lld", lo, hi, cells});
+      }
+      const auto half = static_cast<std::int64_t>(static_cast<std::uint64_t>(extent()[axis]) / 2);
+      if (cells < -half) return {lo + half, lo + half};
+      return {lo - cells, hi + cells};
+    });
+  }
+  /// Returns the region that has one more axis, the last, from 0 to `n`.
+  [[nodiscard]] __host__ __device__ constexpr auto with_axis(std::integral auto n) const
+    requires(Rank < 6)
+  {
+    return detail::region_of<Rank + 1>(
+        [&](int axis) { return axis < Rank ? this->bounds[axis] : detail::Bounds{0, n}; });
+  }
+  /// Returns the cells that are in both this region and `other`, of which there may be none.
+  [[nodiscard]] __host__ __device__ constexpr Region intersection(const Region& other) const {
+    return detail::region_of<Rank>([&](int axis) -> detail::Bounds {
+      const detail::Bounds a = this->bounds[axis];
+      const detail::Bounds b = other.bounds[axis];
+      if (a.hi < a.lo || b.hi < b.lo) return a.hi < a.lo ? a : b;  // The error is not hidden.
+      const std::int64_t first = detail::clamp(b.lo, a.lo, a.hi);
+      return {first, detail::clamp(b.hi, first, a.hi)};
+    });
+  }
 };
 
 template <int Rank>
@@ -84,15 +134,6 @@ Region(detail::Bounds, detail::Bounds, detail::Bounds, detail::Bounds, detail::B
        detail::Bounds) -> Region<6>;
 
 namespace detail {
-
-/// Returns the region whose bounds along each axis are `bounds_of(axis)`.
-#pragma nv_exec_check_disable
-template <int Rank, class BoundsOf>
-__host__ __device__ constexpr Region<Rank> region_of(BoundsOf bounds_of) {
-  return [&]<int... axis>(std::integer_sequence<int, axis...>) {
-    return Region<Rank>(bounds_of(axis)...);
-  }(std::make_integer_sequence<int, Rank>{});
-}
 
 /// Returns what is wrong with a region, or a message with a null pattern if nothing is.
 template <int Rank>

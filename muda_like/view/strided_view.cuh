@@ -117,19 +117,19 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
     return {data_, name_, detail::region_of<Rank>(bounds), strides_};
   }
 
-  /// Returns the elements in `part`, with indices that start at 0. A region that is not inside this
-  /// view is an error in every build.
+  /// Returns the elements in `part`, with indices that start at 0. A region that has a point
+  /// outside this view is an error in every build.
   [[nodiscard]] __host__ __device__ StridedView slice(Region<Rank> part,
                                                       detail::Where where = {}) const {
     detail::refuse(detail::problem_with(part), where);
     std::int64_t offset = 0;
-    for (int axis = 0; axis < Rank; ++axis) {
+    for (int axis = 0; axis < Rank && part.size() != 0; ++axis) {
       if (part.lo(axis) < region_.lo(axis) || part.hi(axis) > region_.hi(axis)) {
         detail::trap_or_throw(where,
                               {": the slice [%lld, %lld) is outside [%lld, %lld)", part.lo(axis),
                                part.hi(axis), region_.lo(axis), name_.text(), region_.hi(axis)});
       }
-      if (part.size() != 0) offset += (part.lo(axis) - region_.lo(axis)) * strides_[axis];
+      offset += (part.lo(axis) - region_.lo(axis)) * strides_[axis];
     }
     return {detail::advance(data_, offset), name_, part.extent(), strides_};
   }

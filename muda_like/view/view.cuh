@@ -142,7 +142,7 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
     return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.with_origin(index...)};
   }
   /// Returns the elements in `part`, with indices that start at 0, as the kind of view that
-  /// `with_origin` gives. A region that is not inside this view is an error in every build.
+  /// `with_origin` gives. A region that has a point outside this view is an error in every build.
   [[nodiscard]] __host__ __device__ auto slice(Region<Rank == 0 ? 1 : Rank> part,
                                                detail::Where where = {}) const
     requires(Rank > 0)

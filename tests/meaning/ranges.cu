@@ -117,3 +117,30 @@ TEST_CASE("a fold of teams that end early gives the result of no terms") {
     CHECK(get(result) == 0);
   });
 }
+
+TEST_CASE("regions grow, shrink, gain an axis and intersect") {
+  const auto bounds = [](const auto& region) {
+    return std::vector{region.lo(0), region.hi(0), region.lo(1),
+                       region.hi(1), region.lo(2), region.hi(2)};
+  };
+  using All = std::vector<std::int64_t>;
+  constexpr Region box{{-2, 3}, {10, 20}};
+  static_assert(Region<3>{}.size() == 0 && box.grown(1).size() == 84);
+  CHECK(bounds(box.grown(2U).with_axis(3)) == All{-4, 5, 8, 22, 0, 3});
+  CHECK(bounds(box.grown(-2)) == All{0, 1, 12, 18, 0, 1});
+  CHECK(bounds(box.grown(-3)) == All{0, 0, 13, 17, 0, 1});
+  CHECK(bounds(box.grown(INT64_MIN)) == All{0, 0, 15, 15, 0, 1});
+  CHECK(bounds(box.intersection(Extent{9, 12})) == All{0, 3, 10, 12, 0, 1});
+  CHECK_ERROR("overflow 64 bits when they grow", static_cast<void>(box.grown(INT64_MAX - 5)));
+
+  Side side;
+  const Region far{{50, 55}, {-9, 1}};
+  const auto a = side.array<int>(box.extent(), "a").with_origin(-2, 10);
+  const auto b = side.array<int>(far.extent(), "b").with_origin(50, -9);
+  CHECK(box.intersection(far).size() == 0);
+  run(Copy{a.slice(box.intersection(far)), b.slice(box.intersection(far))});
+  const Region backward{{3, 2}, {10, 20}};
+  for (const auto& still :
+       {backward.grown(5), backward.intersection(box), box.intersection(backward)})
+    CHECK_ERROR("[3, 2) of axis 0", static_cast<void>(a.slice(still)));
+}
