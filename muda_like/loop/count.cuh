@@ -74,13 +74,14 @@ struct DeviceCount : FromZero {
   static constexpr bool on_device = true;
 
   [[nodiscard]] __host__ __device__ std::int64_t most(const Where& where) const {
-    if (count.data() != nullptr) [[likely]] {
+    if (count.data() != nullptr || bound == 0) [[likely]] {
       return bound;
     }
     refuse_launch(where, {"the count is an empty view"});
     return 0;
   }
   [[nodiscard]] __host__ __device__ std::int64_t load() const {
+    if (bound == 0) return 0;  // A default list has no count to read.
     return min_of(static_cast<std::int64_t>(*reachable_data(count)), bound);
   }
 

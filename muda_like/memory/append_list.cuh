@@ -51,6 +51,9 @@ __global__ void detail::restart_list(AppendCounts* counts) {
 template <detail::Element T>
 class AppendView {
  public:
+  /// Makes a list that has no items and no room. It cannot count an overflow, so a push to it makes
+  /// the next `synchronize` throw.
+  AppendView() = default;
   /// Makes a list of memory that you own, such as host memory for `on_host`. `items` is its room.
   /// An empty `counts` is an error.
   __host__ __device__ AppendView(View<T> items, View<AppendCounts, 0> counts,
@@ -64,6 +67,10 @@ class AppendView {
   /// false.
   __host__ __device__ bool push(detail::ValueArgument<T> value) const {
     const auto room = static_cast<unsigned long long>(items_.size());
+    if (counts_.data() == nullptr) [[unlikely]] {
+      detail::report_bad_count({{}, "", 0}, {"an item was pushed to a default AppendView"});
+      return false;
+    }
     detail::require_reachable(name_of(items_));
     AppendCounts& now = counts();
 #ifdef __CUDA_ARCH__
@@ -84,6 +91,7 @@ class AppendView {
 
   /// Returns the number of items held, which is never more than the capacity.
   [[nodiscard]] __host__ __device__ std::int64_t size() const {
+    if (capacity() == 0) return 0;
     return detail::min_of(static_cast<std::int64_t>(counts().size), capacity());
   }
   /// Returns the number of items that fit.
@@ -95,6 +103,7 @@ class AppendView {
   }
   /// Returns the size as a count in device memory, for steps that run after the pushes have ended.
   [[nodiscard]] __host__ __device__ View<const unsigned long long, 0> count() const {
+    if (counts_.data() == nullptr) return {};
     return {&counts_.data()->size, Extent{}, name_of(counts_)};
   }
   /// Returns all the list's room, of which the first `size()` elements are items. It is for steps

@@ -6,7 +6,9 @@ namespace muda_like {
 namespace detail {
 
 struct ClearCounts {
-  __host__ __device__ void operator()() const { reachable_data(counts)->clear(); }
+  __host__ __device__ void operator()() const {
+    if (counts.data() != nullptr) reachable_data(counts)->clear();
+  }
 
   View<AppendCounts, 0> counts;
 };

@@ -57,6 +57,7 @@ struct RecursePart {
 
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.
   [[nodiscard]] __host__ __device__ std::int64_t end_of_level(std::int64_t done) const {
+    if (counts.data() == nullptr) return 0;
     const volatile AppendCounts& now = *counts.data();
     const std::int64_t size = min_of(static_cast<std::int64_t>(now.size), capacity);
     const auto lost = static_cast<std::int64_t>(now.overflow);

@@ -191,3 +191,19 @@ TEST_CASE("teams and their members take boxes") {
     CHECK(get(sum) == 6 * 3 + 6 * 6 * 21);
   });
 }
+
+TEST_CASE("a default list is empty, and loses no push in silence") {
+  Side side;
+  const AppendView<int> list;
+  const auto calls = side.holding(5);
+  const auto call = [=] __host__ __device__(int) { return ++*calls; };
+  CHECK(list.size() == 0);
+  for_each_engine(
+      Sequence{Sum{list, call, calls}, Clear{list}, ParallelFor{list, call}, Recurse{list, call}},
+      [&](auto go) {
+        go();
+        CHECK(get(calls) == 0);
+      });
+  CHECK_ERROR("pushed to a default AppendView",
+              run(Once{[=] __host__ __device__ { list.push(1); }}));
+}
