@@ -86,26 +86,30 @@ struct Text {
   bool on_device = true;
 };
 
-/// The text of a fault: `subject`, followed by `pattern` with its `%lld` filled in from the values.
+/// The text of a fault: `subject`, followed by `pattern` with the values filled in.
 struct Message {
-  [[nodiscard]] std::string text() const { return subject.chars + format(pattern, a, b, c, d); }
+  [[nodiscard]] std::string text() const {
+    return subject.chars + fill_in(pattern, kinds, {a, b, c, d});
+  }
 
   const char* pattern;
   long long a = 0, b = 0, c = 0;
   Text subject{};
   long long d = 0;
+  NumberKinds kinds{};
 };
 
-__device__ inline void write_text(FaultText& to, Text text) {
+/// Copies a text into a fault. One that does not fit keeps its start, unless it `is_path`.
+__device__ inline void write_text(FaultText& to, Text text, bool is_path = false) {
   to.on_host = text.on_device ? nullptr : text.chars;
   if (!text.on_device) return;
   int length = 0;
 #pragma unroll 1
   while (text.chars[length] != '\0') ++length;
-  // A path that does not fit keeps its end, which says more than its start.
-  const int skip = max(0, length + 1 - static_cast<int>(sizeof to.copy));
+  const int kept = min(length, static_cast<int>(sizeof to.copy) - 1);
 #pragma unroll 1
-  for (int i = skip; i <= length; ++i) to.copy[i - skip] = text.chars[i];
+  for (int i = 0; i < kept; ++i) to.copy[i] = text.chars[is_path ? length - kept + i : i];
+  to.copy[kept] = '\0';
 }
 
 /// Which step a running kernel belongs to. A view does not know that, so with checks on each of the
@@ -169,7 +173,8 @@ __device__ __noinline__ inline void report(const Report& details) {
   if (unit_record == nullptr) {
     printf("muda_like: %s:%d: CUDA error %d: %s", where.on_device ? where.file : "line", where.line,
            static_cast<int>(code), message.subject.on_device ? message.subject.chars : "");
-    printf(message.pattern, message.a, message.b, message.c, message.d);
+    message.kinds.is_users ? printf("%s", message.pattern)
+                           : printf(message.pattern, message.a, message.b, message.c, message.d);
     printf("\n");
     __trap();
   }
@@ -183,6 +188,7 @@ __device__ __noinline__ inline void report(const Report& details) {
     fault.values[1] = message.b;
     fault.values[2] = message.c;
     fault.values[3] = message.d;
+    fault.kinds_of_values = message.kinds;
     fault.block = blockIdx;
     fault.thread = threadIdx;
     if (where.on_device && *where.file == '\0') {
@@ -193,7 +199,7 @@ __device__ __noinline__ inline void report(const Report& details) {
       if (grid == grid_number())
         memcpy(static_cast<void*>(&fault.where), note.where, sizeof(Where));
     }
-    write_text(fault.file, {fault.where.file, fault.where.on_device});
+    write_text(fault.file, {fault.where.file, fault.where.on_device}, true);
     write_text(fault.subject, message.subject);
     write_text(fault.pattern, {message.pattern});
     // A fence anywhere in a kernel makes all its atomic additions wait for their results, which
@@ -248,10 +254,3 @@ __host__ __device__ inline bool refuse_launch(const Where& where, const Message&
 }
 
 }  // namespace muda_like::detail
-
-/// Checks a condition in every build, on either side. In a kernel a false condition traps, and the
-/// next `synchronize` throws a fatal `Error` that quotes it. On the host it throws at once.
-#define MUDA_LIKE_ASSERT(...)                          \
-  ((__VA_ARGS__) ? void()                              \
-                 : ::muda_like::detail::trap_or_throw( \
-                       {}, {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <exception>
 
+#include "muda_like/error/user_format.hpp"
 #include "muda_like/runtime/intern.hpp"
 
 namespace muda_like::detail {
@@ -26,6 +27,12 @@ struct FaultText {
   [[nodiscard]] std::string get() const { return on_host != nullptr ? on_host : copy; }
 };
 
+/// Returns the pattern of a fault, which may be a user's, with its values.
+inline std::string fill_in(const char* pattern, NumberKinds kinds, const long long (&values)[4]) {
+  return kinds.is_users ? format_for_user(pattern, kinds, values)
+                        : format(pattern, values[0], values[1], values[2], values[3]);
+}
+
 /// The details of the first unreported fault of one kind, and a count of all faults of that kind.
 struct Fault {
   enum Kind : std::uint8_t { lost_launch, bad_count, fatal, kinds };
@@ -38,14 +45,14 @@ struct Fault {
   cudaError_t code;
   Where where{{}, "", 0};  ///< If it is in device code, `file` has a copy of its file's name.
   long long values[4];
+  NumberKinds kinds_of_values;
   uint3 block, thread;
   FaultText file, subject, pattern;
 
   [[nodiscard]] std::string message() const {
     Where site = where;
     if (site.on_device) site.file = file.copy;
-    const std::string what = subject.get() +
-                             format(pattern.copy, values[0], values[1], values[2], values[3]) +
+    const std::string what = subject.get() + fill_in(pattern.copy, kinds_of_values, values) +
                              format(" in block (%lld, %lld, %lld)", block.x, block.y, block.z) +
                              format(", thread (%lld, %lld, %lld)", thread.x, thread.y, thread.z);
     return locate(site, what);

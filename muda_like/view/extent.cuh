@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "muda_like/runtime/fault.cuh"
+#include "muda_like/runtime/assert.cuh"
 #include "muda_like/runtime/warnings.cuh"
 
 namespace muda_like {

@@ -220,6 +220,9 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
   DeviceVar<OnlyWidth> sum;
   on(stream).then(Sum{9, [] __device__(int) { return OnlyWidth{}; }, sum});
 #endif
+#ifdef TEXT_IN_AN_ASSERTION  // takes a format and up to four
+  MUDA_LIKE_ASSERT_MSG(buffer.empty(), "%s", "text");
+#endif
 #ifdef NOT_FUSABLE  // this step cannot be fused: a HostCall
   on(stream).then(Fuse{Sequence{HostCall{[] {}}}});
 #endif

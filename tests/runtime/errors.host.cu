@@ -62,3 +62,15 @@ TEST_CASE("threads make and use and drop owners together" * doctest::test_suite(
   });
   CHECK(calls == 160);
 }
+
+TEST_CASE("an assertion formats its numbers, whatever its format says") {
+  int evaluated = 0;
+  MUDA_LIKE_ASSERT_MSG(evaluated == 0, "%d", ++evaluated);
+  CHECK_ERROR("assertion evaluated > 0 is false: 100% plain",
+              MUDA_LIKE_ASSERT_MSG(evaluated > 0, "100%% plain"));
+  CHECK_ERROR(": 007 0.33 ffffffff 18446744073709551615",
+              MUDA_LIKE_ASSERT_MSG(false, "%03d %.2f %x %zu", 7, 1.F / 3, -1, SIZE_MAX));
+  CHECK_ERROR(": 0.5 3.0 -4294967296 9 %s %",
+              MUDA_LIKE_ASSERT_MSG(false, "%d %.1lf %d %n %s %", 0.5, 3, -(1L << 32), 9));
+  CHECK_ERROR(": x is 1 2.5", MUDA_LIKE_ASSERT_MSG(false, "x is %i", true, 2.5));
+}

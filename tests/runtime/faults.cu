@@ -38,6 +38,15 @@ TEST_CASE("a failed assertion is quoted with its place" * doctest::test_suite("f
   CHECK_MENTIONS(error, "faults.cu:7: assertion n % 2 == 0 is false in block (0, 0, 0)");
 }
 
+TEST_CASE("a failed assertion gives its numbers" * doctest::test_suite("faults")) {
+  if (ran_in_own_process()) return;
+  const auto body = [] __device__(int i) {
+    MUDA_LIKE_ASSERT_MSG(i != 700, "item %d has mass %.3f, under %ld", i, i / 8.0, 1L << 40);
+  };
+  CHECK_ERROR("i != 700 is false: item 700 has mass 87.500, under 1099511627776 in block",
+              on({}).then(ParallelFor{1000, body}).synchronize());
+}
+
 TEST_CASE("an index out of bounds names the view" * doctest::test_suite("faults")) {
   if (ran_in_own_process()) return;
   const Stream stream;
