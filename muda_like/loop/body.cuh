@@ -144,12 +144,17 @@ using IndexAfter = decltype(widest_taken<F, Team>(
     std::make_integer_sequence<std::int64_t, position>{},
     std::make_integer_sequence<std::int64_t, rank - position - 1>{}, IndexCandidates{}));
 
+/// Describes a count that is negative, or too large for an index type whose limit is `most`.
+__host__ __device__ inline Message problem_with_count(std::int64_t n, std::int64_t most) {
+  constexpr auto large =
+      "the count %lld is too large for the body's index type, whose limit is %lld";
+  return {n < 0 ? "the count %lld is negative" : large, n, most};
+}
+
 /// Reports a count that is negative, or too large for an `Index` to hold every index below it.
 template <class Index>
 __host__ __device__ void report_count(std::int64_t n, const Where& where) {
-  constexpr auto large =
-      "the count %lld is too large for the body's index type, whose limit is %lld";
-  report_bad_count(where, {n < 0 ? "the count %lld is negative" : large, n, largest<Index>});
+  report_bad_count(where, problem_with_count(n, largest<Index>));
 }
 
 /// The type of a loop counter for such an index. It is unsigned, so that stepping past the end

@@ -34,11 +34,43 @@ struct Point {
   Counter along[Rank];
 };
 
-/// Reports what is wrong with a region. It is not inlined, since hardly any kernel will get here.
+/// The least value of an index type.
+template <class Index>
+inline constexpr std::int64_t smallest = std::is_signed_v<Index> ? -largest<Index> - 1 : 0;
+
+/// Returns true if a region is valid and these types, one for each axis, can hold its indices.
+/// Otherwise it `reports` why not. It is not inlined, since hardly any step will get here.
+template <class... Index>
+__host__ __device__ __noinline__ bool check_bounds(const Region<sizeof...(Index)>& region,
+                                                   const Where& where, bool reports) {
+  const std::int64_t limits[][2] = {{smallest<Index>, largest<Index>}...};
+  Message problem = problem_with(region);
+  for (int axis = 0; axis < int{sizeof...(Index)} && problem.pattern == nullptr; ++axis) {
+    const auto [least, most] = limits[axis];
+    const std::int64_t lo = region.lo(axis);
+    const std::int64_t hi = region.hi(axis);
+    if (region.size() == 0 || (lo >= least && hi - 1 <= most)) continue;
+    constexpr auto outside =
+        "the bounds [%lld, %lld) do not fit the body's index type, which holds %lld to %lld";
+    problem = lo == 0 ? problem_with_count(hi, most) : Message{outside, lo, hi, least, {}, most};
+  }
+  if (problem.pattern != nullptr && reports) report_bad_count(where, problem);
+  return problem.pattern == nullptr;
+}
+
+/// Returns the point that has this number in a box that is not small.
 template <int Rank>
-__host__ __device__ __noinline__ void report_bounds(const Region<Rank>& region,
-                                                    const Where& where) {
-  report_bad_count(where, problem_with(region));
+__device__ __noinline__ Point<std::uint64_t, Rank> distant_point(Extent<Rank> extent,
+                                                                 std::uint64_t number) {
+  Point<std::uint64_t, Rank> point;
+#pragma unroll
+  for (int axis = 0; axis < Rank - 1; ++axis) {
+    const std::uint64_t rest = number / extent.sizes[axis];
+    point.along[axis] = number - rest * extent.sizes[axis];
+    number = rest;
+  }
+  point.along[Rank - 1] = number;
+  return point;
 }
 
 template <int Rank>
@@ -79,27 +111,31 @@ class Box {
   template <class F, int arguments = Rank, bool small = false>
   [[nodiscard]] __host__ __device__ bool accepts(std::int64_t /*n*/, const Where& where,
                                                  bool reports = is_first_thread()) const {
-    if (!small && !is_valid_) [[unlikely]] {
-      // The copies keep the kernel's arguments out of local memory.
-      if (reports) detail::report_bounds(Region<Rank>{region_}, Where{where});
-      return false;
-    }
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
-      return (holds<IndexOf<F, axis, arguments>, small>(axis, where, reports) && ...);
+      if ((small || is_small_) && (holds<IndexOf<F, axis, arguments>>(axis) && ...)) [[likely]] {
+        return true;
+      }
+      // The copies keep the kernel's arguments out of local memory.
+      return detail::check_bounds<IndexOf<F, axis, arguments>...>(Region<Rank>{region_},
+                                                                  Where{where}, reports);
     }(std::make_integer_sequence<int, Rank>{});
   }
 
-  /// Returns the point that has this number. The last axis takes whatever is left, unchecked.
+  /// Returns the point that has this number, which has 32 bits only if the box is small. The last
+  /// axis takes whatever is left, unchecked.
   template <class Counter>
   [[nodiscard]] __device__ Point<Counter, Rank> point(Counter number) const {
+    if constexpr (sizeof(Counter) == 8 && Rank > 1) {
+      if (!is_small_) [[unlikely]] {
+        return detail::distant_point(extent_, number);
+      }
+    }
     Point<Counter, Rank> point;
 #pragma unroll
     for (int axis = 0; axis < Rank - 1; ++axis) {
-      const auto size = static_cast<Counter>(extent_.sizes[axis]);
-      const Counter rest = sizeof(Counter) == 4
-                               ? divisors_[axis].into(static_cast<std::uint32_t>(number))
-                               : number / size;
-      point.along[axis] = number - rest * size;
+      const auto low = static_cast<std::uint32_t>(number);
+      const std::uint32_t rest = divisors_[axis].into(low);
+      point.along[axis] = low - rest * static_cast<std::uint32_t>(extent_.sizes[axis]);
       number = rest;
     }
     point.along[Rank - 1] = number;
@@ -118,10 +154,10 @@ class Box {
   }
 
   /// The body `f` as a function of a point's number.
-  template <class Number, class F>
+  template <class F>
   struct Flat {
-    __device__ auto operator()(Number number) const {
-      return box.call(f, box.point(static_cast<CounterFor<Number>>(number)));
+    __device__ auto operator()(std::int64_t number) const {
+      return box.call(f, box.point(static_cast<std::uint64_t>(number)));
     }
 
     const Box& box;
@@ -129,28 +165,11 @@ class Box {
   };
 
  private:
-  /// Returns true if an `Index` can hold every index along `axis`.
-  template <class Index, bool small>
-  [[nodiscard]] __host__ __device__ bool holds(int axis, const Where& where, bool reports) const {
-    constexpr std::int64_t least = std::is_signed_v<Index> ? -largest<Index> - 1 : 0;
-    if constexpr (!small || least > INT32_MIN) {
-      const std::int64_t lo = region_.lo(axis);
-      const std::int64_t hi = region_.hi(axis);
-      if (lo < hi && (lo < least || hi - 1 > largest<Index>)) [[unlikely]] {
-        if (points() == 0) return true;
-        if (!reports) return false;
-        if (lo == 0) return report_count<Index>(hi, where), false;
-        report_bad_count(where, {"the bounds [%lld, %lld) do not fit the body's index type, which "
-                                 "holds %lld to %lld",
-                                 lo,
-                                 hi,
-                                 least,
-                                 {},
-                                 largest<Index>});
-        return false;
-      }
-    }
-    return true;
+  /// Returns true if an `Index` can hold every index along an axis of a small box.
+  template <class Index>
+  [[nodiscard]] __host__ __device__ bool holds(int axis) const {
+    return (smallest<Index> <= INT32_MIN || region_.lo(axis) >= smallest<Index>) &&
+           (largest<Index> >= INT32_MAX || region_.hi(axis) - 1 <= largest<Index>);
   }
 
   Region<Rank> region_;

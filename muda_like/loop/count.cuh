@@ -207,23 +207,14 @@ __host__ __device__ std::int64_t items_for(const Range& range, const Where& wher
   return n;
 }
 
-/// Returns the body `f` as a function of an item's number, which for a box has the type `Number`.
-template <class Number, class Range, class F>
+/// Returns the body `f` as a function of an item's number.
+template <class Range, class F>
 __device__ __forceinline__ decltype(auto) by_number(const Range& range, const F& f) {
   if constexpr (Range::is_box) {
-    return typename Range::template Flat<Number, F>{range, f};
+    return typename Range::template Flat<F>{range, f};
   } else {
     return f;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller keeps it.
   }
-}
-
-/// Calls `use` with that function. Its number has 32 bits where that saves long divisions.
-template <class Range, class F, class Use>
-__device__ __forceinline__ auto with_numbers(const Range& range, const F& f, const Use& use) {
-  if constexpr (Range::rank > 1) {
-    if (range.is_small()) return use(detail::by_number<int>(range, f));
-  }
-  return use(detail::by_number<std::int64_t>(range, f));
 }
 
 }  // namespace muda_like::detail

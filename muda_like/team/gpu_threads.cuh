@@ -62,28 +62,27 @@ struct GpuThreads {
   template <class State, class Range, class F, class Use>
   __device__ __forceinline__ static void visit(const State& team, const Range& range,
                                                std::int64_t n, const F& f, const Use& use) {
-    detail::with_numbers(range, f, [&]<class Numbered>(const Numbered& numbered) {
-      using Index = IndexOf<Numbered>;
-      using Counter = CounterFor<Index>;
-      const auto rank = static_cast<Counter>(team.rank());
-      const auto past = static_cast<Counter>(n);
-      const auto take = [&](Counter i, bool is_first) {
-        use([&] { return detail::call_body(numbered, static_cast<Index>(i)); }, is_first);
-      };
-      if constexpr (State::fixed_size != 0) {
-        // In this form the compiler unrolls the loop if it knows the count.
-        __builtin_assume(rank < State::fixed_size);
-        for (Counter done = 0; done < past; done += State::fixed_size) {
-          if (done + rank < past) take(done + rank, done == 0);
-        }
-      } else {
-#pragma unroll 1
-        for (Counter i = rank; i < past; i += team.size()) {
-          take(i, i == rank);
-          if (team.is_wide_enough) break;
-        }
+    const auto& numbered = detail::by_number(range, f);
+    using Index = IndexOf<std::remove_cvref_t<decltype(numbered)>>;
+    using Counter = CounterFor<Index>;
+    const auto rank = static_cast<Counter>(team.rank());
+    const auto past = static_cast<Counter>(n);
+    const auto take = [&](Counter i, bool is_first) {
+      use([&] { return detail::call_body(numbered, static_cast<Index>(i)); }, is_first);
+    };
+    if constexpr (State::fixed_size != 0) {
+      // In this form the compiler unrolls the loop if it knows the count.
+      __builtin_assume(rank < State::fixed_size);
+      for (Counter done = 0; done < past; done += State::fixed_size) {
+        if (done + rank < past) take(done + rank, done == 0);
       }
-    });
+    } else {
+#pragma unroll 1
+      for (Counter i = rank; i < past; i += team.size()) {
+        take(i, i == rank);
+        if (team.is_wide_enough) break;
+      }
+    }
   }
 };
 

@@ -123,7 +123,7 @@ __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS((Teams<threads, Range>::largest_b
       loop.use.has_failed};
   const Team team{state};
   const WithTeam<F, Threads> body{{}, loop.f, team};
-  const auto& numbered = detail::by_number<std::int64_t>(loop.work.range, body);
+  const auto& numbered = detail::by_number(loop.work.range, body);
   using Index = IndexOf<std::remove_cvref_t<decltype(numbered)>>;
   using Counter = CounterFor<Index>;
   const auto n = static_cast<Counter>(
