@@ -1,11 +1,15 @@
 // The threads of a fused kernel that has several blocks. team/team.cuh explains the barriers that
 // they provide.
 //
-// A barrier is a counter to which each block adds one, and which each then watches. In the first
-// half of a split barrier only block 0 watches it. A fold costs no more trips through memory than a
-// barrier, because every block folds all the blocks' shares itself. All threads agree on the
-// numbers to wait for, so nothing ever needs clearing.
+// In a grid, a barrier is a counter to which each block adds one, and which each then watches. In
+// the first half of a split barrier only block 0 watches it. A fold costs no more trips through
+// memory than a barrier, because every block folds all the blocks' shares itself. All threads agree
+// on the numbers to wait for, so nothing ever needs clearing.
+//
+// A cluster has a barrier in hardware, which serves for either half. Before it, each block writes
+// its share of a fold into the shared memory of all the others, and the leader its verdict.
 #pragma once
+#include "muda_like/team/signals.cuh"
 #include "muda_like/team/team.cuh"
 
 namespace muda_like::detail {
@@ -13,60 +17,10 @@ namespace muda_like::detail {
 /// How much of the GPU a fused kernel spans, and so which barrier it needs.
 enum class BarrierKind : std::uint8_t { cluster, grid };
 
-/// A word in device memory through which blocks signal. It has a cache line to itself.
-class alignas(128) Signal {
- public:
-  /// A relaxed store: the reader may see it before this block's earlier writes.
-  __device__ void store_relaxed(unsigned value) {
-    asm volatile("st.relaxed.gpu.u32 [%0], %1;" : : "l"(&word_), "r"(value) : "memory");
-  }
-  /// After these two, a reader that sees the new value also sees this block's earlier writes.
-  __device__ void store_release(unsigned value) {
-    asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(&word_), "r"(value) : "memory");
-  }
-  __device__ void increment_release() {
-    asm volatile("red.release.gpu.add.u32 [%0], 1;" : : "l"(&word_) : "memory");
-  }
-
-  [[nodiscard]] __device__ unsigned load_acquire() const {
-    unsigned value = 0;
-    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(&word_) : "memory");
-    return value;
-  }
-  /// Spins until the word, which may wrap, has reached `least`, and returns it.
-  __device__ unsigned wait_for(unsigned least) const {  // NOLINT(modernize-use-nodiscard)
-    for (;;) {
-      if (const unsigned value = load_acquire(); static_cast<int>(value - least) >= 0) return value;
-    }
-  }
-
- private:
-  unsigned word_;
-};
-
-/// A small value and a number that tells it from an older one, which one access reads or writes
-/// together. The first 16 bytes of a small `DeviceVar` are one too.
-struct alignas(16) Versioned {
-  __device__ void store(Versioned next) {
-    asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.b128 [%0], v; }"
-                 :
-                 : "l"(this), "l"(next.bits), "l"(next.version)
-                 : "memory");
-  }
-  [[nodiscard]] __device__ Versioned load() const {
-    Versioned now{};
-    asm volatile("{ .reg .b128 v; ld.relaxed.gpu.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
-                 : "=l"(now.bits), "=l"(now.version)
-                 : "l"(this)
-                 : "memory");
-    return now;
-  }
-
-  std::uint64_t bits, version;
-};
-
 /// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
+/// The most blocks that any GPU allows in a cluster.
+inline constexpr int largest_cluster = 16;
 
 /// The device memory through which the blocks of a fused kernel synchronize. It is followed by two
 /// sets of a share for each block, and then by spare memory for the parts.
@@ -89,15 +43,19 @@ class GridThreads : public GpuThreads {
  public:
   static constexpr int fixed_size = 0;
 
-  /// The state is scratch memory, which may hold anything, so the blocks begin by clearing it.
+  /// The state is scratch memory, which may hold anything, so a grid begins by clearing it.
   __device__ GridThreads(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
+    if (kind == BarrierKind::cluster) {
+      cluster_barrier();  // A block's shared memory exists only once the block has started.
+      return;
+    }
     if (threadIdx.x == 0) state->sent[blockIdx.x].store({0, UINT64_MAX});
     if (rank() == 0) {
       state->greeted.store_relaxed(0);
       state->arrived.store_relaxed(0);
       state->released.store_relaxed(0);
     }
-    kind == BarrierKind::cluster ? barrier(false) : greet();
+    greet();
   }
 
   [[nodiscard]] __device__ static int rank() { return int(blockIdx.x * blockDim.x + threadIdx.x); }
@@ -105,23 +63,29 @@ class GridThreads : public GpuThreads {
 
   /// It does as much of a barrier as the phase leaves to do, which in a user's part is a whole one.
   __device__ void sync() {
-    if (phase_ == Phase::leader_only) release(false);
-    if (phase_ == Phase::working) barrier(false);
+    if (phase_ == Phase::leader_only && !is_cluster()) release(false);
+    if (phase_ == Phase::working || phase_ == Phase::leader_only) barrier(false, true);
     phase_ = Phase::working;
   }
 
   /// Unless the leader has worked alone since the last barrier, all of block 0 then sees the
   /// writes.
   __device__ void sync_for_leader() {
-    if (phase_ == Phase::working || phase_ == Phase::released) {
-      __syncthreads();
-      arrive(blockIdx.x == 0);
-    }
+    if (phase_ == Phase::working || phase_ == Phase::released) barrier(false, blockIdx.x == 0);
     phase_ = Phase::leader_only;
   }
 
   __device__ bool release(bool verdict) {
     phase_ = Phase::released;
+    if (is_cluster()) {
+      __shared__ bool told;
+      if (rank() < 32) {
+        verdict = __any_sync(~0U, verdict) != 0;
+        if (threadIdx.x < gridDim.x) *in_block_of_cluster(&told, threadIdx.x) = verdict;
+      }
+      cluster_barrier();
+      return told;
+    }
     releases_ += 2;
     if (rank() == 0) {
       state_->released.store_release(releases_ + (verdict ? 1 : 0));
@@ -134,8 +98,9 @@ class GridThreads : public GpuThreads {
   template <class T, class Op>
   __device__ T fold_for_all(const T& value, int valid, const Op& op) {
     const T* const shares = publish(value, valid, op);
-    barrier(true);
+    barrier(true, true);
     const int blocks = valid_blocks(valid);
+    if (gridDim.x <= 32) return detail::fold_in_warp<true>(shares, blocks, op, value);
     return block_.fold_for_all(share_of(shares, blocks, value), blocks, op);
   }
 
@@ -147,7 +112,7 @@ class GridThreads : public GpuThreads {
       Versioned old{};
       if (threadIdx.x == 0) old.version = cell->version;
       const T* const shares = publish(value, valid, op);
-      barrier(true);
+      barrier(true, true);
       if (threadIdx.x == 0) old.bits = cell->bits;
       const T total = block_.fold_for_leader(share_of(shares, blocks, value), blocks, op);
       if (threadIdx.x == 0) store_once(cell, old, result.template finish<GpuThreads>(total));
@@ -220,36 +185,58 @@ class GridThreads : public GpuThreads {
   /// do.
   template <class T, class Op>
   __device__ const T* publish(const T& value, int valid, const Op& op) {
-    auto* const set = reinterpret_cast<T*>(shares(set_ ^= 1));
-    const T share = block_.fold_for_leader(value, valid_in_block(valid), op);
+    return send(block_.fold_for_leader(value, valid_in_block(valid), op));
+  }
+
+  /// Stores the share that thread 0 has, and returns where all the blocks' shares will be.
+  template <class T>
+  __device__ const T* send(const T& share) {
+    set_ ^= 1;
+    if constexpr (sizeof(T) <= 64) {
+      if (is_cluster()) {
+        auto* const set = reinterpret_cast<T*>(fold_slots<largest_cluster, slot_bytes<T>>(set_));
+        if (threadIdx.x >= 32) return set;
+        const T same =
+            detail::shuffle(share, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
+        if (threadIdx.x < gridDim.x)
+          new (in_block_of_cluster(set, threadIdx.x) + blockIdx.x) T(same);
+        return set;
+      }
+    }
+    auto* const set = reinterpret_cast<T*>(shares(set_));
     if (threadIdx.x == 0) new (set + blockIdx.x) T(share);
     return set;
   }
 
   /// Announces this block's arrival, and returns the share of block `b` to thread `b` of block 0.
-  /// The leader sees all earlier writes after that block's next barrier. A small share is sent with
-  /// the number of the barrier by a relaxed store, so block 0 can fold it while it still waits.
+  /// The leader sees all earlier writes after that block's next barrier.
   template <class T, class Op>
   __device__ T gather(const T& value, int valid, const Op& op) {
-    if constexpr (sizeof(T) > sizeof(std::uint64_t)) {
-      const T* const shares = publish(value, valid, op);
-      arrive(blockIdx.x == 0);
-      return blockIdx.x == 0 ? share_of(shares, valid_blocks(valid), value) : value;
-    } else {
-      T share = block_.fold_for_leader(value, valid_in_block(valid), op);
-      Versioned sent{0, arrivals_ += gridDim.x};
-      memcpy(&sent.bits, static_cast<const void*>(&share), sizeof(T));
-      if (threadIdx.x == 0) state_->sent[blockIdx.x].store(sent);
-      if (threadIdx.x == blockDim.x - 1) {  // The first threads are busy with the fold.
-        state_->arrived.increment_release();
-        if (blockIdx.x == 0) state_->arrived.wait_for(arrivals_);
-      }
-      if (blockIdx.x != 0 || threadIdx.x == 0 || threadIdx.x >= gridDim.x) return share;
-      do sent = state_->sent[threadIdx.x].load();
-      while (sent.version != arrivals_);
-      memcpy(static_cast<void*>(&share), &sent.bits, sizeof(T));
-      return share;
+    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
+      if (!is_cluster()) return gather_small(value, valid, op);
     }
+    const T* const shares = publish(value, valid, op);
+    barrier(true, blockIdx.x == 0);
+    return blockIdx.x == 0 ? share_of(shares, valid_blocks(valid), value) : value;
+  }
+
+  /// In a grid a small share is sent with the number of the barrier by a relaxed store, so block 0
+  /// can fold it while it still waits.
+  template <class T, class Op>
+  __device__ T gather_small(const T& value, int valid, const Op& op) {
+    T share = block_.fold_for_leader(value, valid_in_block(valid), op);
+    Versioned sent{0, arrivals_ += gridDim.x};
+    memcpy(&sent.bits, static_cast<const void*>(&share), sizeof(T));
+    if (threadIdx.x == 0) state_->sent[blockIdx.x].store(sent);
+    if (threadIdx.x == blockDim.x - 1) {  // The first threads are busy with the fold.
+      state_->arrived.increment_release();
+      if (blockIdx.x == 0) state_->arrived.wait_for(arrivals_);
+    }
+    if (blockIdx.x != 0 || threadIdx.x == 0 || threadIdx.x >= gridDim.x) return share;
+    do sent = state_->sent[threadIdx.x].load();
+    while (sent.version != arrivals_);
+    memcpy(static_cast<void*>(&share), &sent.bits, sizeof(T));
+    return share;
   }
 
   template <class T>
@@ -257,20 +244,13 @@ class GridThreads : public GpuThreads {
     return static_cast<int>(threadIdx.x) < blocks ? shares[threadIdx.x] : unused;
   }
 
-  /// The barrier of the whole team. A block that `has_met` has just passed a barrier of its own.
-  __device__ void barrier(bool has_met) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    if (kind_ == BarrierKind::cluster) {
-      asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
-      return;
-    }
-#endif
-    if (!has_met) __syncthreads();
-    arrive(true);
-  }
+  [[nodiscard]] __device__ bool is_cluster() const { return kind_ == BarrierKind::cluster; }
 
-  /// Announces that this block has arrived and, if it `waits`, waits until all have.
-  __device__ void arrive(bool waits) {
+  /// Announces that this block has arrived and, if it `waits`, waits until all have. A block that
+  /// `has_met` has just passed a barrier of its own.
+  __device__ void barrier(bool has_met, bool waits) {
+    if (is_cluster()) return cluster_barrier();
+    if (!has_met) __syncthreads();
     arrivals_ += gridDim.x;
     if (threadIdx.x == 0) state_->arrived.increment_release();
     if (!waits) return;

@@ -28,15 +28,29 @@ class LaneThreads : public GpuThreads {
   }
 };
 
-/// Shared memory for two sets of one value from each warp. Folds of all types share three sizes of
-/// it, so any number of them fit in one kernel.
-template <int warps, std::size_t bytes>
-__device__ unsigned char* warp_results(unsigned set) {
-  struct alignas(bytes) Results {
-    unsigned char of_warps[2][warps * bytes];
+/// The room for one value of a fold. Folds of all types share three sizes, so any number of them
+/// fit in one kernel.
+template <class T>
+inline constexpr std::size_t slot_bytes = sizeof(T) <= 8    ? 8
+                                          : sizeof(T) <= 64 ? 64
+                                                            : largest_fold_type;
+
+/// Returns one of two sets of `count` slots in shared memory.
+template <int count, std::size_t bytes>
+__device__ unsigned char* fold_slots(unsigned set) {
+  struct alignas(bytes) Slots {
+    unsigned char sets[2][count * bytes];
   };
-  __shared__ Results results;
-  return results.of_warps[set];
+  __shared__ Slots slots;
+  return slots.sets[set];
+}
+
+/// Folds up to 32 `values` in the calling warp. Its first lane gets the result, and with `for_all`
+/// every lane does.
+template <bool for_all, class T, class Op>
+__device__ T fold_in_warp(const T* values, int count, const Op& op, const T& unused) {
+  const auto lane = static_cast<int>(threadIdx.x % 32);
+  return detail::fold_lanes<32, for_all>(lane < count ? T(values[lane]) : unused, count, op);
 }
 
 /// All the threads of a block, whose size is `threads` unless that is 0. It is a multiple of 32.
@@ -57,19 +71,20 @@ class BlockThreads : public GpuThreads {
 
   template <class T, class Op>
   __device__ T fold_for_leader(const T& value, int valid, const Op& op) {
-    const BytesOf<T>* const of_warp = fold_warps(value, valid, op);
-    return rank() < 32 ? fold_across<false>(of_warp, value, valid, op) : value;
+    const T* const of_warp = fold_warps(value, valid, op);
+    return rank() < 32 ? detail::fold_in_warp<false>(of_warp, (valid + 31) / 32, op, value) : value;
   }
 
   template <class T, class Op>
   __device__ T fold_for_all(const T& value, int valid, const Op& op) {
-    const BytesOf<T>* const of_warp = fold_warps(value, valid, op);
+    const T* const of_warp = fold_warps(value, valid, op);
     constexpr int few = min_of(most_warps, 8);
-    if (few < most_warps && valid > 32 * few) return fold_across<true>(of_warp, value, valid, op);
-    T total = of_warp[0].get();  // For a few warps this is faster than shuffles.
+    if (few < most_warps && valid > 32 * few)
+      return detail::fold_in_warp<true>(of_warp, (valid + 31) / 32, op, value);
+    T total = of_warp[0];  // For a few warps this is faster than shuffles.
 #pragma unroll
     for (int warp = 1; warp < few; ++warp) {
-      if (32 * warp < valid) total = detail::call_with_values<T>(op, total, of_warp[warp].get());
+      if (32 * warp < valid) total = detail::call_with_values<T>(op, total, of_warp[warp]);
     }
     return total;
   }
@@ -86,24 +101,15 @@ class BlockThreads : public GpuThreads {
   /// Folds within each warp, and returns the results after a barrier. Folds use two sets of shared
   /// memory in turn, so that one may begin while other threads still read the one before.
   template <class T, class Op>
-  __device__ const BytesOf<T>* fold_warps(T value, int valid, const Op& op) {
-    constexpr std::size_t bytes = sizeof(T) <= 8 ? 8 : sizeof(T) <= 64 ? 64 : largest_fold_type;
+  __device__ const T* fold_warps(T value, int valid, const Op& op) {
     static_assert(sizeof(T) <= largest_fold_type, "the result of a fold is at most 512 bytes");
-    auto* const of_warp = reinterpret_cast<BytesOf<T>*>(warp_results<most_warps, bytes>(set_ ^= 1));
+    auto* const of_warp = reinterpret_cast<T*>(fold_slots<most_warps, slot_bytes<T>>(set_ ^= 1));
     __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
     const int own = threads != 0 && valid == threads ? 32 : valid - rank() / 32 * 32;
     if (own > 1) value = detail::fold_lanes<32, false>(value, own, op);
     if (rank() % 32 == 0) new (&of_warp[rank() / 32]) T(value);
     __syncthreads();
     return of_warp;
-  }
-
-  template <bool for_all, class T, class Op>
-  __device__ static T fold_across(const BytesOf<T>* of_warp, const T& unused, int valid,
-                                  const Op& op) {
-    const int warps = (valid + 31) / 32;
-    const int lane = rank() % 32;
-    return detail::fold_lanes<32, for_all>(lane < warps ? of_warp[lane].get() : unused, warps, op);
   }
 
   unsigned set_ = 0;
