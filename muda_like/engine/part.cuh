@@ -12,6 +12,7 @@
 #pragma once
 #include "muda_like/engine/obstacle.cuh"
 #include "muda_like/engine/step_list.cuh"
+#include "muda_like/team/grid_threads.cuh"
 #include "muda_like/team/teams.cuh"
 
 namespace muda_like::detail {
@@ -118,6 +119,32 @@ auto adapt(const P& part) {
 template <class P>
 concept BeginsWithLeader = P::begins_with_leader;
 
+/// True for a part that may be narrow. Its member `fits(threads)` says whether that many threads
+/// are enough for all of its work. It must say no if the part would end the team early, as it does
+/// for a bad count, because the blocks that do not run it would never hear of that.
+template <class P>
+concept MayBeNarrow = P::may_be_narrow;
+
+/// Runs a part. A team of several blocks leaves it to its first block if that is wide enough.
+#pragma nv_exec_check_disable
+template <class P, class Team>
+__host__ __device__ __forceinline__ auto run_part(const P& part, Team& team) {
+#ifdef __CUDA_ARCH__
+  if constexpr (MayBeNarrow<P> && std::same_as<Team, detail::Team<GridThreads>>) {
+    auto& threads = team.state();
+    const bool narrows = !threads.is_narrow() && part.fits(blockDim.x);
+    const bool leader_is_next = threads.leader_is_next;
+    if (narrows) threads.narrow();
+    if (!narrows || blockIdx.x == 0) part.run(team);
+    if (narrows) threads.widen();
+    threads.leader_is_next = leader_is_next;  // All blocks must agree on it.
+  } else
+#endif
+  {
+    part.run(team);
+  }
+}
+
 template <class Positions, class... P>
 struct PartTuple;
 
@@ -125,6 +152,13 @@ struct PartTuple;
 template <std::size_t... position, class... P>
 struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... {
   using Obstacle = FirstObstacle<P...>;
+  static constexpr bool may_be_narrow = (MayBeNarrow<P> && ...);
+
+  [[nodiscard]] __device__ __forceinline__ bool fits([[maybe_unused]] unsigned threads) const
+    requires may_be_narrow
+  {
+    return (Slot<position, P>::value.fits(threads) && ...);
+  }
 
   [[nodiscard]] std::int64_t width() const {
     std::int64_t most = 1;
@@ -136,7 +170,8 @@ struct PartTuple<std::index_sequence<position...>, P...> : Slot<position, P>... 
   __host__ __device__ __forceinline__ auto run(Team& team) const {
     bool& leader_is_next = team.state().leader_is_next;
     [[maybe_unused]] const bool by_leader[] = {BeginsWithLeader<P>..., leader_is_next};
-    ((leader_is_next = by_leader[position + 1], Slot<position, P>::value.run(team)), ...);
+    ((leader_is_next = by_leader[position + 1], detail::run_part(Slot<position, P>::value, team)),
+     ...);
   }
 };
 

@@ -207,6 +207,15 @@ __host__ __device__ std::int64_t items_for(const Range& range, const Where& wher
   return n;
 }
 
+/// Returns true if a count that is not in device memory is valid for the body `F`, and has at most
+/// `most` items.
+template <class F, class Range>
+__device__ __forceinline__ bool has_at_most(unsigned most, const Range& range, const Where& where) {
+  const std::int64_t n = range.load();
+  return range.is_small() && static_cast<std::uint64_t>(n) <= most &&
+         range.template accepts<F, Range::rank, true>(n, where, false);
+}
+
 /// Returns the body `f` as a function of an item's number.
 template <class Range, class F>
 __device__ __forceinline__ decltype(auto) by_number(const Range& range, const F& f) {

@@ -13,8 +13,8 @@ struct IfPart : Branches {
 #pragma nv_exec_check_disable
   template <class Team>
   __host__ __device__ __forceinline__ auto run(Team& team) const {
-    team.evaluate(test, where) ? detail::element_at<0>(*this).run(team)
-                               : detail::element_at<1>(*this).run(team);
+    team.evaluate(test, where) ? detail::run_part(detail::element_at<0>(*this), team)
+                               : detail::run_part(detail::element_at<1>(*this), team);
   }
 
   Test test;

@@ -13,7 +13,9 @@ __global__ void once(F f) {
 template <class F>
 struct OncePart {
   static constexpr bool begins_with_leader = true;
+  static constexpr bool may_be_narrow = true;
   [[nodiscard]] static std::int64_t width() { return 1; }
+  [[nodiscard]] __device__ static bool fits(unsigned /*threads*/) { return true; }
 #pragma nv_exec_check_disable
   template <class Team>
   __host__ __device__ __forceinline__ auto run(Team& team) const {

@@ -8,7 +8,12 @@ namespace detail {
 /// The loop as a part.
 template <class Range, class F>
 struct LoopPart {
+  static constexpr bool may_be_narrow = !Range::on_device;
+
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] __device__ __forceinline__ bool fits(unsigned threads) const {
+    return detail::has_at_most<F>(threads, range, where);
+  }
 #pragma nv_exec_check_disable
   template <class Team>
   __host__ __device__ __forceinline__ auto run(Team& team) const {

@@ -53,7 +53,12 @@ struct Destination {
 /// Everything that a fold needs. It is the kernel's argument, and also the fold's part.
 template <class Range, class Term, class Op, class T>
 struct Fold {
+  static constexpr bool may_be_narrow = !Range::on_device;
+
   [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] __device__ __forceinline__ bool fits(unsigned threads) const {
+    return detail::has_at_most<Term>(threads, range, where);
+  }
 #pragma nv_exec_check_disable
   template <class Team>
   __host__ __device__ __forceinline__ auto run(Team& team) const {

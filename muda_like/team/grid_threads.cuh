@@ -8,6 +8,10 @@
 //
 // A cluster has a barrier in hardware, which serves for either half. Before it, each block writes
 // its share of a fold into the shared memory of all the others, and the leader its verdict.
+//
+// A part that one block is wide enough for is left to block 0, as work for one thread is left to
+// the leader. The team is then narrow: its barriers and folds are those of that block, and the
+// other blocks go on to wait at the next barrier that needs them.
 #pragma once
 #include "muda_like/team/signals.cuh"
 #include "muda_like/team/team.cuh"
@@ -15,7 +19,7 @@
 namespace muda_like::detail {
 
 /// How much of the GPU a fused kernel spans, and so which barrier it needs.
-enum class BarrierKind : std::uint8_t { cluster, grid };
+enum class BarrierKind : std::uint8_t { block, cluster, grid };
 
 /// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
@@ -45,10 +49,10 @@ class GridThreads : public GpuThreads {
 
   /// The state is scratch memory, which may hold anything, so a grid begins by clearing it.
   __device__ GridThreads(BarrierKind kind, GridBarrierState* state) : kind_{kind}, state_{state} {
-    if (kind == BarrierKind::cluster) {
-      cluster_barrier();  // A block's shared memory exists only once the block has started.
-      return;
-    }
+    is_narrow_ = kind == BarrierKind::block;
+    // A block's shared memory exists only once the block has started.
+    if (is_cluster()) cluster_barrier();
+    if (kind != BarrierKind::grid) return;
     if (threadIdx.x == 0) state->sent[blockIdx.x].store({0, UINT64_MAX});
     if (rank() == 0) {
       state->greeted.store_relaxed(0);
@@ -63,6 +67,7 @@ class GridThreads : public GpuThreads {
 
   /// It does as much of a barrier as the phase leaves to do, which in a user's part is a whole one.
   __device__ void sync() {
+    if (is_narrow_) return block_.sync();
     if (phase_ == Phase::leader_only && !is_cluster()) release(false);
     if (phase_ == Phase::working || phase_ == Phase::leader_only) barrier(false, true);
     phase_ = Phase::working;
@@ -71,11 +76,25 @@ class GridThreads : public GpuThreads {
   /// Unless the leader has worked alone since the last barrier, all of block 0 then sees the
   /// writes.
   __device__ void sync_for_leader() {
+    if (is_narrow_) return block_.sync();
     if (phase_ == Phase::working || phase_ == Phase::released) barrier(false, blockIdx.x == 0);
     phase_ = Phase::leader_only;
   }
 
+  [[nodiscard]] __device__ bool is_narrow() const { return is_narrow_; }
+  /// Leaves all work to block 0 until `widen`. The other blocks must make no call in between.
+  __device__ void narrow() {
+    sync_for_leader();
+    is_narrow_ = true;
+  }
+  /// Afterwards the leader sees what its block has written, and can release the others.
+  __device__ void widen() {
+    block_.sync();
+    is_narrow_ = false;
+  }
+
   __device__ bool release(bool verdict) {
+    if (is_narrow_) return block_.release(verdict);
     phase_ = Phase::released;
     if (is_cluster()) {
       __shared__ bool told;
@@ -97,6 +116,7 @@ class GridThreads : public GpuThreads {
 
   template <class T, class Op>
   __device__ T fold_for_all(const T& value, int valid, const Op& op) {
+    if (is_narrow_) return block_.fold_for_all(value, valid, op);
     const T* const shares = publish(value, valid, op);
     barrier(true, true);
     const int blocks = valid_blocks(valid);
@@ -106,6 +126,7 @@ class GridThreads : public GpuThreads {
 
   template <class T, class Op, class Result>
   __device__ void fold_into(const Result& result, const T& value, int valid, const Op& op) {
+    if (is_narrow_) return block_.fold_into(result, value, valid, op);
     const int blocks = valid_blocks(valid);
     if (can_store_once<T> && result.is_for_all) {
       auto* const cell = reinterpret_cast<volatile Versioned*>(result.address);
@@ -129,6 +150,7 @@ class GridThreads : public GpuThreads {
 
   /// Returns device memory that a part may use until the next part begins.
   [[nodiscard]] __device__ View<char> spare_memory() const {
+    if (kind_ == BarrierKind::block) return {};
     return {shares(2), gridDim.x * GridBarrierState::spare_per_block};
   }
 
@@ -260,6 +282,7 @@ class GridThreads : public GpuThreads {
 
   BarrierKind kind_;
   Phase phase_ = Phase::released;
+  bool is_narrow_ = false;
   GridBarrierState* state_;
   BlockThreads<> block_;
   unsigned arrivals_ = 0, releases_ = 0, set_ = 0;

@@ -17,6 +17,7 @@ struct Teams {
                 "a team has a power of two up to 32 threads, or a multiple of 32 up to 1024");
 
   using Threads = std::conditional_t<(threads <= 32), LaneThreads<threads>, BlockThreads<threads>>;
+  static constexpr bool on_device = Range::on_device;
   static constexpr int largest_block = threads <= 32 ? 128 : threads;
 
   [[nodiscard]] std::int64_t most(const Where& where) const { return range.most(where); }

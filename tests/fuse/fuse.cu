@@ -43,6 +43,34 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
   }
 }
 
+TEST_CASE("narrow steps in a wide kernel see the wide ones, and are seen by them") {
+  const Stream stream;
+  for (const int n : sizes({3000, 16'000, 70'000})) {
+    CAPTURE(n);
+    DeviceBuffer<int> wide(n);
+    DeviceBuffer<int> narrow(27);
+    DeviceVar<int> pass;
+    DeviceVar<int> sum;
+    const auto x = wide.view();
+    const auto y = narrow.view();
+    const auto total = sum.view();
+    const ParallelFor gather{Extent{9, 3}, [=] __device__(int i, int j) {
+                               y(i + 9 * j) = x(n - 1 - 100 * (i + 9 * j));
+                             }};
+    const Sum add{27, [=] __device__(int i) { return ++y(26 - i); }, sum};
+    const ParallelFor spread{n, [=] __device__(int i) { x(i) += *total / 27 - y(i % 27) + 1; }};
+    const While settle{Below{pass.view(), 3}, add, Once{Add{pass.view()}}};
+    on(stream).then(
+        Fuse{Fill{wide, 0}, Repeat{5, Fill{pass, 0}, gather, settle, spread, gather, add, spread}});
+    CHECK(all_are(wide.to_host(stream), 10));
+    CHECK(sum.get(stream) == 27 * 10);
+    const auto too_narrow = [] __device__(signed char) {};
+    CHECK_ERROR("200 is too large",
+                on(stream).then(Fuse{spread, ParallelFor{200, too_narrow}, spread}).synchronize());
+    CHECK(all_are(wide.to_host(stream), 11));
+  }
+}
+
 TEST_CASE("fused sums give the same bits on 100 runs and in a loop body" *
           doctest::test_suite("loops")) {
   const Stream stream;
