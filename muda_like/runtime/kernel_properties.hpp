@@ -10,6 +10,7 @@ struct KernelProperties {
   int registers;
   int most_threads;      ///< The largest block that the kernel's registers allow.
   int static_bytes;      ///< Its statically allocated shared memory.
+  int local_bytes;       ///< Each thread's stack, which holds its arrays and its spilled registers.
   int sms;               ///< The device's multiprocessors.
   int resident_threads;  ///< The threads that the whole device holds at full occupancy.
   int resident_blocks;   ///< The blocks of `most_threads` that the whole device holds.
@@ -65,6 +66,7 @@ MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties& cached_properties_of(const
                    .registers = attributes.numRegs,
                    .most_threads = attributes.maxThreadsPerBlock,
                    .static_bytes = static_cast<int>(attributes.sharedSizeBytes),
+                   .local_bytes = static_cast<int>(attributes.localSizeBytes),
                    .sms = sms,
                    .resident_threads = sms * threads,
                    .resident_blocks = sms * blocks,

@@ -18,7 +18,8 @@ struct RecursePart {
 
   /// Past one block, it asks for enough threads to get the largest blocks.
   [[nodiscard]] std::int64_t width() const {
-    return capacity <= fused_threads ? capacity : clamp(capacity, 8 * fused_threads, INT64_MAX);
+    return capacity <= fused_threads ? capacity
+                                     : clamp(capacity, largest_cluster * fused_threads, INT64_MAX);
   }
 
   __device__ __forceinline__ void run(auto& team) const {

@@ -23,8 +23,8 @@ enum class BarrierKind : std::uint8_t { block, cluster, grid };
 
 /// The largest block of a fused kernel, and also the most blocks that it can have.
 inline constexpr int fused_threads = 1024;
-/// The most blocks that any GPU allows in a cluster.
-inline constexpr int largest_cluster = 16;
+/// The most blocks in a cluster that every GPU with clusters allows, and that any does.
+inline constexpr int portable_cluster = 8, largest_cluster = 16;
 
 /// The device memory through which the blocks of a fused kernel synchronize. It is followed by two
 /// sets of a share for each block, and then by spare memory for the parts.

@@ -14,7 +14,7 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
   const Stream stream;
   const int passes = scaled(20, 1);
   const int last = 1 + 2 * passes;
-  for (const int n : sizes({0, 1, 100, 1024, 1025, 8192, 8193, 70'000, 1'000'000})) {
+  for (const int n : sizes({0, 1, 100, 1024, 1025, 8192, 16'384, 16'385, 70'000, 1'000'000})) {
     CAPTURE(n);
     DeviceBuffer<int> a(n);
     DeviceBuffer<int> b(n);
@@ -34,6 +34,11 @@ TEST_CASE("fused steps see each other's writes with every kind of barrier") {
         Reduce{n, [=] __device__(int i) { return x(i) + i; },
                [] __device__(int p, int q) { return max(p, q); }, -1, most}};
     const Fuse fused{steps};
+    for (const int width : {0, 700, 5000, 40'000}) {
+      if (n > 70'000 && width < 5000) continue;
+      on(stream).then(Fill{moments, Moments{}}, fused.width(width));
+      CHECK(moments.get(stream).sum == last * n);
+    }
     on(stream).then(fused, Graph{fused, fused},
                     Fuse{fused, ParallelFor{size, [=] __device__(int i) { ++x(i); }}});
     CHECK(all_are(a.to_host(stream), last + 1));

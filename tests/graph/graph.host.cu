@@ -22,9 +22,28 @@ TEST_CASE("Fuse picks one block or one cluster or the grid") {
     return state().last;
   };
   CHECK(fuse(1000).grid.x == 1);
+  CHECK(fuse(4000).cluster.x == 8);
+  CHECK(fuse(16'384).cluster.x == 16);
+  CHECK(fuse(16'385).cooperative);
+  CHECK(fuse(1 << 24).grid.x == 264);
+  const Pretend portable{state().largest_cluster, 8};
   CHECK(fuse(8000).cluster.x == 8);
   CHECK(fuse(9000).cooperative);
-  CHECK(fuse(1 << 24).grid.x == 264);
+}
+
+TEST_CASE("Fuse spreads loops that may be heavy, unless it is given a width") {
+  const Pretend no_folds{state().static_bytes, 0};
+  const auto loop = [](int n) { return Fuse{ParallelFor{n, [] __device__(int) {}}}; };
+  const auto shape = [](const auto& step) {
+    on({}).then(step);
+    return std::pair{state().last.grid.x, state().last.block.x};
+  };
+  CHECK(shape(loop(500)) == std::pair{1U, 512U});
+  CHECK(shape(loop(1024)) == std::pair{8U, 128U});
+  CHECK(shape(loop(16'384)) == std::pair{64U, 256U});
+  CHECK(shape(loop(16'384).width(1000)) == std::pair{1U, 1024U});
+  CHECK(shape(loop(5).width(4096)) == std::pair{8U, 512U});
+  CHECK_ERROR("-1 is negative", static_cast<void>(loop(5).width(-1)));
 }
 
 TEST_CASE("update rebuilds only for a new shape") {

@@ -33,10 +33,19 @@ class [[nodiscard]] Fuse : public detail::NamedStep<Fuse<S...>> {
   [[nodiscard]] explicit Fuse(const S&... steps, detail::Where where = {})
       : detail::NamedStep<Fuse>{"Fuse", where, "Fuse"}, program_{detail::parts_of(steps...)} {}
 
+  /// Returns a copy whose kernel is sized as if its widest step had `n` items. A wider step still
+  /// runs whole, with several items for each thread. Inside another `Fuse` the outer one decides.
+  /// Throws if `n` is negative.
+  [[nodiscard]] Fuse width(std::integral auto n) const {
+    Fuse step = *this;
+    step.width_ = detail::clamp(detail::count_of(n).most(this->where_), 1, INT64_MAX);
+    return step;
+  }
+
   void operator()(StreamView stream) const {
     using Obstacle = detail::ObstacleToFusing<decltype(program_)>;
     if constexpr (std::is_void_v<Obstacle>) {
-      detail::launch_fused(program_, stream, this->name_, this->where_);
+      detail::launch_fused(program_, stream, this->name_, this->where_, width_);
     } else {
       Obstacle::explain();
     }
@@ -47,6 +56,7 @@ class [[nodiscard]] Fuse : public detail::NamedStep<Fuse<S...>> {
 
  private:
   decltype(detail::parts_of(std::declval<const S&>()...)) program_;
+  std::int64_t width_ = 0;
 };
 
 template <Step... S>

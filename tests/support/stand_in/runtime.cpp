@@ -199,6 +199,11 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
 }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return succeed(__func__); }
 cudaError_t cudaStreamGetPriority(cudaStream_t, int*) { return succeed(__func__); }
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void*,
+                                                 const cudaLaunchConfig_t*) {
+  *size = state().largest_cluster;
+  return succeed(__func__);
+}
 cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void*,
                                            const cudaLaunchConfig_t* config) {
   STAND_IN_CALL;
@@ -324,9 +329,9 @@ cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return s
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   STAND_IN_CALL;
-  attributes->sharedSizeBytes = 4;
+  attributes->sharedSizeBytes = state().static_bytes;
   attributes->maxThreadsPerBlock = 1024;
-  attributes->numRegs = 32;
+  attributes->numRegs = state().registers;
   attributes->ptxVersion = state().ptx;
   return cudaSuccess;
 }

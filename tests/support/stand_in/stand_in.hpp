@@ -48,6 +48,10 @@ struct State {
   int ptx = 90;
   int stream_sms = 132;  ///< The multiprocessors that a stream may use.
   int threads_per_sm = 2048;
+  int largest_cluster = 16;
+  /// These two are what a kernel has when it is first asked about.
+  int registers = 32;
+  int static_bytes = 4;
   bool has_pools = true;
   bool has_clusters = true;
   bool has_mps = false;
