@@ -87,36 +87,16 @@ __global__ void __launch_bounds__(nest_threads) place_lists(NestedLoop<Range, Le
 #ifdef __CUDA_ARCH__
   if (!wait_for_previous(true)) return;
   const std::int64_t n = nest.lists();
-  constexpr int warps = nest_threads / 32;
-  __shared__ std::int64_t of_warp[warps];
-  const unsigned lane = threadIdx.x % 32;
-  const unsigned warp = threadIdx.x / 32;
-  std::int64_t base = 0;
-  // An exclusive prefix sum over the block that starts at `base`, and then advances `base`.
-  const auto scan = [&](std::int64_t value) {
-    std::int64_t through = value;
-    for (unsigned distance = 1; distance < 32; distance *= 2) {
-      const std::int64_t other = __shfl_up_sync(~0U, through, distance);
-      if (lane >= distance) through += other;
-    }
-    if (lane == 31) of_warp[warp] = through;
-    __syncthreads();
-    std::int64_t before = base + through - value;
-    for (unsigned w = 0; w < warps; ++w) {
-      if (w < warp) before += of_warp[w];
-      base += of_warp[w];
-    }
-    __syncthreads();
-    return before;
-  };
+  BlockThreads<nest_threads> block;
   std::int64_t earlier = 0;
   for (unsigned b = threadIdx.x; b < blockIdx.x; b += nest_threads) earlier += nest.sums[b];
-  scan(earlier);
+  std::int64_t base = block.scan(earlier).total;
   const std::int64_t first = blockIdx.x * nest.share;
   for (std::int64_t row = first; row < min_of(first + nest.share, n + 1); row += nest_threads) {
     const std::int64_t i = row + threadIdx.x;
-    const std::int64_t start = scan(i < n ? nest.starts[i] : 0);
-    if (i <= n) nest.starts[i] = start;
+    const Prefixed<std::int64_t> round = block.scan(i < n ? nest.starts[i] : 0);
+    if (i <= n) nest.starts[i] = base + round.before;
+    base += round.total;
   }
 #endif
 }

@@ -51,6 +51,32 @@ __device__ T fold_lanes(T value, int valid, const Op& op, unsigned mask = ~0U) {
     return detail::shuffle(value, [&](unsigned word) { return __shfl_sync(mask, word, 0, lanes); });
 }
 
+/// What a prefix sum gives one thread.
+template <class T>
+struct Prefixed {
+  T before;  ///< The sum of the values of the threads before it. For the first its bytes are zero.
+  T total;   ///< The sum of all the values.
+};
+
+/// Makes the prefix sum of `lanes` neighbouring lanes, which are those in `mask` and must all call
+/// it.
+template <int lanes, class T>
+__device__ Prefixed<T> scan_lanes(T value, unsigned mask = ~0U) {
+  const auto lane = static_cast<int>(threadIdx.x % lanes);
+  const auto from_below = [&](int distance) {
+    return detail::shuffle(
+        value, [&](unsigned word) { return __shfl_up_sync(mask, word, distance, lanes); });
+  };
+#pragma unroll
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    if (const T other = from_below(distance); lane >= distance) value = Plus<T>{}(other, value);
+  }
+  const T before = from_below(1);
+  return {lane > 0 ? before : T(BytesOf<T>{}.get()), detail::shuffle(value, [&](unsigned word) {
+            return __shfl_sync(mask, word, lanes - 1, lanes);
+          })};
+}
+
 /// How many terms a thread asks for before it combines any. Four loads in flight in each thread
 /// fill the memory bus. One at a time suits a term that is itself a fold, and takes fewer
 /// registers.

@@ -56,6 +56,23 @@ struct GpuThreads {
     return value;
   }
 
+  /// The items come in rounds of one for each thread, with a prefix sum over the team in each.
+  template <class T, class State, class Term, class F>
+  __device__ __forceinline__ static T scan_share(State& team, std::int64_t first, std::int64_t n,
+                                                 const Term& term, F& f) {
+    const T zero = BytesOf<T>{}.get();
+    T total = zero;
+#pragma unroll 1
+    for (std::int64_t done = 0; done < n; done += team.size()) {
+      const bool has_item = done + team.rank() < n;
+      const auto j = static_cast<IndexOf<Term>>(first + (has_item ? done + team.rank() : 0));
+      const Prefixed<T> round = team.scan(has_item ? T(term(j)) : zero);
+      if (has_item) f(j, Plus<T>{}(total, round.before));
+      total = Plus<T>{}(total, round.total);
+    }
+    return total;
+  }
+
  private:
   /// For each of this thread's items, gives `use` a function that calls `f` for that item, and says
   /// whether it is the thread's first.

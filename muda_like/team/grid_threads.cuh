@@ -148,6 +148,21 @@ class GridThreads : public GpuThreads {
     if (threadIdx.x == 0) *result.address = result.template finish<GpuThreads>(total);
   }
 
+  template <class T>
+  __device__ Prefixed<T> scan(const T& value) {
+    const Prefixed<T> in_block = block_.scan(value);
+    if (is_narrow_) return in_block;
+    const T* const shares = send(in_block.total);
+    barrier(true, true);
+    const T zero = BytesOf<T>{}.get();
+    const auto sum_of_first = [&](unsigned blocks) {
+      return block_.fold_for_all(share_of(shares, static_cast<int>(blocks), zero),
+                                 static_cast<int>(gridDim.x), Plus<T>{});
+    };
+    const T before = sum_of_first(blockIdx.x);
+    return {Plus<T>{}(before, in_block.before), sum_of_first(gridDim.x)};
+  }
+
   /// Returns device memory that a part may use until the next part begins.
   [[nodiscard]] __device__ View<char> spare_memory() const {
     if (kind_ == BarrierKind::block) return {};

@@ -91,6 +91,20 @@ class HostThreads {
     return fold.total();
   }
 
+  template <class T, class Term, class F>
+  static auto scan_share(const HostThreads& /*team*/, std::int64_t first, std::int64_t n,
+                         const Term& term, F& f) {
+    const auto add = [](const T& a, const T& b) { return join(Plus<T>{}, a, b); };
+    PairwiseFold sum{add, T(BytesOf<T>{}.get())};
+    for (std::int64_t done = 0; done < n; ++done) {
+      const auto j = static_cast<IndexOf<Term>>(first + done);
+      const T next(term(j));
+      f(j, sum.total());
+      sum.add(next);
+    }
+    return sum.total();
+  }
+
   template <class T, class Op>
   static T fold_for_all(const T& value, int /*valid*/, const Op& /*op*/) {
     return value;

@@ -18,8 +18,8 @@
 // if all threads work and `sync_for_leader` if one does, and ends with none. A fold is a barrier
 // too. Its result would have to reach every block unless only the leader reads it next, so a list
 // of parts sets `leader_is_next` before each part from the `begins_with_leader` of the one after
-// it. That is a hint, and either value is correct. A user sees none of this: `for_each`, `sum`,
-// `reduce` and `once` end with a whole barrier, and engine/part.cuh puts one on each side of a
+// it. That is a hint, and either value is correct. A user sees none of this: the members
+// that take a body end with a whole barrier, and engine/part.cuh puts one on each side of a
 // user's code.
 //
 // Each kind of threads has these members:
@@ -28,8 +28,10 @@
 //   sync(), sync_for_leader(), release(verdict)    the barriers above;
 //   fold_for_all(...)         a barrier that gives all the fold of the first threads' values;
 //   fold_into(...)            a fold into memory, which is visible after the next `sync`;
+//   scan(value)               the sum of the values of the threads before this one, and of all;
 //   share(...)                a call of a body for each of this thread's items;
 //   fold_share(...)           the fold of this thread's terms;
+//   scan_share(...)           the calls of `exclusive_sum` for this thread's items;
 //   call(...), join(...) and their like: calls of a user's code, which may exist for one side only;
 //   note_step(where)          a note of the step, if there is one, that later faults belong to.
 #pragma once
@@ -135,6 +137,24 @@ class Team {
   __forceinline__ auto reduce(N n, Term&& term, Op op, Init init, const Where& where = {}) const {
     using T = ReductionOf<TermOf<Term, N>, Init>;
     return fold(detail::count_of(n), term, op, static_cast<T>(init), where);
+  }
+
+  /// Calls `f(j, before)` for each `j < n`, where `before` is the sum of `term(i)` for all `i < j`,
+  /// and returns the sum of all the terms to every thread. The sums have the type of `sum`, start
+  /// from zero bytes, and have the same bits on every run. A call of `f` may overwrite what its own
+  /// term has read, but not what another reads. It ends with a barrier.
+#pragma nv_exec_check_disable
+  template <LinearCount N, class Term, class F>
+  __host__ __device__
+  __forceinline__ auto exclusive_sum(N n, Term&& term, F&& f, const Where& where = {}) const {
+    using Each = ByReference<std::remove_reference_t<Term>, Threads>;
+    const auto range = detail::count_of(n);
+    const std::int64_t count = items<Each>(range, where);
+    if constexpr (OneSignature<std::remove_cvref_t<F>>) items<std::remove_cvref_t<F>>(range, where);
+    const auto total = Threads::template scan_share<SumOf<TermOf<Term, N>>>(
+        *state_, range.first(), count, Each{{}, term}, f);
+    sync();
+    return total;
   }
 
   /// Calls `f()` in one thread, between two barriers.

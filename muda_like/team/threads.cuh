@@ -22,6 +22,11 @@ class LaneThreads : public GpuThreads {
     return detail::fold_lanes<lanes, true>(value, valid, op, mask());
   }
 
+  template <class T>
+  __device__ static Prefixed<T> scan(const T& value) {
+    return detail::scan_lanes<lanes>(value, mask());
+  }
+
  private:
   [[nodiscard]] __device__ static unsigned mask() {
     return ~0U >> (32 - lanes) << (threadIdx.x % 32 / lanes * lanes);
@@ -95,18 +100,37 @@ class BlockThreads : public GpuThreads {
     if (rank() == 0) *result.address = result.template finish<GpuThreads>(total);
   }
 
+  template <class T>
+  __device__ Prefixed<T> scan(const T& value) {
+    const Prefixed<T> in_warp = detail::scan_lanes<32>(value);
+    const T* const of_warp = exchange(in_warp.total);
+    const int lane = rank() % 32;
+    const Prefixed<T> of_warps =
+        detail::scan_lanes<32>(32 * lane < size() ? T(of_warp[lane]) : T(BytesOf<T>{}.get()));
+    const T before = detail::shuffle(
+        of_warps.before, [](unsigned word) { return __shfl_sync(~0U, word, rank() / 32); });
+    return {Plus<T>{}(before, in_warp.before), of_warps.total};
+  }
+
  private:
   static constexpr int most_warps = threads != 0 ? threads / 32 : 32;
 
-  /// Folds within each warp, and returns the results after a barrier. Folds use two sets of shared
-  /// memory in turn, so that one may begin while other threads still read the one before.
+  /// Folds within each warp, and returns the results after a barrier.
   template <class T, class Op>
   __device__ const T* fold_warps(T value, int valid, const Op& op) {
-    static_assert(sizeof(T) <= largest_fold_type, "the result of a fold is at most 512 bytes");
-    auto* const of_warp = reinterpret_cast<T*>(fold_slots<most_warps, slot_bytes<T>>(set_ ^= 1));
     __syncwarp();  // A warp that is still divergent would take a slow path at every shuffle.
     const int own = threads != 0 && valid == threads ? 32 : valid - rank() / 32 * 32;
     if (own > 1) value = detail::fold_lanes<32, false>(value, own, op);
+    return exchange(value);
+  }
+
+  /// Returns the values of the first lanes of all the warps, after a barrier. It uses two sets of
+  /// shared memory in turn, so that one fold may begin while other threads still read the one
+  /// before.
+  template <class T>
+  __device__ const T* exchange(const T& value) {
+    static_assert(sizeof(T) <= largest_fold_type, "the result of a fold is at most 512 bytes");
+    auto* const of_warp = reinterpret_cast<T*>(fold_slots<most_warps, slot_bytes<T>>(set_ ^= 1));
     if (rank() % 32 == 0) new (&of_warp[rank() / 32]) T(value);
     __syncthreads();
     return of_warp;

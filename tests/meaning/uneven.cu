@@ -31,7 +31,40 @@ struct SquaresInOne {
   View<int, 0> result;
 };
 
+/// Replaces the counts of each world by their prefix sums, twice over.
+struct Offsets {
+  __host__ __device__ void operator()(auto& team, int w = 0) const {
+    const auto n = counts.extent()[0];
+    const int total = team.exclusive_sum(
+        n, [&](int j) { return counts(j, w); }, [&](int j, int before) { counts(j, w) = before; });
+    const double2 again = team.exclusive_sum(
+        Region{{-n, 0}}, [&](int j) { return double2{1, 1.0 * counts(-1 - j, w)}; },
+        [&](int j, auto before) { MUDA_LIKE_ASSERT(before.x == static_cast<double>(j + n)); });
+    if (team.rank() == team.size() - 1) totals(w) = total + again.y;
+  }
+
+  View<int, 2> counts;
+  View<double> totals;
+};
+
 }  // namespace
+
+TEST_CASE("every kind of team makes prefix sums") {
+  Side side;
+  for (const int n : sizes({0, 1, 37, 1000, 5001, 300'001})) {
+    CAPTURE(n);
+    const Offsets body{side.array<int>(Extent{n, 3}, "counts"), side.array<double>(3, "totals")};
+    const auto check = [&](const auto& step, int worlds) {
+      run(Sequence{Fill{body.counts, 1}, Fill{body.totals, -1}, step});
+      CHECK((read(body.counts.subview(worlds - 1, 1)) == iota(n)));
+      CHECK(all_are(read(body.totals.subview(0, worlds)), n * (n + 1.0) / 2));
+    };
+    check(ParallelFor{teams<8>(3), body}, 3);
+    check(ParallelFor{teams<96>(3), body}, 3);
+    check(Cooperative{n, body}, 1);
+    check(Cooperative{n / 9, body}, 1);
+  }
+}
 
 TEST_CASE("one team function serves many small teams and one large one") {
   Side side;

@@ -1,6 +1,7 @@
 // The fused kernels and their launch.
 #pragma once
 #include "muda_like/engine/fuse/shape.cuh"
+#include "muda_like/engine/part.cuh"
 #include "muda_like/memory/scratch.hpp"
 #include "muda_like/team/grid_threads.cuh"
 
