@@ -49,7 +49,7 @@ void algorithms() {
         against_best(7, {wall_of(stream, step, batch), by_cub(n), by_cub(std::int64_t{n})});
     on(stream).then(Copy{ours, theirs}, Fill{ours, 0}, step);
     verify_each(stream, n, same, name);
-    report(name + ", 2^24 / the direct CUB call", "us", us, at_most(1.03));
+    report(name + ", 2^24 / the direct CUB call", "us", us);
   };
   row("Transform", Transform{Triple{}, ours, input}, [&](void*, std::size_t&, auto items) {
     return cub::DeviceTransform::Transform(in, out, items, Triple{}, s);

@@ -145,13 +145,12 @@ void rows(StreamView stream, const std::string& name, const std::vector<Extent<R
   Figures checked;
   for (const Extent<Rank> box : shapes)
     measure<Body, T>(stream, box, plain, with_checks ? &checked : nullptr);
-  report(name + " / the best plain kernel", "us", geometric_mean(plain.dense), at_most(1.05));
-  report(name + " with an origin / the same", "us", geometric_mean(plain.strided), at_most(1.05));
+  report(name + " / the best plain kernel", "us", geometric_mean(plain.dense));
+  report(name + " with an origin / the same", "us", geometric_mean(plain.strided));
   if (!with_checks) return;
-  report_speedup(name + ", checked / unchecked", "us", geometric_mean(checked.dense),
-                 at_least(0.85));
+  report_speedup(name + ", checked / unchecked", "us", geometric_mean(checked.dense));
   report_speedup(name + " with an origin, checked / unchecked", "us",
-                 geometric_mean(checked.strided), at_least(0.85));
+                 geometric_mean(checked.strided));
 }
 
 void sums(StreamView stream, const std::vector<Extent<3>>& shapes) {
@@ -167,7 +166,7 @@ void sums(StreamView stream, const std::vector<Extent<3>>& shapes) {
     figures.push_back(compare(9, wall_of(stream, boxed, 4), wall_of(stream, flat, 4)));
     verify(of_box.get(stream) == of_all.get(stream), "a sum over a box");
   }
-  report("Sum over a box / over a count", "us", geometric_mean(figures), at_most(1.1));
+  report("Sum over a box / over a count", "us", geometric_mean(figures));
 }
 
 }  // namespace

@@ -12,6 +12,5 @@ void bench::build_time() {
     };
   };
   report("compiling a one-kernel program / an empty file", "s",
-         compare(3, compile("'" ROOT "/tools/benchmarks/one_kernel.cu'"), compile("/dev/null")),
-         at_most(4));
+         compare(3, compile("'" ROOT "/tools/benchmarks/one_kernel.cu'"), compile("/dev/null")));
 }

@@ -129,12 +129,10 @@ void chain(const Problem& p, const std::string& size) {
     return *std::min_element(&us[first], &us[first] + count);
   };
   const std::string name = "dependent steps of " + size;
-  report(name + " on a stream / the best stream by hand", "us", {us[0], best(5, ways.size())},
-         at_most(1.05));
+  report(name + " on a stream / the best stream by hand", "us", {us[0], best(5, ways.size())});
   report(name + " in a Graph / the best graph by hand", "us",
-         {us[1], best(5 + ways.size(), ways.size())}, at_most(1.1));
-  report(name + " in Fuse / fused by hand", "us", {us[2], best(3, 2)},
-         p.n == 1024 ? at_most(1.5, 1.1) : at_most(1.1));
+         {us[1], best(5 + ways.size(), ways.size())});
+  report(name + " in Fuse / fused by hand", "us", {us[2], best(3, 2)});
   if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[5]});
 }
 

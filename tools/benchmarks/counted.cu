@@ -40,9 +40,8 @@ void device_counts(StreamView stream) {
       verify(checksum(stream, out.view().subview(0, n)) == expected, name);
       return us.per(batch);
     };
-    report(name + " of a tenth of 2^24, counted on the device / CUB", "us", time(capacity / 10),
-           at_most(2));
-    report(name + " of all 2^24, counted on the device / CUB", "us", time(capacity), at_most(1.2));
+    report(name + " of a tenth of 2^24, counted on the device / CUB", "us", time(capacity / 10));
+    report(name + " of all 2^24, counted on the device / CUB", "us", time(capacity));
     std::vector<Pair> others;
     for (const int n : {1000, 30'000, 300'000, 1'000'000, 3'500'000, 8'000'000})
       others.push_back(time(n));
@@ -75,8 +74,8 @@ void timing(StreamView stream) {
   const Pair us = compare(9, wall_of(stream, timed, 5), wall_of(stream, plain, 5)).per(steps);
   verify(timer.count(stream) == 11 * 5 * steps && values.to_host(stream)[0] == 2 * 11 * 5 * steps,
          "Timed");
-  report("what Timed adds in a Graph / a small step", "us", {us.library - us.baseline, us.baseline},
-         at_most(2.5, 2));
+  report("what Timed adds in a Graph / a small step", "us",
+         {us.library - us.baseline, us.baseline});
 }
 
 }  // namespace

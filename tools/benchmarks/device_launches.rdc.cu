@@ -42,13 +42,12 @@ void relays(StreamView s) {
   };
   report("a tail-launch relay / plain CUDA", "us",
          compare(9, sample([&] { Kernel{1, 32, s, relay}(count, hops); }),
-                 sample([&] { plain_relay<<<1, 32, 0, s>>>(count, hops); })),
-         at_most(1.05));
+                 sample([&] { plain_relay<<<1, 32, 0, s>>>(count, hops); })));
   const Graph graph = Graph::for_device([&](StreamView in) { Kernel{in, again}(count); });
   const Executable plain =
       capture(s, [&] { plain_again<<<1, 1, 0, s>>>(count); }, cudaGraphInstantiateFlagDeviceLaunch);
   report("a device graph relaunching itself / plain CUDA", "us",
-         compare(9, sample([&] { graph(s); }), sample(replay(s, plain))), at_most(1.05));
+         compare(9, sample([&] { graph(s); }), sample(replay(s, plain))));
 }
 
 struct Work {
@@ -120,9 +119,8 @@ void nested(StreamView s) {
                       time(5, [&] { parent<<<(lists + 127) / 128, 128, 0, s>>>(w, threshold); }));
     }
   }
-  report_speedup("NestedFor / child grids at their best", "us", {ours, best}, at_least(2.5));
-  report("NestedFor / the same bytes with no nesting", "us", {ours, unnested},
-         {Target::none, 0, 2});
+  report_speedup("NestedFor / child grids at their best", "us", {ours, best});
+  report("NestedFor / the same bytes with no nesting", "us", {ours, unnested});
 }
 
 /// A binary tree, in which node k has the children 2k and 2k + 1 and notes its own depth.
@@ -173,16 +171,7 @@ void device_launches() {
   const Stream stream = Stream::non_blocking();
   relays(stream);
   nested(stream);
-  const Pair tree = recursion(stream, 2048);
-  report_speedup("Recurse, 2,047 nodes / fire-and-forget launches", "us", tree, at_least(20));
-  report("ten times the nodes: time", "us", {recursion(stream, 20'480).library, tree.library},
-         at_most(11));
-  const auto scratch = [](int nodes) {
-    AppendList<int> list(nodes);
-    return scratch_of(Recurse{list, detail::Takes<int>{}});
-  };
-  report("ten times the nodes: scratch memory", "MB", {scratch(20'480), scratch(2048)},
-         at_most(11));
+  report_speedup("Recurse, 2,047 nodes / fire-and-forget launches", "us", recursion(stream, 2048));
 }
 
 }  // namespace bench

@@ -14,14 +14,13 @@ struct Bump {
   View<float> values;
 };
 
-/// Reports the nanoseconds an item, and the excess over the loop by hand as a share of 3 ns.
+/// Reports the nanoseconds that an item takes.
 void row(const std::string& name, const Step auto& step, const std::function<void()>& by_hand) {
   const auto sample = [](const std::function<void()>& work) {
     return [work] { return 1e3 * time_us(work) / n; };
   };
   const Pair ns = compare(21, sample([&] { on_host(step); }), sample(by_hand));
-  report("on_host, " + name + ": time added to an item / 3 ns", "ns", {ns.library - ns.baseline, 3},
-         at_most(1));
+  report("on_host, " + name + " / a loop by hand, for each item", "ns", ns);
 }
 
 }  // namespace

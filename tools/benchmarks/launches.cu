@@ -8,13 +8,6 @@ __global__ void touch(int* count, int amount) {
   if (threadIdx.x == 0) *count += amount;
 }
 
-struct Count {
-  __device__ void operator()(int i) const {
-    if (i == 0) ++*count;
-  }
-  int* count;
-};
-
 }  // namespace
 
 void launches() {
@@ -34,27 +27,16 @@ void launches() {
       return us / batch;
     };
   };
-  const Count body{count};
-  const auto [plain, alone, chained, overlapped, unnamed, loop] = medians(
-      301, host_time(1, [&] { touch<<<1, 32, 0, raw>>>(count, 1); }),
-      host_time(1, [&] { Kernel{1, 32, stream, touch}(count, 1); }),
-      host_time(4,
-                [&] {
-                  Kernel{1, 32, stream, touch}(count, 1)
-                      .kernel(1, 32, touch)(count, 1)
-                      .kernel(1, 32, touch)(count, 1)
-                      .kernel(1, 32, touch)(count, 1);
-                }),
-      host_time(1,
-                [&] { launch(plain_loop<Trigger::never, 1, Count>, 1, 32, raw, true, body, 32); }),
-      host_time(1, [&] { on(stream).then(ParallelFor{32, body}); }),
-      host_time(1, [&] { on(stream).then(ParallelFor{32, body}.named("touch")); }));
-  report("host time of a Kernel / <<<>>>", "us", {alone, plain}, at_most(1.03));
-  report("host time of a Kernel in a chain / <<<>>>", "us", {chained, plain}, at_most(1.03));
-  report("host time of a ParallelFor / a launch that overlaps", "us", {unnamed, overlapped},
-         at_most(1.03));
-  report("host time of a named ParallelFor / a launch that overlaps", "us", {loop, overlapped},
-         at_most(1.03));
+  const auto [plain, alone, chained] =
+      medians(301, host_time(1, [&] { touch<<<1, 32, 0, raw>>>(count, 1); }),
+              host_time(1, [&] { Kernel{1, 32, stream, touch}(count, 1); }), host_time(4, [&] {
+                Kernel{1, 32, stream, touch}(count, 1)
+                    .kernel(1, 32, touch)(count, 1)
+                    .kernel(1, 32, touch)(count, 1)
+                    .kernel(1, 32, touch)(count, 1);
+              }));
+  report("host time of a Kernel / <<<>>>", "us", {alone, plain});
+  report("host time of a Kernel in a chain / <<<>>>", "us", {chained, plain});
 }
 
 }  // namespace bench

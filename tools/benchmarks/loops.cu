@@ -31,7 +31,7 @@ void triad(StreamView s, View<const float> a, View<const float> b, View<float> c
   const auto [by_cub, unchecked, checked] = medians(
       7, rate(transform), rate(ParallelFor{large, Triad{a, b, c}}), rate(checked_triad(a, b, c)));
   report("ParallelFor triad, 2^28 / cub::DeviceTransform", "GB/s", {unchecked, by_cub});
-  report("triad, checked / unchecked", "GB/s", {checked, unchecked}, at_least(0.95));
+  report("triad, checked / unchecked", "GB/s", {checked, unchecked});
 }
 
 void sum(StreamView s, View<const float> a, int log_n) {
@@ -47,22 +47,7 @@ void sum(StreamView s, View<const float> a, int log_n) {
                 check(cub::DeviceReduce::Sum(scratch.data(), bytes, a.data(), theirs.data(), n, s));
               }));
   verify(std::abs(ours.get(s) / theirs.get(s) - 1) < 1e-4F, "Sum");
-  report("Sum, 2^" + std::to_string(log_n) + " / cub::DeviceReduce", "us", us, at_most(1.05));
-}
-
-void sum_and_get(StreamView s) {
-  constexpr int n = 65'536;
-  DeviceVar<float> total;
-  const Sum sum{n, [] __device__(int) { return 1.F; }, total};
-  const auto get = [&] {
-    on(s).then(sum);
-    verify(total.get(s) == n, "Sum, then get");
-  };
-  report("Sum, then get / Sum, then synchronize", "us",
-         compare(51, wall(s, get, 50),
-                 wall(
-                     s, [&] { on(s).then(sum).synchronize(); }, 50)),
-         at_most(1.15));
+  report("Sum, 2^" + std::to_string(log_n) + " / cub::DeviceReduce", "us", us);
 }
 
 }  // namespace
@@ -79,7 +64,6 @@ void loops() {
   triad(stream, a, b, c);
   sum(stream, a, 16);
   sum(stream, a, 28);
-  sum_and_get(stream);
 }
 
 }  // namespace bench

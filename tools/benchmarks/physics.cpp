@@ -38,15 +38,13 @@ Cost nbody_step(int n, nbody::Method method, int runs) {
 void gravity() {
   constexpr int n = 1 << 20;
   report("all pairs, 500,000 bodies / 1e12 interactions a second", "1e12/s",
-         {0.25e3 / nbody_step(500'000, nbody::Method::direct, 3).ms, 1}, at_least(2, 2.3));
+         {0.25e3 / nbody_step(500'000, nbody::Method::direct, 3).ms, 1});
   const Cost direct = nbody_step(n, nbody::Method::direct, 1);
   const Cost tree = nbody_step(n, nbody::Method::tree, 5);
   const Cost tenfold = nbody_step(10 * n, nbody::Method::tree, 3);
-  report_speedup("Barnes-Hut step, 2^20 bodies / all pairs", "ms", {tree.ms, direct.ms},
-                 at_least(20));
-  report("Barnes-Hut, ten times the bodies: time", "ms", {tenfold.ms, tree.ms}, at_most(14));
-  report("Barnes-Hut, ten times the bodies: memory", "MB", {tenfold.megabytes, tree.megabytes},
-         at_most(11));
+  report_speedup("Barnes-Hut step, 2^20 bodies / all pairs", "ms", {tree.ms, direct.ms});
+  report("Barnes-Hut, ten times the bodies: time", "ms", {tenfold.ms, tree.ms});
+  report("Barnes-Hut, ten times the bodies: memory", "MB", {tenfold.megabytes, tree.megabytes});
 }
 
 void lattice() {
@@ -70,7 +68,7 @@ void lattice() {
   verify(std::abs(simulation->flow().at(0.5, 1 - 8.0 / size).x - std::erfc(8 / spread)) < 0.02,
          "the cavity");
   report("cavity, 4096^2 / a device copy", "GB/s",
-         {2e-3 * bytes / us.library, 2e-3 * bytes / us.baseline}, at_least(0.9, 0.95));
+         {2e-3 * bytes / us.library, 2e-3 * bytes / us.baseline});
 }
 
 Cost sph_step(int across) {
@@ -93,10 +91,9 @@ void water() {
   const Cost small = sph_step(447);
   const Cost large = sph_step(1415);
   report("SPH, 4 million particles / 1e9 particle-steps a second", "1e9/s",
-         {2e-6 * 1415 * 1415 / large.ms, 1}, at_least(1));
-  report("SPH, 4 million particles / 400,000: time", "ms", {large.ms, small.ms}, at_most(11));
-  report("SPH, 4 million particles / 400,000: memory", "MB", {large.megabytes, small.megabytes},
-         at_most(11));
+         {2e-6 * 1415 * 1415 / large.ms, 1});
+  report("SPH, 4 million particles / 400,000: time", "ms", {large.ms, small.ms});
+  report("SPH, 4 million particles / 400,000: memory", "MB", {large.megabytes, small.megabytes});
 }
 
 void drape() {

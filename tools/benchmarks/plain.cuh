@@ -77,14 +77,6 @@ auto wall_of(StreamView stream, const S& step, int batch = 1) {
   return wall(stream, [stream, &step] { on(stream).then(step); }, batch);
 }
 
-/// Returns the megabytes of scratch memory that a step takes.
-template <Step S>
-double scratch_of(const S& step) {
-  const double before = megabytes_in_use();
-  const Graph graph{step};
-  return megabytes_in_use() - before;
-}
-
 inline int sms() { return detail::device_attribute(cudaDevAttrMultiProcessorCount, 0, {}); }
 
 /// Checks on the device that `right(i)` holds for each `i < n`.

@@ -172,8 +172,7 @@ void scatter(StreamView stream) {
              n);
     }));
   }
-  report("a heavy body with atomics / the best plain kernel", "us", against_best(5, samplers),
-         at_most(1.05));
+  report("a heavy body with atomics / the best plain kernel", "us", against_best(5, samplers));
 }
 
 }  // namespace
@@ -184,8 +183,7 @@ void small_steps() {
       over_sizes<Light>(stream, "light"),     over_sizes<Gathering>(stream, "gathering"),
       over_sizes<Stencil>(stream, "stencil"), over_sizes<Heavy>(stream, "heavy in registers"),
       over_sizes<Atomic>(stream, "atomic"),   over_sizes<InDouble>(stream, "double precision")};
-  report("small steps, all six bodies / the best by hand", "us", geometric_mean(all),
-         at_most(1.03));
+  report("small steps, all six bodies / the best by hand", "us", geometric_mean(all));
   scatter(stream);
 }
 

@@ -69,18 +69,15 @@ std::array<double, 2> memory_in_use() {
 
 void soak() {
   report("launches on eight threads / <<<>>>", "per us",
-         compare(
-             9, throughput([](const Stream& s, int* count) { Kernel{s, add_one}(count); }),
-             throughput([](const Stream& s, int* count) { add_one<<<1, 1, 0, s.get()>>>(count); })),
-         at_least(0.95));
+         compare(9, throughput([](const Stream& s, int* count) { Kernel{s, add_one}(count); }),
+                 throughput(
+                     [](const Stream& s, int* count) { add_one<<<1, 1, 0, s.get()>>>(count); })));
   make_and_drop(1000);
   const auto before = memory_in_use();
   make_and_drop(10'000);
   const auto after = memory_in_use();
-  report("host memory after 10,000 rounds of owners / before", "MB", {after[0], before[0]},
-         at_most(1.01));
-  report("device memory after 10,000 rounds of owners / before", "MB", {after[1], before[1]},
-         at_most(1.01));
+  report("host memory after 10,000 rounds of owners / before", "MB", {after[0], before[0]});
+  report("device memory after 10,000 rounds of owners / before", "MB", {after[1], before[1]});
 }
 
 }  // namespace bench

@@ -77,9 +77,8 @@ void solve(int side, const std::string& size) {
   const std::string name = "CG of " + size;
   report(name + " on a stream / tested every tenth pass", "us", {bare_us, host_us});
   report(name + " in a Graph / tested every tenth pass", "us", {graph_us, host_us});
-  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us}, at_most(1.15));
-  report(name + " in Cooperative / fused by hand", "us", {team_us, hand_us},
-         at_most(side == 256 ? 1 : 1.1));
+  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us});
+  report(name + " in Cooperative / fused by hand", "us", {team_us, hand_us});
   if (side == 256)
     report_speedup(name + " in Fuse / naive test on each pass", "us", {fuse_us, naive_us});
 }

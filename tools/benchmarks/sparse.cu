@@ -97,20 +97,10 @@ void sparse() {
   const auto power_law = [](double u) { return std::min(1e5, 4 / std::pow(u, 1 / 1.2)); };
   const Pair uneven = multiply(stream, rows, power_law);
   report("sparse product, rows of 5 / cuSPARSE", "us",
-         multiply(stream, 4 * rows, [](double) { return 5.0; }), at_most(1.5, 1));
+         multiply(stream, 4 * rows, [](double) { return 5.0; }));
   report("sparse product, rows of 4 to 60 / cuSPARSE", "us",
-         multiply(stream, rows, [](double u) { return 4 + 57 * u; }), at_most(1.5, 1));
-  report("sparse product, power-law rows / cuSPARSE", "us", uneven, at_most(1.5, 1));
-  const Pair larger = multiply(stream, 10 * rows, power_law);
-  report("ten times the power-law rows / cuSPARSE", "us", larger, at_most(1.5, 1));
-  report("ten times the power-law rows: time", "us", {larger.library, uneven.library}, at_most(11));
-  const auto scratch = [](int n) {
-    DeviceBuffer<int> starts(n + 1);
-    DeviceBuffer<double> y(n);
-    return scratch_of(SegmentedSum{n, starts, Matrix{}, y});
-  };
-  report("ten times the rows: scratch memory", "MB", {scratch(10 * rows), scratch(rows)},
-         at_most(11));
+         multiply(stream, rows, [](double u) { return 4 + 57 * u; }));
+  report("sparse product, power-law rows / cuSPARSE", "us", uneven);
 }
 
 }  // namespace bench

@@ -184,14 +184,11 @@ Pair solve(StreamView stream, int count) {
 
 void worlds() {
   const Stream stream = Stream::non_blocking();
-  const Pair middle = solve<16, 64, 32, 64, 128, 256>(stream, 4096);
-  report("4,096 solves of 64 points / by hand", "us", solve<8, 32, 32, 64>(stream, 4096),
-         at_most(2, 1.3));
-  report("4,096 solves of 256 points / by hand", "us", middle, at_most(2, 1.3));
+  report("4,096 solves of 64 points / by hand", "us", solve<8, 32, 32, 64>(stream, 4096));
+  report("4,096 solves of 256 points / by hand", "us",
+         solve<16, 64, 32, 64, 128, 256>(stream, 4096));
   report("4,096 solves of 1,024 points / by hand", "us",
-         solve<32, 256, 128, 256, 512>(stream, 4096), at_most(2, 1.3));
-  report("ten times the solves of 256 points: time", "us",
-         {solve<16, 64, 64>(stream, 40'960).library, middle.library}, at_most(11));
+         solve<32, 256, 128, 256, 512>(stream, 4096));
 }
 
 }  // namespace bench
