@@ -99,8 +99,8 @@ class Region : detail::BoundsOfAxes<std::make_integer_sequence<int, Rank>> {
         detail::trap_or_throw(
             {}, {"the bounds [%lld, %lld) overflow 64 bits when they grow by %lld", lo, hi, cells});
       }
-      const auto half = static_cast<std::int64_t>(static_cast<std::uint64_t>(extent()[axis]) / 2);
-      if (cells < -half) return {lo + half, lo + half};
+      const auto inward = static_cast<std::int64_t>(static_cast<std::uint64_t>(extent()[axis]) / 2);
+      if (cells < -inward) return {lo + inward, lo + inward};
       return {lo - cells, hi + cells};
     });
   }
