@@ -51,3 +51,11 @@ launch(const Config& config, void (*kernel)(P...), const std::type_identity_t<P>
 #else
 #define MUDA_LIKE_DETAIL_ANY_BLOCK
 #endif
+
+// Holds a kernel to `n` registers a thread. ptxas refuses a low limit where the kernel calls
+// functions that are compiled apart from it, and clang has no such attribute.
+#if defined(__CUDACC_DEBUG__) || defined(__CUDACC_RDC__) || !defined(__NVCC__)
+#define MUDA_LIKE_DETAIL_REGISTERS(n)
+#else
+#define MUDA_LIKE_DETAIL_REGISTERS(n) __maxnreg__(n)
+#endif

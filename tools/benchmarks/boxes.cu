@@ -1,187 +1,143 @@
-// Loops and sums over boxes, against plain kernels with pointers and 32-bit offsets.
+// Loops and folds over boxes, against plain kernels with pointers and 32-bit offsets.
 #define MUDA_LIKE_CHECKS 0
+#include "tools/benchmarks/plain_folds.cuh"
 #include "tools/benchmarks/stencils.cuh"
 
 namespace bench {
 namespace {
 
-template <class T>
-struct Pointer {
-  __device__ T& operator()(int x, int y, int z = 0) const { return data[x + nx * (y + ny * z)]; }
-  T* data;
-  int nx, ny;
-};
+/// The output of a stencil, and its input with one layer of ghost cells.
+template <class T, int Rank>
+struct Arrays {
+  Arrays(StreamView stream, Extent<Rank> box)
+      : input{noise<T>(stream, Region{box}.grown(1).size())},
+        output(box.size()),
+        in{input.view(Region{box}.grown(1).extent())},
+        out{output.view(box)} {}
 
-/// A box of two or three axes. One of two is kept as `nx` by 1 by `nz`.
-struct Shape {
-  int nx, ny, nz;
-  detail::Divisor by_nx{nx}, by_ny{ny};
-};
-
-template <class F>
-__device__ void call(const F& f, unsigned x, unsigned y, unsigned z) {
-  if constexpr (requires { f(0, 0); }) {
-    f(static_cast<int>(x), static_cast<int>(z));
-  } else {
-    f(static_cast<int>(x), static_cast<int>(y), static_cast<int>(z));
+  [[nodiscard]] Shape shape() const {
+    const auto size = [this](int axis) { return static_cast<unsigned>(out.extent()[axis]); };
+    return {size(0), Rank == 2 ? 1 : size(1), size(Rank - 1)};
   }
+  template <class U>
+  static Pointer<U> raw(View<U, Rank> view) {
+    return {view.data(), static_cast<int>(view.extent()[0]), static_cast<int>(view.extent()[1])};
+  }
+
+  DeviceBuffer<T> input, output;
+  View<const T, Rank> in;
+  View<T, Rank> out;
+};
+
+template <template <class, class> class Body, class T, bool with_checks, int Rank>
+void loops(StreamView stream, const std::string& name, const std::vector<Extent<Rank>>& boxes) {
+  std::vector<Pair> unchecked;
+  std::vector<Pair> checked;
+  for (const Extent<Rank> box : boxes) {
+    Arrays<T, Rank> a{stream, box};
+    Ways ours{loop_over<Body, false>(a.out, a.in)};
+    if constexpr (with_checks) ours.push_back(checked_stencil(a.out, a.in));
+    const Body<Pointer<T>, Pointer<const T>> plain{a.raw(a.out), a.raw(a.in)};
+    const auto us = race(stream, writing(stream, name, a.output.view()), ours,
+                         every_shape<Rank, false>(a.shape(), plain));
+    unchecked.push_back(us[0]);
+    checked.push_back({us.back().library, us[0].library});
+  }
+  report(name + " / the best plain kernel", "us", geometric_mean(unchecked));
+  if (with_checks) report(name + ", checked / unchecked", "us", geometric_mean(checked));
 }
 
-template <class F>
-__global__ void by_tiles(Shape s, F f) {
-  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
-  const unsigned z = blockIdx.z * blockDim.z + threadIdx.z;
-  if (static_cast<int>(x) < s.nx && static_cast<int>(y) < s.ny && static_cast<int>(z) < s.nz)
-    call(f, x, y, z);
-}
-
-template <class F>
-__global__ void by_flat_index(Shape s, F f) {
+/// The 7-point stencil as an expert writes it. A thread keeps a column of its input in registers,
+/// and asks for all of it before it stores anything. The sides must be multiples of the tile.
+template <int height>
+__global__ void __launch_bounds__(256)
+    column_in_registers(const float* __restrict__ in, float* __restrict__ out, int side) {
+  const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const auto y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  const auto z = static_cast<int>(blockIdx.z * height);
+  const int row = side + 2;
+  const int layer = row * row;
+  const float* cell = in + (x + 1 + (y + 1) * row + (z + 1) * layer);
+  float column[height + 2];
+  float around[height];
+  plain_wait(false);
 #pragma unroll
-  for (unsigned item = 0; item < 4; ++item) {
-    const unsigned i = (blockIdx.x * 4 + item) * 256 + threadIdx.x;
-    const unsigned row = s.by_nx.into(i);
-    const unsigned z = s.by_ny.into(row);
-    if (static_cast<int>(z) < s.nz) call(f, i - row * s.nx, row - z * s.ny, z);
-  }
+  for (int k = 0; k < height + 2; ++k) column[k] = cell[(k - 1) * layer];
+#pragma unroll
+  for (int k = 0; k < height; ++k, cell += layer)
+    around[k] = cell[-1] + cell[1] + cell[-row] + cell[row];
+#pragma unroll
+  for (int k = 0; k < height; ++k)
+    out[x + side * (y + side * (z + k))] =
+        around[k] + column[k] + column[k + 2] - 6 * column[k + 1];
 }
 
-template <class F>
-__global__ void by_columns(Shape s, F f, int each) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned row = s.by_nx.into(i);
-  const unsigned tile = s.by_ny.into(row);
-  const int first = static_cast<int>(tile) * each;
-#pragma unroll 1
-  for (int z = first; z < min(s.nz, first + each); ++z)
-    call(f, i - row * s.nx, row - tile * s.ny, z);
-}
-
-/// Returns each way of running `f` by hand.
-template <class F>
-std::vector<AnyStep> by_hand(Shape s, F f) {
-  const auto blocks = [](int n, unsigned per) {
-    return static_cast<unsigned>(detail::ceil_div(n, per));
+void large_stencil(StreamView stream) {
+  constexpr int side = 512;
+  Arrays<float, 3> a{stream, Extent{side, side, side}};
+  Ways theirs;
+  const auto add = [&](auto kernel, unsigned height) {
+    for (const unsigned width : {32, 64, 128, 256}) {
+      theirs.emplace_back([=, &a](StreamView s) {
+        launch(kernel, dim3{side / width, side * width / 256, side / height},
+               dim3{width, 256 / width}, s, true, a.in.data(), a.out.data(), side);
+      });
+    }
   };
-  std::vector<AnyStep> all{[=](StreamView stream) {
-    by_flat_index<<<blocks(s.nx * s.ny * s.nz, 1024), 256, 0, stream>>>(s, f);
-  }};
-  for (const int each : {4, 8}) {
-    all.emplace_back([=](StreamView stream) {
-      by_columns<<<blocks(s.nx * s.ny * static_cast<int>(blocks(s.nz, each)), 128), 128, 0,
-                   stream>>>(s, f, each);
-    });
-  }
-  const dim3 tile = s.ny == 1    ? dim3{64, 1, 4}
-                    : s.nx >= 32 ? dim3{32, 8}
-                    : s.ny >= 64 ? dim3{4, 64}
-                                 : dim3{4, 4, 16};
-  if (blocks(s.nz, tile.z) > 65535) return all;
-  all.emplace_back([=](StreamView stream) {
-    by_tiles<<<dim3{blocks(s.nx, tile.x), blocks(s.ny, tile.y), blocks(s.nz, tile.z)}, tile, 0,
-               stream>>>(s, f);
-  });
-  return all;
+  add(column_in_registers<4>, 4), add(column_in_registers<8>, 8), add(column_in_registers<16>, 16);
+  const Job job = writing(stream, "a large stencil", a.output.view());
+  report("7-point stencil, 512^3 / columns in registers", "us",
+         race(stream, job, {loop_over<SevenPoint, false>(a.out, a.in)}, theirs)[0], at_most(1.07));
 }
 
 template <class T>
-struct Noise {
-  __device__ void operator()(unsigned i) const {
-    values(i) = static_cast<T>(i * 2654435761U >> 28);
+struct SquaredResidual {
+  __device__ T operator()(int x, int y, int z) const {
+    const T r = f(x, y, z) - 6 * u(x, y, z) + u(x - 1, y, z) + u(x + 1, y, z) + u(x, y - 1, z) +
+                u(x, y + 1, z) + u(x, y, z - 1) + u(x, y, z + 1);
+    return r * r;
   }
-  View<T> values;
+  View<const T, 3> u, f;
 };
 
-/// The rows of the table, each of which is a geometric mean.
-struct Figures {
-  std::vector<Pair> dense, strided;
-};
-
-template <template <class, class, int> class Body, class T, int Rank>
-void measure(StreamView stream, Extent<Rank> box, Figures& plain, Figures* checked) {
-  Extent<Rank> padded = box;
-  for (std::int64_t& size : padded.sizes) size += 2;
-  DeviceBuffer<T> input(padded.size());
-  DeviceBuffer<T> output(box.size());
-  on(stream).then(ParallelFor{input.size(), Noise<T>{input}});
-  const View<T, Rank> out = output.view(box);
-  const View<const T, Rank> in = input.view(padded);
-  const auto size = [](Extent<Rank> e, int axis) { return static_cast<int>(e[axis]); };
-  std::vector<AnyStep> steps =
-      by_hand({size(box, 0), Rank == 2 ? 1 : size(box, 1), size(box, Rank - 1)},
-              Body<Pointer<T>, Pointer<const T>, 1>{{out.data(), size(box, 0), size(box, 1)},
-                                                    {in.data(), size(padded, 0), size(padded, 1)}});
-  const std::size_t ours = steps.size();
-  for (const bool with_origin : {false, true})
-    steps.push_back(loop_over<Body, false>(out, in, with_origin));
-  if (checked != nullptr) {
-    for (const bool with_origin : {false, true})
-      steps.push_back(checked_stencil(out, in, with_origin));
+template <class T, class Op>
+void folds(StreamView stream, const std::string& name) {
+  std::map<std::string, Pair> figures;
+  for (const unsigned side : {129, 257, 385}) {
+    const Extent whole{side, side, side};
+    const auto u = noise<T>(stream, whole.size());
+    const auto f = noise<T>(stream, whole.size());
+    const SquaredResidual<T> term{u.view(whole), f.view(whole)};
+    DeviceVar<T> result;
+    const auto into = [&, inside = Region{whole}.grown(-1)](auto&& target) -> AnyStep {
+      if constexpr (std::same_as<Op, Adds>) {
+        return Sum{inside, term, target};
+      } else {
+        return Maximum{inside, term, target};
+      }
+    };
+    const auto us =
+        race(stream, giving(stream, name, result), {into(result), into(result.view())},
+             tiled_folds<3, Op>({side - 2, side - 2, side - 2, 1}, term, result.data()));
+    figures[std::to_string(side) + "^3"] = us[0];
+    figures[std::to_string(side) + "^3 into a view"] = us[1];
   }
-  const View bits{reinterpret_cast<const unsigned*>(out.data()),
-                  out.size() * static_cast<int>(sizeof(T) / 4)};
-  std::vector<Sampler> samplers;
-  std::uint64_t expected = 0;
-  for (const AnyStep& step : steps) {
-    on(stream).then(Fill{out, -1}, step);
-    if (expected == 0) expected = checksum(stream, bits);
-    verify(checksum(stream, bits) == expected, "a loop over a box");
-    samplers.emplace_back(wall_of(stream, step, 4));
-  }
-  const std::vector<double> us = medians(5, samplers);
-  const double best = *std::min_element(us.data(), us.data() + ours);
-  plain.dense.push_back({us[ours], best});
-  plain.strided.push_back({us[ours + 1], best});
-  if (checked == nullptr) return;
-  checked->dense.push_back({us[ours + 2], us[ours]});
-  checked->strided.push_back({us[ours + 3], us[ours + 1]});
-}
-
-template <template <class, class, int> class Body, class T, int Rank>
-void rows(StreamView stream, const std::string& name, const std::vector<Extent<Rank>>& shapes,
-          bool with_checks) {
-  Figures plain;
-  Figures checked;
-  for (const Extent<Rank> box : shapes)
-    measure<Body, T>(stream, box, plain, with_checks ? &checked : nullptr);
-  report(name + " / the best plain kernel", "us", geometric_mean(plain.dense));
-  report(name + " with an origin / the same", "us", geometric_mean(plain.strided));
-  if (!with_checks) return;
-  report_speedup(name + ", checked / unchecked", "us", geometric_mean(checked.dense));
-  report_speedup(name + " with an origin, checked / unchecked", "us",
-                 geometric_mean(checked.strided));
-}
-
-void sums(StreamView stream, const std::vector<Extent<3>>& shapes) {
-  std::vector<Pair> figures;
-  for (const Extent<3> box : shapes) {
-    DeviceBuffer<int> values(box.size());
-    DeviceVar<int> of_box;
-    DeviceVar<int> of_all;
-    on(stream).then(ParallelFor{values.size(), Noise<int>{values}});
-    const Sum boxed{
-        box, [v = values.view(box)] __device__(int x, int y, int z) { return v(x, y, z); }, of_box};
-    const Sum flat{box.size(), [v = values.view()] __device__(int i) { return v(i); }, of_all};
-    figures.push_back(compare(9, wall_of(stream, boxed, 4), wall_of(stream, flat, 4)));
-    verify(of_box.get(stream) == of_all.get(stream), "a sum over a box");
-  }
-  report("Sum over a box / over a count", "us", geometric_mean(figures));
+  report_spread(name + " / tiles and atomics", figures, at_most(1.05), at_most(1.05));
 }
 
 }  // namespace
 
 void boxes() {
   const Stream stream = Stream::non_blocking();
-  const std::vector cubes{Extent{512, 512, 512}, Extent{260, 260, 260}, Extent{4, 2048, 2048},
-                          Extent{4, 4, 1'000'000}, Extent{2000, 2000, 5}};
+  const std::vector cubes{Extent{260, 260, 260}, Extent{4, 2048, 2048}, Extent{4, 4, 1'000'000},
+                          Extent{2000, 2000, 5}};
   const std::vector planes{Extent{8192, 8192}, Extent{3001, 3001}, Extent{6, 4'000'000}};
-  rows<SevenPoint, float>(stream, "7-point stencil", cubes, true);
-  rows<SevenPoint, double>(stream, "7-point stencil in double", cubes, true);
-  rows<FivePoint, float>(stream, "5-point stencil", planes, true);
-  rows<TwentySevenPoint, float>(stream, "27-point stencil", cubes, false);
-  rows<Scale, float>(stream, "scaling a box", cubes, false);
-  sums(stream, cubes);
+  large_stencil(stream);
+  loops<SevenPoint, float, true>(stream, "7-point stencil", cubes);
+  loops<FivePoint, float, true>(stream, "5-point stencil", planes);
+  folds<double, Adds>(stream, "Sum of a stencil in double");
+  folds<float, Adds>(stream, "Sum of a stencil in float");
+  folds<float, TakesLarger>(stream, "Maximum of a stencil in float");
 }
 
 }  // namespace bench

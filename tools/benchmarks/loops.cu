@@ -3,6 +3,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 
+#include "tools/benchmarks/race.cuh"
 #include "tools/benchmarks/stencils.cuh"
 
 namespace bench {
@@ -50,6 +51,51 @@ void sum(StreamView s, View<const float> a, int log_n) {
   report("Sum, 2^" + std::to_string(log_n) + " / cub::DeviceReduce", "us", us);
 }
 
+/// A reproducible dot product of 2^20 numbers. Each of 128 blocks leaves its share, and then one
+/// block that is the `last` adds those in order.
+template <bool last>
+__global__ void dot_by_hand(const float4* x, const float4* y, float* shares, float* total) {
+  __shared__ float of_warps[32];
+  const auto over_warp = [](float value) {
+    for (int distance = 16; distance > 0; distance /= 2)
+      value += __shfl_xor_sync(~0U, value, distance);
+    return value;
+  };
+  plain_wait(false);
+  float sum = last ? shares[threadIdx.x] : 0;
+#pragma unroll
+  for (unsigned k = 0; k < 2 && !last; ++k) {
+    const float4 a = x[(2 * blockIdx.x + k) * 1024 + threadIdx.x];
+    const float4 b = y[(2 * blockIdx.x + k) * 1024 + threadIdx.x];
+    sum += a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+  }
+  sum = over_warp(sum);
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = sum;
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  sum = over_warp(threadIdx.x < blockDim.x / 32 ? of_warps[threadIdx.x] : 0);
+  if (threadIdx.x == 0) *(last ? total : shares + blockIdx.x) = sum;
+}
+
+void dot(StreamView stream) {
+  constexpr int n = 1 << 20;
+  const auto x = noise<float>(stream, n);
+  const auto y = noise<float>(stream, n);
+  DeviceBuffer<float> shares(128);
+  DeviceVar<float> total;
+  const auto term = [a = x.view(), b = y.view()] __device__(int i) { return a(i) * b(i); };
+  const auto by_hand = [&](StreamView s) {
+    const auto* const a = reinterpret_cast<const float4*>(x.data());
+    const auto* const b = reinterpret_cast<const float4*>(y.data());
+    launch(dot_by_hand<false>, 128, 1024, s, true, a, b, shares.data(), total.data());
+    launch(dot_by_hand<true>, 1, 128, s, true, a, b, shares.data(), total.data());
+  };
+  const auto us = race(stream, giving(stream, "a dot product", total),
+                       {Sum{n, term, total}, Sum{n, term, total.view()}}, {by_hand});
+  report("a dot product of 2^20 in a graph / reproducible by hand", "us", us[0], at_most(1.1));
+  report("the same into a view", "us", us[1], at_most(1.1));
+}
+
 }  // namespace
 
 void loops() {
@@ -64,6 +110,7 @@ void loops() {
   triad(stream, a, b, c);
   sum(stream, a, 16);
   sum(stream, a, 28);
+  dot(stream);
 }
 
 }  // namespace bench

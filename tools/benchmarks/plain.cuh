@@ -9,13 +9,12 @@ using namespace muda_like;
 
 /// Launches with or without programmatic dependent launch.
 template <class... P, class... A>
-void launch(void (*kernel)(P...), int grid, int block, cudaStream_t stream, bool overlap,
+void launch(void (*kernel)(P...), dim3 grid, dim3 block, cudaStream_t stream, bool overlap,
             A... arguments) {
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attribute.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(grid), dim3(block), 0,
-                                  stream,     &attribute,  overlap ? 1U : 0U};
+  const cudaLaunchConfig_t config{grid, block, 0, stream, &attribute, overlap ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
@@ -71,6 +70,43 @@ inline auto replay(cudaStream_t stream, const Executable& executable) {
   return [=] { check(cudaGraphLaunch(executable.get(), stream)); };
 }
 
+/// Returns the handle of a new condition in what `stream` is capturing. It is 0 at each launch.
+inline cudaGraphConditionalHandle new_condition(StreamView stream) {
+  cudaGraphConditionalHandle handle{};
+  check(cudaGraphConditionalHandleCreate(&handle, detail::CaptureInfo{stream, {}}.graph, 0,
+                                         cudaGraphCondAssignDefault));
+  return handle;
+}
+
+/// Adds a conditional node to what `stream` is capturing, and captures `body(inner)` into it.
+template <class Body>
+void add_conditional(StreamView stream, cudaGraphConditionalHandle handle,
+                     cudaGraphConditionalNodeType type, StreamView inner, const Body& body) {
+  cudaGraphNodeParams node{};
+  node.type = cudaGraphNodeTypeConditional;
+  node.conditional.handle = handle;
+  node.conditional.type = type;
+  node.conditional.size = 1;
+  detail::append(stream, node, {});
+  check(cudaStreamBeginCaptureToGraph(inner, node.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                      cudaStreamCaptureModeRelaxed));
+  body(inner);
+  check(cudaStreamEndCapture(inner, nullptr));
+}
+
+/// Launches a kernel as one cluster, or else as a cooperative grid.
+template <class... P, class... A>
+void launch_together(void (*kernel)(P...), unsigned blocks, unsigned threads, cudaStream_t stream,
+                     bool as_cluster, A... arguments) {
+  cudaLaunchAttribute attribute{};
+  attribute.id = as_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
+  attribute.val.clusterDim = {as_cluster ? blocks : 1U, 1, 1};
+  if (as_cluster)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+  const cudaLaunchConfig_t config{blocks, threads, 0, stream, &attribute, 1};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
 /// Samples the wall time of a step.
 template <Step S>
 auto wall_of(StreamView stream, const S& step, int batch = 1) {
@@ -78,6 +114,19 @@ auto wall_of(StreamView stream, const S& step, int batch = 1) {
 }
 
 inline int sms() { return detail::device_attribute(cudaDevAttrMultiProcessorCount, 0, {}); }
+
+/// Returns the blocks, as `x`, and the threads, as `y`, of the cooperative grids that are worth
+/// trying for `n` items and a kernel that can fill a multiprocessor with `most` threads.
+inline std::vector<dim3> cooperative_shapes(int n, int most = 2048) {
+  std::vector<dim3> shapes;
+  for (const int threads : {256, 512, 1024}) {
+    const int needed = (n + threads - 1) / threads;
+    shapes.emplace_back(std::min(needed, sms()), threads);
+    if (needed > sms() && 2 * threads <= most)
+      shapes.emplace_back(std::min(needed, 2 * sms()), threads);
+  }
+  return shapes;
+}
 
 /// Checks on the device that `right(i)` holds for each `i < n`.
 template <class Right>
