@@ -112,6 +112,15 @@ Pair compare(int runs, const Library& library, const Baseline& baseline) {
 /// Returns the megabytes that owners and scratch memory hold.
 double megabytes_in_use();
 
+/// The whole programs, which together are the group `programs`.
+void hydro(muda_like::StreamView stream);
+namespace molecules {
+void measure(muda_like::StreamView stream);
+}
+namespace multigrid {
+void measure(muda_like::StreamView stream, int depth);
+}
+
 void algorithms();
 void boxes();
 void build_time();
@@ -123,6 +132,7 @@ void launches();
 void loops();
 void memory();
 void physics();
+void programs();
 void small_steps();
 void soak();
 void soft_body();

@@ -66,16 +66,33 @@ void bench::report_speedup(const std::string& name, const char* unit, Pair times
   rows.push_back({name + " (speed-up)", unit, times, times.baseline / times.library, target});
 }
 
+void bench::programs() {
+  const muda_like::Stream stream = muda_like::Stream::non_blocking();
+  multigrid::measure(stream, 7);
+  multigrid::measure(stream, 8);
+  molecules::measure(stream);
+  hydro(stream);
+}
+
 int main(int argc, char** argv) try {
   using Group = std::pair<std::string, void (*)()>;
-  const std::vector<Group> groups{{"launches", bench::launches}, {"loops", bench::loops},
-                                  {"boxes", bench::boxes},       {"small", bench::small_steps},
-                                  {"memory", bench::memory},     {"algorithms", bench::algorithms},
-                                  {"chains", bench::chains},     {"solver", bench::solver},
-                                  {"worlds", bench::worlds},     {"sparse", bench::sparse},
-                                  {"physics", bench::physics},   {"device", bench::device_launches},
-                                  {"counted", bench::counted},   {"soft_body", bench::soft_body},
-                                  {"host", bench::host},         {"soak", bench::soak},
+  const std::vector<Group> groups{{"programs", bench::programs},
+                                  {"launches", bench::launches},
+                                  {"loops", bench::loops},
+                                  {"boxes", bench::boxes},
+                                  {"small", bench::small_steps},
+                                  {"memory", bench::memory},
+                                  {"algorithms", bench::algorithms},
+                                  {"chains", bench::chains},
+                                  {"solver", bench::solver},
+                                  {"worlds", bench::worlds},
+                                  {"sparse", bench::sparse},
+                                  {"physics", bench::physics},
+                                  {"device", bench::device_launches},
+                                  {"counted", bench::counted},
+                                  {"soft_body", bench::soft_body},
+                                  {"host", bench::host},
+                                  {"soak", bench::soak},
                                   {"build", bench::build_time}};
   CLI::App app{"Measures muda_like against hand-written CUDA"};
   bool json = false;
