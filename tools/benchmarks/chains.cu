@@ -1,6 +1,6 @@
 // Chains of dependent steps.
 #include "muda_like/fuse.cuh"
-#include "tools/benchmarks/plain.cuh"
+#include "tools/benchmarks/race.cuh"
 
 namespace bench {
 namespace {
@@ -76,20 +76,23 @@ struct Problem {
     };
   }
 
-  void hand_fused(bool one_cluster) const {
-    if (n == 1024) return one_block<<<1, 1024, 0, stream>>>(a, b, n, steps);
-    const int blocks = std::min((n + 1023) / 1024, n > (1 << 19) ? 2 * sms() : sms());
-    cudaLaunchAttribute attribute{};
-    attribute.id =
-        one_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
-    attribute.val.clusterDim = {one_cluster ? 8U : 1U, 1, 1};
-    const cudaLaunchConfig_t config{dim3(one_cluster ? 8 : blocks),
-                                    dim3(one_cluster ? std::min(1024, n / 8) : 1024),
-                                    0,
-                                    stream,
-                                    &attribute,
-                                    1};
-    check(cudaLaunchKernelEx(&config, one_cluster ? fused<true> : fused<false>, a, b, n, steps));
+  /// Returns the fused kernels by hand, with each number of blocks that might be the best.
+  [[nodiscard]] std::vector<std::function<void()>> hand_fused() const {
+    std::vector<std::function<void()>> ways;
+    if (n == 1024) ways.emplace_back([this] { one_block<<<1, 1024, 0, stream>>>(a, b, n, steps); });
+    for (const dim3 shape : cooperative_shapes(n)) {
+      ways.emplace_back([=, this] {
+        launch_together(fused<false>, shape.x, shape.y, stream, false, a, b, n, steps);
+      });
+    }
+    if (n > 1 << 16) return ways;
+    for (const int blocks : {8, 16}) {
+      ways.emplace_back([=, this] {
+        launch_together(fused<true>, blocks, std::min(1024, n / blocks), stream, true, a, b, n,
+                        steps);
+      });
+    }
+    return ways;
   }
 
   [[nodiscard]] auto with_library() const {
@@ -113,8 +116,7 @@ void chain(const Problem& p, const std::string& size) {
   const Graph graph{steps};
   const Fuse fuse{steps};
   std::vector<Sampler> samplers{p.sample([&] { steps(s); }), p.sample([&] { graph(s); }),
-                                p.sample([&] { fuse(s); }), p.sample([&] { p.hand_fused(false); }),
-                                p.sample([&] { p.hand_fused(p.n <= 1 << 16); })};
+                                p.sample([&] { fuse(s); })};
   std::vector ways{p.naive()};
   for (const int block : {128, 256, 512}) {
     ways.insert(ways.end(),
@@ -124,16 +126,18 @@ void chain(const Problem& p, const std::string& size) {
   }
   for (const auto& way : ways) samplers.emplace_back(p.sample(way));
   for (const auto& way : ways) samplers.emplace_back(p.sample(replay(s, capture(s, way))));
+  for (const auto& way : p.hand_fused()) samplers.emplace_back(p.sample(way));
   const std::vector<double> us = medians(7, samplers);
   const auto best = [&](std::size_t first, std::size_t count) {
     return *std::min_element(&us[first], &us[first] + count);
   };
   const std::string name = "dependent steps of " + size;
-  report(name + " on a stream / the best stream by hand", "us", {us[0], best(5, ways.size())});
+  report(name + " on a stream / the best stream by hand", "us", {us[0], best(3, ways.size())});
   report(name + " in a Graph / the best graph by hand", "us",
-         {us[1], best(5 + ways.size(), ways.size())});
-  report(name + " in Fuse / fused by hand", "us", {us[2], best(3, 2)});
-  if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[5]});
+         {us[1], best(3 + ways.size(), ways.size())});
+  report(name + " in Fuse / fused by hand", "us",
+         {us[2], best(3 + 2 * ways.size(), us.size() - 3 - 2 * ways.size())});
+  if (p.n == 1 << 16) report_speedup(name + " in a Graph / naive <<<>>>", "us", {us[1], us[3]});
 }
 
 void update(Problem p) {
@@ -150,6 +154,55 @@ void update(Problem p) {
                  compare(51, with_new_arguments, p.sample(p.by_hand<Trigger::never, 1>(256))));
 }
 
+struct Heavy {
+  __device__ void operator()(int i) const {
+    float value = x(i);
+    for (int k = 0; k < 300; ++k) value = sinf(value) + 0.1F;
+    x(i) = value;
+  }
+  View<float> x;
+};
+
+struct Light {
+  __device__ void operator()(int i) const { x(i) += 1; }
+  View<float> x;
+};
+
+void heavy_bodies(StreamView stream) {
+  DeviceBuffer<float> x(8193);
+  std::map<std::string, Pair> figures;
+  for (const int n : {1024, 4096, 8192, 8193}) {
+    const Repeat steps{10, ParallelFor{n, Heavy{x}}};
+    figures[std::to_string(n) + " items"] =
+        race(stream, writing(stream, "a heavy body", x.view(), 0), {Fuse{steps}}, {steps})[0].per(
+            10);
+  }
+  report_spread("a heavy body in Fuse / in a Graph", figures, {}, at_most(1.15));
+}
+
+/// Reports what a hundred narrow steps add to a kernel that has one wide step before and after
+/// them.
+void narrow_steps(StreamView stream) {
+  DeviceBuffer<float> x(29'791);
+  const auto added = [&](int width) {
+    const auto fuse = [&](int steps) {
+      const ParallelFor wide{width, Light{x}};
+      return Fuse{wide, Repeat{steps, ParallelFor{27, Light{x}}}, wide};
+    };
+    const Graph with{Repeat{20, fuse(100)}};
+    const Graph without{Repeat{20, fuse(0)}};
+    on(stream).then(Fill{x, 0}, with);
+    verify(x.to_host(stream)[26] == 20 * 102, "narrow steps");
+    const Pair us = compare(9, wall_of(stream, with), wall_of(stream, without)).per(20);
+    return us.library - us.baseline;
+  };
+  const double narrow = added(27);
+  for (const auto& [width, name] : {std::pair{3375, "a cluster"}, {29'791, "a grid"}}) {
+    report(std::string{"100 steps of 27 items in the Fuse of "} + name + " / of a warp", "us",
+           {added(width), narrow}, at_most(1.5));
+  }
+}
+
 }  // namespace
 
 void chains() {
@@ -160,6 +213,8 @@ void chains() {
   chain({stream, a.data(), b.data(), 1 << 16, 1000}, "65,536");
   chain({stream, a.data(), b.data(), 1 << 20, 1000}, "2^20");
   chain({stream, a.data(), b.data(), 1 << 24, 100}, "2^24");
+  heavy_bodies(stream);
+  narrow_steps(stream);
   update({stream, a.data(), b.data(), 1 << 10, 100});
 }
 

@@ -82,11 +82,61 @@ static void test_on_host(const Poisson& q, int blocks, cudaStream_t stream, int 
   }
 }
 
-static void fused(Poisson q, int blocks, cudaStream_t stream) {
-  reset<<<blocks, 512, 0, stream>>>(q);
-  void* arguments[] = {&q};
-  check(cudaLaunchCooperativeKernel(whole_loop, std::min((q.n + 1023) / 1024, sms()), 1024,
-                                    arguments, 0, stream));
+/// The whole loop in one cluster. Each block writes its share of a sum into the shared memory of
+/// all.
+static __global__ void __launch_bounds__(1024) in_cluster([[maybe_unused]] Poisson q) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  __shared__ double of_warps[32];
+  __shared__ double of_blocks[2][16];
+  const cg::cluster_group cluster = cg::this_cluster();
+  const unsigned lane = threadIdx.x % 32;
+  const auto over_lanes = [](double value, int lanes) {
+    for (int distance = 1; distance < lanes; distance *= 2)
+      value += __shfl_xor_sync(~0U, value, distance);
+    return value;
+  };
+  const auto sum = [&](int set, const auto& term) {
+    double value = 0;
+    each(q.n, [&](int i) { value += term(i); });
+    value = over_lanes(value, 32);
+    if (lane == 0) of_warps[threadIdx.x / 32] = value;
+    __syncthreads();
+    if (threadIdx.x < 32) {
+      value = over_lanes(lane < blockDim.x / 32 ? of_warps[lane] : 0, 32);
+      if (lane < gridDim.x) *cluster.map_shared_rank(&of_blocks[set][blockIdx.x], lane) = value;
+    }
+    cluster.sync();
+    return over_lanes(lane % 16 < gridDim.x ? of_blocks[set][lane % 16] : 0, 16);
+  };
+  each(q.n, [&](int i) { q.reset(i); });
+  double left = q.n;
+  double beta = 0;
+  for (int k = 0; k < iterations && left > 1e-200; ++k) {
+    each(q.n, [&](int i) { q.redirect(i, beta); });
+    cluster.sync();
+    const double alpha = left / sum(0, [&](int i) { return q.multiply(i); });
+    const double next = sum(1, [&](int i) { return q.advance(i, alpha); });
+    beta = next / left;
+    left = next;
+  }
+  if (threadIdx.x + blockIdx.x == 0) q.sums[2 * iterations] = left;
+#endif
+}
+
+/// Returns the solver as one kernel, with each number of blocks that might be the best.
+static std::vector<std::function<void()>> fused(const Poisson& q, int blocks, cudaStream_t stream) {
+  std::vector<std::function<void()>> ways;
+  for (const dim3 shape : cooperative_shapes(q.n, 1024)) {
+    ways.emplace_back([=] {
+      reset<<<blocks, 512, 0, stream>>>(q);
+      launch_together(whole_loop, shape.x, shape.y, stream, false, q);
+    });
+  }
+  if (q.n > 1 << 16) return ways;
+  for (const int size : {8, 16})
+    ways.emplace_back(
+        [=] { launch_together(in_cluster, size, std::min(1024, q.n / size), stream, true, q); });
+  return ways;
 }
 
 }  // namespace bench::plain

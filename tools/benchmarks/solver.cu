@@ -57,37 +57,49 @@ void solve(int side, const std::string& size) {
   const int blocks = std::min((n + 511) / 512, 4 * sms());
   plain::test_on_host(q, blocks, stream, 1);
   const double expected = plain::read(q, 2 * plain::iterations, stream);
-  const auto sample = [&](auto timed, bool by_hand = false) {
-    return [&, timed, by_hand] {
-      scalars.set({}, stream);
-      stream.synchronize();
+  const auto sample = [&](auto timed, bool is_plain = false) {
+    return [&, timed, is_plain] {
+      on(stream)
+          .then(Fill{scalars, Scalars{}}, Fill{vectors.view().subview(4 * n, n), 0})
+          .synchronize();
       const double us = timed();
       const double got =
-          by_hand ? plain::read(q, 2 * plain::iterations, stream) : scalars.get(stream).rr;
+          is_plain ? plain::read(q, 2 * plain::iterations, stream) : scalars.get(stream).rr;
       verify(std::abs(got / expected - 1) < 1e-6, "conjugate gradients");
       return us / plain::iterations;
     };
   };
-  const auto [bare_us, graph_us, fuse_us, team_us, naive_us, host_us, hand_us] =
-      medians(9, sample(wall_of(stream, steps)), sample(wall_of(stream, graph)),
-              sample(wall_of(stream, fuse)), sample(wall_of(stream, team)),
-              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 1); }), true),
-              sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 10); }), true),
-              sample(wall(stream, [&] { plain::fused(q, blocks, stream); }), true));
+  std::vector<Sampler> samplers{
+      sample(wall_of(stream, steps)),
+      sample(wall_of(stream, graph)),
+      sample(wall_of(stream, fuse)),
+      sample(wall_of(stream, team)),
+      sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 1); }), true),
+      sample(wall(stream, [&] { plain::test_on_host(q, blocks, stream, 10); }), true)};
+  enum Way : std::uint8_t { bare, in_graph, in_fuse, in_team, naive, on_the_host, fused };
+  for (const auto& way : plain::fused(q, blocks, stream))
+    samplers.emplace_back(sample(wall(stream, way), true));
+  const std::vector<double> us = medians(9, samplers);
+  const double by_hand = *std::min_element(us.begin() + fused, us.end());
   const std::string name = "CG of " + size;
-  report(name + " on a stream / tested every tenth pass", "us", {bare_us, host_us});
-  report(name + " in a Graph / tested every tenth pass", "us", {graph_us, host_us});
-  report(name + " in Fuse / fused by hand", "us", {fuse_us, hand_us});
-  report(name + " in Cooperative / fused by hand", "us", {team_us, hand_us});
+  const bool fits_cluster = n <= 16'384;
+  if (!fits_cluster) {
+    report(name + " on a stream / tested every tenth pass", "us", {us[bare], us[on_the_host]});
+    report(name + " in a Graph / tested every tenth pass", "us", {us[in_graph], us[on_the_host]});
+  }
+  report(name + " in Fuse / fused by hand", "us", {us[in_fuse], by_hand});
+  report(name + " in Cooperative / fused by hand", "us", {us[in_team], by_hand},
+         fits_cluster ? at_most(1.1) : Target{});
   if (side == 256)
-    report_speedup(name + " in Fuse / naive test on each pass", "us", {fuse_us, naive_us});
+    report_speedup(name + " in Fuse / naive test on each pass", "us", {us[in_fuse], us[naive]});
 }
 
 }  // namespace
 
 void solver() {
+  solve(64, "4,096");
+  solve(128, "16,384");
   solve(256, "65,536");
-  solve(512, "262,144");
   solve(1620, "2,624,400");
 }
 
