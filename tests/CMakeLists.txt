@@ -67,7 +67,7 @@ set_tests_properties(memcheck:finds_a_planted_fault PROPERTIES
   PASS_REGULAR_EXPRESSION "Invalid __global__ write of size 4")
 add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES launch/children.rdc.cu)  # It is unchecked.
 add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
-  launch/checked_children.rdc.cu graph/children.rdc.cu)
+  launch/checked_children.rdc.cu graph/children.rdc.cu fuse/boxes.rdc.cu)
 muda_like_enable_device_launch(device_launch_tests)
 
 add_executable(physics_tests kernels/cavity.cpp kernels/cloth.cpp kernels/dam_break.cpp

@@ -68,7 +68,8 @@ __host__ __device__ bool value_fits([[maybe_unused]] const A& argument,
 /// The kernel that runs a lambda or functor. It checks the arguments itself, because the host
 /// cannot see a device lambda's parameter types.
 template <class F, class... A>
-__global__ void MUDA_LIKE_DETAIL_ANY_BLOCK call(Where where, F f, A... arguments) {
+__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(MUDA_LIKE_DETAIL_ANY_BLOCK)
+    call(Where where, F f, A... arguments) {
 #ifdef __CUDA_ARCH__
   note_step(where);
   if constexpr (!OneSignature<F>) {

@@ -122,7 +122,9 @@ __host__ __device__ auto index_type() {
     constexpr bool fits = []<class... P>(Types<P...>) {
       return sizeof...(P) >= rank;
     }(ParametersOf<F>{});
-    static_assert(fits, "a body takes one index for each axis of its count");
+    static_assert(fits,
+                  "a body takes one index for each axis of its count, and that of a SegmentedSum "
+                  "or a NestedFor takes a second for the item in its row");
     using Index = typename std::conditional_t<fits, ParametersOf<F>,
                                               Types<int>>::template At<fits ? position : 0>;
     static_assert(std::integral<Index>, "a body's index must be an integer");

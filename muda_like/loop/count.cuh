@@ -40,7 +40,8 @@ struct FromZero {
   template <class F, int arguments = 1, bool small = false>
   [[nodiscard]] __host__ __device__ static bool accepts(std::int64_t n, const Where& where,
                                                         bool reports = is_first_thread()) {
-    if (can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
+    if ((small && largest<IndexOf<F, 0, arguments>> >= INT32_MAX) ||
+        can_count<IndexOf<F, 0, arguments>>(n)) [[likely]] {
       return true;
     }
     if (reports) report_count<IndexOf<F, 0, arguments>>(n, where);

@@ -32,14 +32,25 @@ __host__ __device__ Message user_message(const char* subject, const char* format
   return message;
 }
 
+/// Returns the condition of a plain assertion. A format and values after it would otherwise make a
+/// comma expression, whose value is the last of them.
+#pragma nv_exec_check_disable
+template <class Condition, class... Number>
+__host__
+__device__ constexpr bool asserted(const Condition& condition, const char* /*format*/ = nullptr,
+                                   const Number&... /*values*/) {
+  return static_cast<bool>(condition);
+}
+
 }  // namespace muda_like::detail
 
 /// Checks a condition in every build, on either side. In a kernel a false condition traps, and the
 /// next `synchronize` throws a fatal `Error` that quotes it. On the host it throws at once.
-#define MUDA_LIKE_ASSERT(...)                          \
-  ((__VA_ARGS__) ? void()                              \
-                 : ::muda_like::detail::trap_or_throw( \
-                       {}, {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))
+#define MUDA_LIKE_ASSERT(...)                   \
+  (::muda_like::detail::asserted(__VA_ARGS__)   \
+       ? void()                                 \
+       : ::muda_like::detail::trap_or_throw({}, \
+                                            {" is false", 0, 0, 0, {"assertion " #__VA_ARGS__}}))
 
 /// Checks a condition as `MUDA_LIKE_ASSERT` does, and takes after it a `printf` format and up to
 /// four numbers for the `Error`. They are evaluated only if the condition is false.

@@ -16,6 +16,14 @@
 #endif
 #endif
 
+// Marks a large function that is seldom called. With relocatable device code ptxas would compile it
+// apart, with more registers than the bounds of a fused kernel allow, so there it is inlined.
+#ifdef __CUDACC_RDC__
+#define MUDA_LIKE_DETAIL_SELDOM __forceinline__
+#else
+#define MUDA_LIKE_DETAIL_SELDOM __noinline__
+#endif
+
 namespace muda_like::detail {
 
 __attribute__((used)) static __device__ FaultRecord* unit_record;
@@ -165,19 +173,23 @@ struct Report {
   Message message;
 };
 
+/// Reports a fault for which there is no record.
+__device__ __noinline__ inline void print_and_trap(const Report& details) {
+  const auto& [kind, code, where, message] = details;
+  printf("muda_like: %s:%d: CUDA error %d: %s", where.on_device ? where.file : "line", where.line,
+         static_cast<int>(code), message.subject.on_device ? message.subject.chars : "");
+  message.kinds.is_users ? printf("%s", message.pattern)
+                         : printf(message.pattern, message.a, message.b, message.c, message.d);
+  printf("\n");
+  __trap();
+}
+
 /// Writes a fault to the record. If no record is installed, it prints the fault and traps. The
 /// details come by reference because, as arguments in registers, they would cost every kernel that
 /// can fail a quarter of its occupancy.
 __device__ __noinline__ inline void report(const Report& details) {
   const auto& [kind, code, where, message] = details;
-  if (unit_record == nullptr) {
-    printf("muda_like: %s:%d: CUDA error %d: %s", where.on_device ? where.file : "line", where.line,
-           static_cast<int>(code), message.subject.on_device ? message.subject.chars : "");
-    message.kinds.is_users ? printf("%s", message.pattern)
-                           : printf(message.pattern, message.a, message.b, message.c, message.d);
-    printf("\n");
-    __trap();
-  }
+  if (unit_record == nullptr) return print_and_trap(details);
   Fault& fault = unit_record->of[kind];
   volatile Fault& shared = fault;
   const unsigned taken = shared.taken;
@@ -219,13 +231,18 @@ __device__ __noinline__ inline void report(const Report& details) {
   for (int i = 0; i < 2000 && shared.published == 0; ++i) __nanosleep(1'000'000);
 }
 
+/// Throws a fault. One that has no call site blames the step that `on_host` is running.
+[[noreturn]] inline void raise_on_host(const Where& where, const Message& message) {
+  raise(*where.file == '\0' && step_on_host != nullptr ? *step_on_host : where, message.text());
+}
+
 /// Records a count that a kernel cannot work with, after which the program can go on. On the host
 /// it throws.
 __host__ __device__ inline void report_bad_count(const Where& where, const Message& message) {
 #ifdef __CUDA_ARCH__
   report({Fault::bad_count, cudaErrorInvalidValue, where, message});
 #else
-  raise(where, message.text());
+  raise_on_host(where, message);
 #endif
 }
 
@@ -237,7 +254,7 @@ __host__ __device__ inline void trap_or_throw(const Where& where, const Message&
   report({Fault::fatal, cudaErrorAssert, where, message});
   __trap();
 #else
-  raise(*where.file == '\0' && step_on_host != nullptr ? *step_on_host : where, message.text());
+  raise_on_host(where, message);
 #endif
 }
 

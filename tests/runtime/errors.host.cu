@@ -72,5 +72,6 @@ TEST_CASE("an assertion formats its numbers, whatever its format says") {
               MUDA_LIKE_ASSERT_MSG(false, "%03d %.2f %x %zu", 7, 1.F / 3, -1, SIZE_MAX));
   CHECK_ERROR(": 0.5 3.0 -4294967296 9 %s %",
               MUDA_LIKE_ASSERT_MSG(false, "%d %.1lf %d %n %s %", 0.5, 3, -(1L << 32), 9));
+  CHECK_ERROR("is false", MUDA_LIKE_ASSERT(evaluated > 0, "the suffix is missing, %d", 1));
   CHECK_ERROR(": x is 1 2.5", MUDA_LIKE_ASSERT_MSG(false, "x is %i", true, 2.5));
 }
