@@ -103,7 +103,9 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
   }
 
   /// Returns the number of elements.
-  [[nodiscard]] __host__ __device__ std::int64_t size() const { return extent_.size(); }
+  [[nodiscard]] __host__ __device__ std::int64_t size() const {
+    return Rank == 0 && data_ == nullptr ? 0 : extent_.size();
+  }
   /// Returns the size along each axis.
   [[nodiscard]] __host__ __device__ Extent<Rank> extent() const { return extent_; }
 
