@@ -38,7 +38,7 @@ add_stand_in_suite(host_tests "address;undefined" runtime/errors.host.cu runtime
   stream/ownership.host.cu memory/allocation.host.cu memory/buffers.host.cu memory/views.host.cu
   launch/kernel.host.cu launch/allocations.host.cu graph/graph.host.cu graph/recording.host.cu
   runtime/call_sites.host.cu runtime/systems.host.cu memory/graph_memory.host.cu
-  steps/device_memory.host.cu)
+  steps/device_memory.host.cu steps/shapes.host.cu)
 add_stand_in_suite(thread_tests thread runtime/errors.host.cu)
 
 # The steps themselves, by on_host.

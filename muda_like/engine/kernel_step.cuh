@@ -60,6 +60,11 @@ class NamedStep {
   __host__ __device__ NamedStep(const char* kind, const Where& where, const char* name = nullptr)
       : where_{where.of_step(kind)}, kind_{where_.step}, name_{name} {}
 
+  /// Takes the call site and the name of a step of another type.
+  template <class Other>
+  __host__ __device__ explicit NamedStep(const NamedStep<Other>& step)
+      : where_{step.where_}, kind_{step.kind_}, name_{step.name_} {}
+
   [[nodiscard]] StepLabel label() const { return {where_, kind_, name_}; }
 
   Where where_;
@@ -67,6 +72,9 @@ class NamedStep {
   const char* name_;
 
  private:
+  template <class>
+  friend class NamedStep;
+
   friend const char* name_of(const NamedStep& step) { return step.name_; }
 
   /// Returns `step` as one that does the work of the step with this label.
@@ -98,12 +106,19 @@ class KernelStep : public NamedStep<Derived> {
  protected:
   __host__ __device__ KernelStep(const char* kind, const Where& where, const char* name = nullptr)
       : NamedStep<Derived>{kind, where, name} {}
+  /// Takes the options of a step of another type.
+  template <class Other>
+  __host__ __device__ explicit KernelStep(const KernelStep<Other>& step)
+      : NamedStep<Derived>{step}, overlap_{step.overlap_} {}
 
   [[nodiscard]] __host__ __device__ Config config(Dims grid, Dims block, StreamView stream) const {
     return {grid, block, stream, this->where_.as_run(), this->name_, overlap_};
   }
 
  private:
+  template <class>
+  friend class KernelStep;
+
   bool overlap_ = true;
 };
 

@@ -44,18 +44,20 @@ launch(const Config& config, void (*kernel)(P...), const std::type_identity_t<P>
 #define MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(...) __launch_bounds__(__VA_ARGS__)
 #endif
 
-// Marks a kernel whose block size the user may choose. A debug build takes far more registers, so
-// there it is bounded to fit any block.
+// The bound of a kernel whose block size the user may choose, where 0 is none. A debug build takes
+// far more registers, so there it is bounded to fit any block.
 #ifdef __CUDACC_DEBUG__
-#define MUDA_LIKE_DETAIL_ANY_BLOCK MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(1024)
+#define MUDA_LIKE_DETAIL_ANY_BLOCK 1024
 #else
-#define MUDA_LIKE_DETAIL_ANY_BLOCK
+#define MUDA_LIKE_DETAIL_ANY_BLOCK 0
 #endif
 
 // Holds a kernel to `n` registers a thread. ptxas refuses a low limit where the kernel calls
 // functions that are compiled apart from it, and clang has no such attribute.
 #if defined(__CUDACC_DEBUG__) || defined(__CUDACC_RDC__) || !defined(__NVCC__)
+#define MUDA_LIKE_DETAIL_LIMITS_REGISTERS 0
 #define MUDA_LIKE_DETAIL_REGISTERS(n)
 #else
+#define MUDA_LIKE_DETAIL_LIMITS_REGISTERS 1
 #define MUDA_LIKE_DETAIL_REGISTERS(n) __maxnreg__(n)
 #endif

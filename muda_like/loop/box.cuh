@@ -39,10 +39,10 @@ template <class Index>
 inline constexpr std::int64_t smallest = std::is_signed_v<Index> ? -largest<Index> - 1 : 0;
 
 /// Returns true if a region is valid and these types, one for each axis, can hold its indices.
-/// Otherwise it `reports` why not. It is not inlined, since hardly any step will get here.
+/// Otherwise it `reports` why not. Hardly any step will get here.
 template <class... Index>
-__host__ __device__ __noinline__ bool check_bounds(const Region<sizeof...(Index)>& region,
-                                                   const Where& where, bool reports) {
+__host__ __device__ MUDA_LIKE_DETAIL_SELDOM bool check_bounds(
+    const Region<sizeof...(Index)>& region, const Where& where, bool reports) {
   const std::int64_t limits[][2] = {{smallest<Index>, largest<Index>}...};
   Message problem = problem_with(region);
   for (int axis = 0; axis < int{sizeof...(Index)} && problem.pattern == nullptr; ++axis) {
@@ -60,8 +60,8 @@ __host__ __device__ __noinline__ bool check_bounds(const Region<sizeof...(Index)
 
 /// Returns the point that has this number in a box that is not small.
 template <int Rank>
-__device__ __noinline__ Point<std::uint64_t, Rank> distant_point(Extent<Rank> extent,
-                                                                 std::uint64_t number) {
+__device__ MUDA_LIKE_DETAIL_SELDOM Point<std::uint64_t, Rank> distant_point(Extent<Rank> extent,
+                                                                            std::uint64_t number) {
   Point<std::uint64_t, Rank> point;
 #pragma unroll
   for (int axis = 0; axis < Rank - 1; ++axis) {
@@ -83,11 +83,13 @@ class Box {
   __host__ __device__ explicit Box(const Region<Rank>& region)
       : region_{region}, extent_{region.extent()} {
     is_valid_ = problem_with(region).pattern == nullptr;
-    is_small_ = is_valid_ && extent_.size() <= INT32_MAX;
+    has_int_bounds_ = is_valid_;
     for (int axis = 0; axis < Rank; ++axis) {
-      is_small_ = is_small_ && region.lo(axis) >= INT32_MIN && region.hi(axis) <= INT32_MAX;
+      has_int_bounds_ = has_int_bounds_ && region.lo(axis) >= INT32_MIN &&
+                        region.hi(axis) <= INT32_MAX && extent_[axis] <= INT32_MAX;
       divisors_[axis] = Divisor{axis + 1 < Rank ? clamp(extent_[axis], 1, INT32_MAX) : 1};
     }
+    is_small_ = has_int_bounds_ && extent_.size() <= INT32_MAX;
   }
 
   /// Bad bounds throw on the host. On the device they are reported, and give 0.
@@ -99,6 +101,8 @@ class Box {
   [[nodiscard]] __host__ __device__ std::int64_t points() const { return extent_.size(); }
   [[nodiscard]] __host__ __device__ std::int64_t load() const { return points(); }
   [[nodiscard]] __host__ __device__ bool is_small() const { return is_small_; }
+  /// Returns true if the box is valid, and an `int` can hold each of its bounds and sizes.
+  [[nodiscard]] __host__ __device__ bool has_int_bounds() const { return has_int_bounds_; }
   [[nodiscard]] __host__ __device__ std::int64_t size(int axis) const {
     return extent_.sizes[axis];
   }
@@ -106,13 +110,14 @@ class Box {
     return region_.lo(axis);
   }
 
-  /// With `small`, the caller knows that the box is valid and small, which spares `int` indices any
+  /// With `small`, the caller knows that the box has `int` bounds, which spares `int` indices any
   /// check.
   template <class F, int arguments = Rank, bool small = false>
   [[nodiscard]] __host__ __device__ bool accepts(std::int64_t /*n*/, const Where& where,
                                                  bool reports = is_first_thread()) const {
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
-      if ((small || is_small_) && (holds<IndexOf<F, axis, arguments>>(axis) && ...)) [[likely]] {
+      if ((small || has_int_bounds_) && (holds<IndexOf<F, axis, arguments>>(axis) && ...))
+          [[likely]] {
         return true;
       }
       // The copies keep the kernel's arguments out of local memory.
@@ -121,7 +126,7 @@ class Box {
     }(std::make_integer_sequence<int, Rank>{});
   }
 
-  /// Returns the point that has this number, which has 32 bits only if the box is small. The last
+  /// Returns the point that has this number, which may have 32 bits if it is below 2^31. The last
   /// axis takes whatever is left, unchecked.
   template <class Counter>
   [[nodiscard]] __device__ Point<Counter, Rank> point(Counter number) const {
@@ -165,7 +170,7 @@ class Box {
   };
 
  private:
-  /// Returns true if an `Index` can hold every index along an axis of a small box.
+  /// Returns true if an `Index` can hold every index along an axis that has `int` bounds.
   template <class Index>
   [[nodiscard]] __host__ __device__ bool holds(int axis) const {
     return (smallest<Index> <= INT32_MIN || region_.lo(axis) >= smallest<Index>) &&
@@ -175,7 +180,7 @@ class Box {
   Region<Rank> region_;
   Extent<Rank> extent_;
   Divisor divisors_[Rank];
-  bool is_valid_, is_small_;
+  bool is_valid_, has_int_bounds_, is_small_;
 };
 
 }  // namespace muda_like::detail

@@ -9,13 +9,14 @@ inline constexpr std::size_t largest_fold_type = 512;
 inline constexpr int most_fold_blocks = 1024;
 
 /// The layout of a `DeviceVar` in device memory. Beside the value it has room for the partial
-/// results of a reduction, so that a reduction is one kernel and allocates nothing.
+/// results of a reduction, so that a reduction of modest size allocates nothing.
 template <class T>
 struct ReductionCell {
   T value;
   alignas(8) std::uint64_t version;  ///< It counts the folds of a fused kernel into a small value.
   /// It counts finished blocks, and is zero between reductions.
   alignas(128) unsigned long long tickets;
+  int count;  ///< The number of partial results.
   T partials[sizeof(T) <= largest_fold_type ? most_fold_blocks : 1];
 };
 

@@ -13,7 +13,8 @@ struct KernelProperties {
   int local_bytes;       ///< Each thread's stack, which holds its arrays and its spilled registers.
   int sms;               ///< The device's multiprocessors.
   int resident_threads;  ///< The threads that the whole device holds at full occupancy.
-  int resident_blocks;   ///< The blocks of `most_threads` that the whole device holds.
+  int own_threads;  ///< The threads of this kernel that the whole device holds, in small blocks.
+  int resident_blocks;  ///< The blocks of `most_threads` that the whole device holds.
   /// True if the kernel was compiled for sm_90 or later. Older PTX lacks the wait for the previous
   /// kernel and the cluster barrier, even when the driver compiles it for a newer GPU.
   bool has_sm90_ptx;
@@ -60,6 +61,8 @@ MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties& cached_properties_of(const
   const int sms = device_attribute(cudaDevAttrMultiProcessorCount, device, where);
   const int threads = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device, where);
   const int blocks = blocks_per_sm(kernel, attributes.maxThreadsPerBlock, 0, where);
+  const int small = std::min(128, attributes.maxThreadsPerBlock);
+  const int small_blocks = blocks_per_sm(kernel, small, 0, where);
   for (int way = ways - 1; way > 0; --way) set[way] = set[way - 1];
   return set[0] = {.kernel = kernel,
                    .device = device,
@@ -69,6 +72,7 @@ MUDA_LIKE_DETAIL_LOCAL inline const KernelProperties& cached_properties_of(const
                    .local_bytes = static_cast<int>(attributes.localSizeBytes),
                    .sms = sms,
                    .resident_threads = sms * threads,
+                   .own_threads = sms * small_blocks * small,
                    .resident_blocks = sms * blocks,
                    .has_sm90_ptx = attributes.ptxVersion >= 90,
                    .has_fixed_cluster = attributes.requiredClusterWidth != 0};

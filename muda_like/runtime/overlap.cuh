@@ -34,10 +34,4 @@ __device__ inline void trigger_next() {
 #endif
 }
 
-/// Returns true if a kernel of this many threads should let the next one start early. That helps
-/// only while both fit on the GPU.
-inline bool releases_early(const KernelProperties& properties, std::int64_t threads) {
-  return threads <= properties.resident_threads / 2;
-}
-
 }  // namespace muda_like::detail

@@ -37,8 +37,8 @@ struct LoopPart {
 ///
 /// Running it throws if the host can see that the count is negative. If only the kernel can, or if
 /// the body's index type cannot hold the count, nothing runs and the next `synchronize` throws.
-template <class Range, detail::Body F>
-class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F>> {
+template <class Range, detail::Body F, int most_registers = 0>
+class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F, most_registers>> {
  public:
 #pragma nv_exec_check_disable
   template <detail::WorkCount N>
@@ -60,6 +60,16 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
     return step;
   }
 
+  /// Returns a copy whose kernel is compiled for at most `n` registers a thread, and spills what
+  /// does not fit. It is a hint, which `Fuse`, clang and builds with `-rdc=true` or `-G` do not
+  /// follow.
+#pragma nv_exec_check_disable
+  template <int n>
+    requires detail::RegisterLimit<n>
+  [[nodiscard]] __host__ __device__ ParallelFor<Range, F, n> registers() const {
+    return {*this, typename ParallelFor<Range, F, n>::SameBut{}};
+  }
+
 #pragma nv_exec_check_disable
   __host__ __device__ void operator()(StreamView stream) const {
     detail::Config config = this->config(1, threads_, stream);
@@ -69,7 +79,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
     const detail::DeviceScope scope{detail::StreamAccess::device(stream), config.where};
     config.device = scope.device();
 #endif
-    detail::launch_loop(config, range_, f_, n, threads_);
+    detail::launch_loop<most_registers>(config, range_, f_, n, threads_);
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.
@@ -79,6 +89,19 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
   }
 
  private:
+  template <class, detail::Body, int>
+  friend class ParallelFor;
+  struct SameBut {};
+
+#pragma nv_exec_check_disable
+  template <int other>
+  __host__ __device__ ParallelFor(const ParallelFor<Range, F, other>& step, SameBut /*registers*/)
+      : detail::KernelStep<ParallelFor>{step},
+        range_{step.range_},
+        f_{step.f_},
+        threads_{step.threads_},
+        automatic_{step.automatic_} {}
+
   Range range_;
   F f_;
   std::int64_t threads_ = 0;
@@ -88,7 +111,8 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
 template <detail::WorkCount N, detail::Body F>
 ParallelFor(N&&, F, detail::Where = {}) -> ParallelFor<detail::WorkOf<N>, F>;
 
-template <class Range, class F>
-inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F>> = !detail::is_teams<Range>;
+template <class Range, class F, int registers>
+inline constexpr bool detail::runs_from_kernels<ParallelFor<Range, F, registers>> =
+    !detail::is_teams<Range>;
 
 }  // namespace muda_like

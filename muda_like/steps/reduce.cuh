@@ -37,16 +37,37 @@ struct Extreme {
   __host__ __device__ T operator()(const T& first, const T& second) const {
     const Number& a = first;
     const Number& b = second;
-    bool takes_second = (largest ? a < b : b < a) || b != b;  // NOLINT(misc-redundant-expression)
-    if constexpr (std::floating_point<Number>) takes_second |= a == b && std::signbit(a) == largest;
-    return takes_second ? second : first;
+    if constexpr (!std::floating_point<Number>) {
+      // NOLINTNEXTLINE(misc-redundant-expression): a user's type may have a NaN.
+      return (largest ? a < b : b < a) || b != b ? second : first;
+    } else {
+#ifdef __CUDA_ARCH__
+      // The GPU's own instructions order the zeros in one step, but pass over a NaN.
+      return T(isnan(a) || isnan(b) ? a + b : largest ? fmax(a, b) : fmin(a, b));
+#else
+      const bool takes_second =
+          a == b ? std::signbit(a) == largest : (largest ? a < b : b < a) || std::isnan(b);
+      return takes_second ? second : first;
+#endif
+    }
   }
 };
 
+template <int most, class Range, class Term, class Op, class T>
+struct LimitedFold;
+
 /// The base of the folds.
-template <class Derived, class Range, class Term, class Op, class T>
+template <class Derived, class Range, class Term, class Op, class T, int most_registers = 0>
 class Folding : public KernelStep<Derived> {
  public:
+  /// Returns the same fold, with its kernel compiled for at most `n` registers a thread. It is a
+  /// hint, which `Fuse`, clang and builds with `-rdc=true` or `-G` do not follow.
+  template <int n>
+    requires RegisterLimit<n>
+  [[nodiscard]] LimitedFold<n, Range, Term, Op, T> registers() const {
+    return {*this, fold_};
+  }
+
   void operator()(StreamView stream) const { launch_with(Nothing{}, stream); }
 
   /// Returns the step's part for `Fuse` and `on_host`.
@@ -59,10 +80,13 @@ class Folding : public KernelStep<Derived> {
     Config config = this->config(1, 1, stream);
     const EnqueueScope scope{stream, "a launch", config.where};
     config.device = scope.device();
-    detail::launch_fold(config, located(), after);
+    detail::launch_fold<most_registers>(config, located(), after);
   }
 
  protected:
+  template <class Other>
+  Folding(const KernelStep<Other>& options, const Fold<Range, Term, Op, T>& fold)
+      : KernelStep<Derived>{options}, fold_{fold} {}
   Folding(const char* kind, Range range, const Term& term, const Op& op, const T& init,
           FoldResult<T> result, Where where)
       : KernelStep<Derived>{kind, where}, fold_{range, term, {op, init, result}, where} {
@@ -79,6 +103,15 @@ class Folding : public KernelStep<Derived> {
   }
 
   Fold<Range, Term, Op, T> fold_;
+};
+
+/// What a fold's `registers` returns.
+template <int most, class Range, class Term, class Op, class T>
+struct [[nodiscard]] LimitedFold
+    : Folding<LimitedFold<most, Range, Term, Op, T>, Range, Term, Op, T, most> {
+  template <class Other>
+  LimitedFold(const KernelStep<Other>& options, const Fold<Range, Term, Op, T>& fold)
+      : LimitedFold::Folding(options, fold) {}
 };
 
 }  // namespace detail

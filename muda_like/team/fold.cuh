@@ -6,7 +6,7 @@
 // nothing can be padded. Each level is told instead how many of its threads hold a valid value, and
 // the invariant is that those are always the first ones.
 #pragma once
-#include "muda_like/loop/columns.cuh"
+#include "muda_like/loop/runs.cuh"
 #include "muda_like/memory/device_var.cuh"
 #include "muda_like/team/plus.cuh"
 
@@ -77,39 +77,34 @@ __device__ Prefixed<T> scan_lanes(T value, unsigned mask = ~0U) {
           })};
 }
 
-/// How many terms a thread asks for before it combines any. Four loads in flight in each thread
-/// fill the memory bus. One at a time suits a term that is itself a fold, and takes fewer
-/// registers.
-enum class Terms : std::uint8_t { one_at_a_time, four_at_a_time };
-
-/// Folds the terms that a loop over `count` items gives to the thread at `rank` of `size`. A thread
-/// that gets no item returns `unused`.
-template <Terms terms, class T, class Term, class Op>
-__device__ T fold_strided(std::int64_t count, unsigned rank, unsigned size, const Term& term,
-                          const Op& op, const T& unused) {
-  using Index = IndexOf<Term>;
-  using Counter = CounterFor<Index>;
-  const auto at = [&](Counter i) {
-    return detail::convert_result<T>(detail::call_body(term, static_cast<Index>(i)));
-  };
+/// Folds the terms of a thread's `share` (see loop/runs.cuh), or returns `unused` if it has none.
+/// It asks for a `batch` of terms before it combines any, so that their loads are in flight
+/// together. Terms that do not fill a batch come one at a time, unless most shares are that
+/// `brief`.
+template <int batch, bool brief = false, class Counter, class At, class Op, class T>
+__device__ __forceinline__ T fold_run(const Share<Counter, At>& share, const Op& op,
+                                      const T& unused) {
+  const auto term = [&](Counter i) { return detail::convert_result<T>(share.at(i)); };
   const auto join = [&](const T& a, const T& b) { return detail::call_with_values<T>(op, a, b); };
-  const auto n = static_cast<Counter>(count);
-  const Counter stride = size;
-  Counter i = rank;
+  const Counter step = share.step;
+  Counter i = share.first;
   T value = unused;
-  bool started = false;
-  if constexpr (terms == Terms::four_at_a_time) {
+  const auto has = [&](int k) { return !brief || k == 0 || i + k * step < share.past; };
+  [&]<int... k>(std::integer_sequence<int, k...>) {
 #pragma unroll 1
-    for (; i + 3 * stride < n; i += 4 * stride, started = true) {
-      const T four[] = {at(i), at(i + stride), at(i + 2 * stride), at(i + 3 * stride)};
-      const T next = join(join(four[0], four[1]), join(four[2], four[3]));
-      value = started ? join(value, next) : next;
+    for (; i + (brief ? 0 : batch - 1) * step < share.past; i += batch * step) {
+      const T terms[] = {(has(k) ? term(i + k * step) : unused)...};
+      T next = terms[0];
+      ((next = k > 0 && has(k) ? join(next, terms[k]) : next), ...);
+      value = i == share.first ? next : join(value, next);
     }
-  }
+  }(std::make_integer_sequence<int, batch>{});
+  if constexpr (batch > 1 && !brief) {
 #pragma unroll 1
-  for (; i < n; i += stride, started = true) {
-    const T next = at(i);
-    value = started ? join(value, next) : next;
+    for (; i < share.past; i += step) {
+      const T next = term(i);
+      value = i == share.first ? next : join(value, next);
+    }
   }
   return value;
 }
@@ -127,44 +122,5 @@ __forceinline__ auto finish_fold(bool any, const T& total, const Op& op, const T
     return T(any ? Threads::join(op, init, total) : init);
   }
 }
-
-/// The fold of one column of a box, as a function of the column's number.
-template <class Number, int Rank, class Term, class Op, class T>
-struct ColumnFold {
-  __device__ T operator()(Number number) const {
-    using Counter = CounterFor<Number>;
-    const auto column = columns.column(static_cast<Counter>(number));
-    const auto at = [&](Counter layer) {
-      auto point = column.first;
-      point.along[Rank - 1] = layer;
-      return detail::convert_result<T>(columns.box.call(term, point));
-    };
-    const auto join = [&](const T& a, const T& b) { return detail::call_with_values<T>(op, a, b); };
-    const Counter step = column.step;
-    Counter layer = column.first.along[Rank - 1];
-    T value = unused;
-#pragma unroll 1
-    for (bool started = false; layer < column.past; layer += 4 * step, started = true) {
-      // Nothing is combined until all four loads are in flight.
-      const bool has[] = {layer + step < column.past, layer + 2 * step < column.past,
-                          layer + 3 * step < column.past};
-      const T first = at(layer);
-      const T others[] = {has[0] ? at(layer + step) : unused,
-                          has[1] ? at(layer + 2 * step) : unused,
-                          has[2] ? at(layer + 3 * step) : unused};
-      value = started ? join(value, first) : first;
-#pragma unroll
-      for (int k = 0; k < 3; ++k) {
-        if (has[k]) value = join(value, others[k]);
-      }
-    }
-    return value;
-  }
-
-  const Columns<Rank>& columns;
-  const Term& term;
-  const Op& op;
-  const T& unused;
-};
 
 }  // namespace muda_like::detail

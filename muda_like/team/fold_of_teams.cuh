@@ -27,6 +27,8 @@ struct KeepTerms {
 /// The teams that have left a value for the items of `range`, as a count.
 template <class Range>
 struct BusyTeams : FromZero {
+  static constexpr bool on_device = true;
+
   [[nodiscard]] std::int64_t most(const Where& /*where*/) const { return teams; }
   [[nodiscard]] __device__ std::int64_t load() const {
     return *has_failed ? 0 : clamp(range.load(), 0, teams);
@@ -37,21 +39,20 @@ struct BusyTeams : FromZero {
   const bool* has_failed;
 };
 
-template <int threads, class Range, class Term, class Op, class T, class After>
+template <int registers, int threads, class Range, class Term, class Op, class T, class After>
 void launch_fold(Config& config, const Fold<Teams<threads, Range>, Term, Op, T>& fold,
                  const After& after) {
   Config of_teams = config;
-  const TeamLaunch<Term, KeepTerms<Op, T>, threads, Range> launch{of_teams, fold.range,
-                                                                  fold.range.most(fold.where)};
-  const Scratch scratch{largest_fold_type + bytes_of<T>(launch.teams(), fold.where), config.stream,
-                        fold.where};
-  auto* const has_failed = scratch.get<bool>();
-  T* const values = detail::advance(scratch.get<T>(), largest_fold_type);
-  enqueue({scratch.get<char>(), nullptr, 0, sizeof(bool)}, config.device, config.stream,
+  const TeamLaunch<registers, Term, KeepTerms<Op, T>, threads, Range> launch{
+      of_teams, fold.range, fold.range.most(fold.where)};
+  const FoldScratch<T> scratch{launch.teams(), config.stream, fold.where};
+  auto* const has_failed = scratch.template number<bool>();
+  T* const values = scratch.values();
+  enqueue({scratch.template number<char>(), nullptr, 0, sizeof(bool)}, config.device, config.stream,
           fold.where);
   launch(fold.term, {fold.end.op, values, has_failed});
   const BusyTeams<Range> busy{{}, fold.range.range, launch.teams(), has_failed};
-  detail::launch_fold(
+  detail::launch_fold<0>(
       config, Fold<BusyTeams<Range>, Load<T>, Op, T>{busy, {values}, fold.end, fold.where}, after);
 }
 

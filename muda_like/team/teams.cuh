@@ -95,67 +95,66 @@ struct Discard {
   static constexpr bool* has_failed = nullptr;
 };
 
-/// The kernel's argument. `use(call, is_leader, team, is_first)` decides what becomes of the body's
-/// result, where `team` numbers the teams and `is_first` is true for the first item of each.
-template <class Work, class F, class Use>
+/// The kernel. `use(call, is_leader, team, is_first)` decides what becomes of the body's result,
+/// where `team` numbers the teams and `is_first` is true for the first item of each.
+template <int threads, class Range, class F, class Use>
 struct TeamLoop {
-  Work work;
+  static constexpr int largest_block = Teams<threads, Range>::largest_block;
+
+  MUDA_LIKE_DETAIL_WORK void operator()() const {
+    extern __shared__ uint4 shared_of_teams[];
+    using Threads = typename Teams<threads, Range>::Threads;
+    if (!wait_for_previous(false)) return;
+    note_step(where);
+    const unsigned in_block = threads <= 32 ? threadIdx.x / threads : 0;
+    const unsigned per_block = threads <= 32 ? blockDim.x / threads : 1;
+    const auto bytes = static_cast<unsigned>(work.shared_bytes);
+    TeamState<Threads> state{
+        {},
+        reinterpret_cast<char*>(shared_of_teams + in_block * ((bytes + 15) / 16)),
+        bytes,
+        0,
+        use.has_failed};
+    const Team team{state};
+    const WithTeam<F, Threads> body{{}, f, team};
+    const auto& numbered = detail::by_number(work.range, body);
+    using Index = IndexOf<std::remove_cvref_t<decltype(numbered)>>;
+    using Counter = CounterFor<Index>;
+    const auto n = static_cast<Counter>(
+        team.template items<WithTeam<F, Threads>>(work.range, where, is_first_thread()));
+    const unsigned number = blockIdx.x * per_block + in_block;
+#pragma unroll 1
+    for (Counter item = number; item < n; team.sync()) {
+      use([&] { return numbered(static_cast<Index>(item)); }, team.is_leader(), number,
+          item == number);
+      item += gridDim.x * per_block;
+      if (item >= n) break;
+    }
+  }
+
+  Teams<threads, Range> work;
   F f;
   Use use;
   Where where;
 };
 
-template <int threads, class Range, class F, class Use>
-__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS((Teams<threads, Range>::largest_block))
-    run_teams(TeamLoop<Teams<threads, Range>, F, Use> loop) {
-#ifdef __CUDA_ARCH__
-  extern __shared__ uint4 shared_of_teams[];
-  using Threads = typename Teams<threads, Range>::Threads;
-  if (!wait_for_previous(false)) return;
-  note_step(loop.where);
-  const unsigned in_block = threads <= 32 ? threadIdx.x / threads : 0;
-  const unsigned per_block = threads <= 32 ? blockDim.x / threads : 1;
-  const auto bytes = static_cast<unsigned>(loop.work.shared_bytes);
-  TeamState<Threads> state{
-      {},
-      reinterpret_cast<char*>(shared_of_teams + in_block * ((bytes + 15) / 16)),
-      bytes,
-      0,
-      loop.use.has_failed};
-  const Team team{state};
-  const WithTeam<F, Threads> body{{}, loop.f, team};
-  const auto& numbered = detail::by_number(loop.work.range, body);
-  using Index = IndexOf<std::remove_cvref_t<decltype(numbered)>>;
-  using Counter = CounterFor<Index>;
-  const auto n = static_cast<Counter>(
-      team.template items<WithTeam<F, Threads>>(loop.work.range, loop.where, is_first_thread()));
-  const unsigned number = blockIdx.x * per_block + in_block;
-#pragma unroll 1
-  for (Counter item = number; item < n; team.sync()) {
-    loop.use([&] { return numbered(static_cast<Index>(item)); }, team.is_leader(), number,
-             item == number);
-    item += gridDim.x * per_block;
-    if (item >= n) break;
-  }
-#endif
-}
-
 /// Works out the launch of teams, and then makes it.
-template <class F, class Use, int threads, class Range>
+template <int registers, class F, class Use, int threads, class Range>
 class TeamLaunch {
  public:
+  static auto entry() { return entry_of<registers, TeamLoop<threads, Range, F, Use>>(); }
+
   /// `config` must have its device. This fills in its shape.
   TeamLaunch(Config& config, const Teams<threads, Range>& work, std::int64_t n)
       : config_{config}, work_{work} {
-    const KernelProperties kernel =
-        properties_of(run_teams<threads, Range, F, Use>, config.device, config.where);
+    const KernelProperties kernel = properties_of(entry(), config.device, config.where);
     // This throws for a size that no team can have.
     opt_into_shared_memory(kernel, work.shared_bytes, config.where);
     const std::int64_t bytes = ceil_div(work.shared_bytes, 16) * 16;
     per_block_ = clamp(32 * 1024 / (bytes + 1), 1, work.largest_block / threads);
     config.block = per_block_ * threads;
     config.bytes = per_block_ * bytes;
-    config.grid = ceil_div(min_of(n, most_loop_blocks), per_block_);
+    config.grid = ceil_div(min_of(n, tuning::loop_blocks), per_block_);
     if (Range::on_device) {
       const int resident = blocks_per_sm(kernel.kernel, config.block.x,
                                          work.shared_bytes * per_block_, config.where);
@@ -167,7 +166,7 @@ class TeamLaunch {
   [[nodiscard]] std::int64_t teams() const { return config_.grid.x * per_block_; }
 
   void operator()(const F& f, const Use& use) const {
-    detail::launch(config_, run_teams<threads, Range, F, Use>, {work_, f, use, config_.where});
+    detail::launch(config_, entry(), {work_, f, use, config_.where});
   }
 
  private:
@@ -176,10 +175,10 @@ class TeamLaunch {
   std::int64_t per_block_;
 };
 
-template <int threads, class Range, class F>
+template <int registers, int threads, class Range, class F>
 void launch_loop(Config& config, const Teams<threads, Range>& work, const F& f, std::int64_t n,
                  std::int64_t /*block*/) {
-  TeamLaunch<F, Discard, threads, Range>{config, work, n}(f, {});
+  TeamLaunch<registers, F, Discard, threads, Range>{config, work, n}(f, {});
 }
 
 }  // namespace detail

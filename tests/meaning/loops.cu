@@ -44,6 +44,23 @@ TEST_CASE("folds apply init once and pass on a NaN") {
   });
 }
 
+TEST_CASE("a limit on registers changes nothing but the kernel") {
+  Side side;
+  const int n = scaled(600'000);
+  const auto x = side.array<int>(n, "x");
+  const auto r = side.array<int>(3, "results");
+  const auto at = [=] __host__ __device__(int i) { return x(i); };
+  const ParallelFor number{n, [=] __host__ __device__(int i) { x(i) = i % 7; }};
+  const Sequence steps{Fill{x, 9}, Fill{r, 0}, number.block(96).registers<1>().named("lean"),
+                       Sum{n, at, r.element(0)}.registers<40>(),
+                       Maximum{Region{{1, 6}}, at, r.element(1)}.named("most").registers<999>()};
+  for_each_engine(steps, [&](auto go) {
+    go();
+    CHECK(read(r) == std::vector{n / 7 * 21 + n % 7 * (n % 7 - 1) / 2, 5, 0});
+  });
+  CHECK_ERROR("(Sum \"kept\"", run(Sum{-1, at, r.element(2)}.named("kept").registers<32>()));
+}
+
 TEST_CASE("a long sum in float does not stall") {
   Side side;
   const auto sum = side.value<float>("sum");

@@ -81,7 +81,7 @@ TEST_CASE("folds over a region write to elements of a view under each engine") {
   const auto r = results.view();
   const auto term = [] __device__(int x, int y) { return x + 0.5 * y; };
   const auto plus = [] __device__(double a, double b) { return a + b; };
-  for (const int n : sizes({3, 40, 1500})) {
+  for (const int n : {3, 40, scaled(1500, 150)}) {
     const Region box{{-n, n + 1}, {1, n + 1}};
     const Sequence folds{Fill{r, -1}, Sum{box, term, r.element(0)},
                          Minimum{box, term, r.element(1)}, Maximum{box, term, r.element(2)},
@@ -91,6 +91,21 @@ TEST_CASE("folds over a region write to elements of a view under each engine") {
       on(stream).then(step, step);
       CHECK(results.to_host(stream) == std::vector{sum, 0.5 - n, 1.5 * n, sum + 7, -1.0});
     });
+  }
+}
+
+TEST_CASE("a fold takes each point of a box once, in tiles and in flat boxes too") {
+  const Stream stream;
+  DeviceVar<std::int64_t> sum;
+  for (const Extent<3> box :
+       {Extent{97, 70, 3}, Extent{200, 33, scaled(150, 9)}, Extent{5, 3, scaled(90'001, 901)},
+        Extent{scaled(4001, 301), scaled(3001, 67), 1}}) {
+    DeviceBuffer<int> calls(box.size());
+    const Sum step{
+        box, [v = calls.view(box)] __device__(int x, int y, int z) { return ++v(x, y, z); }, sum};
+    CHECK(sum.get(on(stream).then(step).stream()) == box.size());
+    CHECK(sum.get(on(stream).then(Graph{step}).stream()) == 2 * box.size());
+    CHECK(all_are(calls.to_host(stream), 2));
   }
 }
 
