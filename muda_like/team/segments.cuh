@@ -3,7 +3,8 @@
 // The work is laid out as one path, on which each row's items are followed by a mark for the row
 // itself, so that empty rows count too (the merge path of Merrill and Garland). Each warp takes an
 // equal stretch of it, and finds its ends by a search. It then reads the bounds of 32 rows at a
-// time and their items 32 at a time, and adds within rows by a segmented scan.
+// time, and gives each row as many lanes as suit most of those rows: one for the rows of a stencil,
+// and several for those of finite elements. A row that is far longer gets the whole warp.
 //
 // A row that crosses stretches is finished in a second phase, after a barrier. Each warp leaves the
 // sum of the row that it could not finish (its tail), and of the one that it finished but did not
@@ -23,16 +24,6 @@ struct Seam {
   std::int64_t head_row;  ///< It is negative if the warp has no head.
   int first_warp;         ///< The warp that began the head's row.
 };
-
-/// Returns the bitwise or of `bits` over the warp.
-__device__ inline unsigned or_of_warp(unsigned bits) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __reduce_or_sync(~0U, bits);
-#else
-  for (int distance = 1; distance < 32; distance *= 2) bits |= __shfl_xor_sync(~0U, bits, distance);
-  return bits;
-#endif
-}
 
 template <class Range, class Start, class Term, class Out>
 struct Segments {
@@ -76,8 +67,8 @@ struct Segments {
     const Seam<T>& seam = seams[warp];
     if (seam.head_row < 0) return;
     const int count = warp - seam.first_warp;
-    const T share = detail::fold_strided<Terms::four_at_a_time>(
-        count, lane(), 32, TailOf{seams + seam.first_warp}, Plus<T>{}, seam.head);
+    const T share = detail::fold_run<4>(
+        Share<int, TailOf>{lane(), count, 32, {seams + seam.first_warp}}, Plus<T>{}, seam.head);
     const T before = detail::fold_lanes<32, false>(share, count, Plus<T>{});
     if (lane() == 0) out(seam.head_row) = Plus<T>{}(before, seam.head);
   }
@@ -90,6 +81,10 @@ struct Segments {
 
   /// A warp gets no less of the path than this, since its search costs as much as a few rounds.
   static constexpr std::int64_t shortest_stretch = 256;
+
+  /// A row gets enough lanes that each has about this many items, and the whole warp if each would
+  /// have more than the second number.
+  static constexpr unsigned items_of_lane = 8, most_items_of_lane = 32;
 
   struct TailOf {
     __device__ T operator()(int warp) const { return seams[warp].tail; }
@@ -169,7 +164,7 @@ struct Segments {
     const auto past_row = static_cast<Row>(min_of(last_row + 1, rows));
     const auto past = static_cast<Item>(past_item);
     const auto bound = [&](Row row) { return starts.data()[min(row, past_row)]; };
-    auto item = static_cast<Item>(first_item);
+    const auto item = static_cast<Item>(first_item);
     auto row = static_cast<Row>(first_row) + lane();
     Start next[] = {bound(row), bound(row + 1)};
     for (; row - lane() < past_row; row += 32, has_head = false) {
@@ -189,75 +184,51 @@ struct Segments {
                                        static_cast<std::int64_t>(item),
                                        static_cast<std::int64_t>(past)));
       };
-      const Item own_end = own(end);
-      const unsigned filled = __ballot_sync(~0U, own_end > own(begin));
-      if (filled == 0) continue;
       // Rows that go on past the stretch, or began before it, go to the seam.
       const unsigned tails = __ballot_sync(
           ~0U, seam != nullptr && static_cast<std::int64_t>(end) > static_cast<std::int64_t>(past));
-      const Item limit = __shfl_sync(~0U, own_end, 31 - __clz(static_cast<int>(filled)));
-      add_items(row - lane(), filled, own_end, item, limit, [&](int offset) -> T& {
+      add_items(row - lane(), own(begin), own(end) - own(begin), [&](int offset) -> T& {
         return (tails >> offset & 1) != 0 ? seam->tail
                : has_head && offset == 0  ? seam->head
                                           : out(row - lane() + offset);
       });
-      item = limit;
     }
   }
 
-  /// Adds the items from `item` up to `limit`, which belong to 32 rows from `first_row`. Each lane
-  /// holds the `end` of one row, and `filled` has a bit for each row that has any of the items.
+  /// Adds the items of 32 rows from `first_row`. Each lane holds the `first` item and the `length`
+  /// of one row, and `result(offset)` is where the sum of a row that has any items goes.
   template <class Row, class Item, class Result>
-  __device__ __forceinline__ void add_items(Row first_row, unsigned filled, Item end, Item item,
-                                            Item limit, const Result& result) const {
-    const unsigned before = (1U << lane()) - 1;
-    const bool is_filled = (filled >> lane() & 1) != 0;
-    // Lane n holds the offset of the nth filled row.
-    const int offsets =
-        (filled & (filled + 1)) == 0 ? lane() : static_cast<int>(__fns(filled, 0, lane() + 1));
-    int finished = 0;
-    bool carries = false;
-    T carry = BytesOf<T>{}.get();
-    struct Round {
-      unsigned ends;  // It has a bit for each lane whose item is the last of a row.
-      int offset;     // It is the row of this lane's item.
-    };
-    const auto locate = [&](Item from) {
-      const Item last = end - 1 - from;
-      const unsigned ends = or_of_warp(is_filled && last < 32 ? 1U << last : 0);
-      const int offset = __shfl_sync(~0U, offsets, finished + __popc(ends & before));
-      finished += __popc(ends);
-      return Round{ends, offset};
-    };
-    const auto evaluate = [&](Round round, Item from) {
-      return detail::convert_result<T>(
-          detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(first_row + round.offset),
-                            static_cast<IndexOf<Term, 1, 2>>(from + lane())));
-    };
-    const auto scan = [&](Round round, T sum) {
-      if (carries && lane() == 0) sum = Plus<T>{}(carry, sum);
-      const int earlier = lane() - 32 + __clz(static_cast<int>(round.ends & before));
-#pragma unroll
-      for (int distance = 1; distance < 32; distance *= 2) {
+  __device__ __forceinline__ void add_items(Row first_row, Item first, Item length,
+                                            const Result& result) const {
+    const auto longer_than = [&](unsigned items) { return __ballot_sync(~0U, length > items); };
+    const unsigned filled = longer_than(0);
+    int shift = 0;  // A row gets two to this power of lanes.
+    while (shift < 5 && 2 * __popc(longer_than(items_of_lane << shift)) > __popc(filled)) ++shift;
+    unsigned long_rows = longer_than(most_items_of_lane << shift);
+    unsigned rows = filled & ~long_rows;
+#pragma unroll 1
+    while ((rows | long_rows) != 0) {
+      if (rows == 0) rows = long_rows, long_rows = 0, shift = 5;
+      const int lowest = __ffs(static_cast<int>(rows)) - 1;
+      const int offset = lowest + (lane() >> shift);
+      const unsigned rank = lane() & ((1 << shift) - 1);
+      const Item from = __shfl_sync(~0U, first, offset);
+      const Item all = __shfl_sync(~0U, length, offset);
+      const Item count = offset < 32 && (rows >> offset & 1) != 0 ? all : 0;
+      const auto at = [&](Item k) {
+        return detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(first_row + offset),
+                                 static_cast<IndexOf<Term, 1, 2>>(k));
+      };
+      const Share<Item, decltype(at)> share{from + rank, from + count, Item{1} << shift, at};
+      T sum = detail::fold_run<4, true>(share, Plus<T>{}, T(BytesOf<T>{}.get()));
+#pragma unroll 1
+      for (unsigned distance = 1; distance >> shift == 0; distance *= 2) {
         const T other = detail::shuffle(
-            sum, [&](unsigned word) { return __shfl_up_sync(~0U, word, distance); });
-        if (distance <= earlier) sum = Plus<T>{}(other, sum);
+            sum, [&](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
+        if (rank + distance < count) sum = Plus<T>{}(sum, other);
       }
-      if ((round.ends >> lane() & 1) != 0) result(round.offset) = sum;
-      carries = round.ends >> 31 == 0;
-      carry = detail::shuffle(sum, [](unsigned word) { return __shfl_sync(~0U, word, 31); });
-    };
-#pragma unroll 1
-    for (; item + 64 <= limit; item += 64) {  // Two rounds at once keep more loads in flight.
-      const Round rounds[] = {locate(item), locate(item + 32)};
-      const T terms[] = {evaluate(rounds[0], item), evaluate(rounds[1], item + 32)};
-      scan(rounds[0], terms[0]);
-      scan(rounds[1], terms[1]);
-    }
-#pragma unroll 1
-    for (; item < limit; item += 32) {
-      const Round round = locate(item);
-      scan(round, item + lane() < limit ? evaluate(round, item) : carry);
+      if (rank == 0 && count != 0) result(offset) = sum;
+      rows &= ~(~0U >> (32 - (32 >> shift)) << lowest);
     }
   }
 };

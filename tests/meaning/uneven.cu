@@ -231,6 +231,7 @@ TEST_CASE("a default list is empty, and loses no push in silence") {
   const auto calls = side.holding(5);
   const auto call = [=] __host__ __device__(int) { return ++*calls; };
   CHECK(list.size() == 0);
+  CHECK(list.count().size() == 0);
   for_each_engine(
       Sequence{Sum{list, call, calls}, Clear{list}, ParallelFor{list, call}, Recurse{list, call}},
       [&](auto go) {

@@ -36,6 +36,8 @@ TEST_CASE("SegmentedSum adds each item once into its row however uneven the rows
        {starts_of(1, [](unsigned) { return 0; }), starts_of(3, [&](unsigned) { return 20 * many; }),
         starts_of(many, [](unsigned) { return 1; }), starts_of(many, [](unsigned) { return 32; }),
         starts_of(many, [](unsigned) { return 255; }),
+        starts_of(many, [](unsigned r) { return static_cast<int>(4 + r % 57); }),
+        starts_of(many, [](unsigned r) { return r % 41 == 0 ? 300 : 11; }),
         starts_of(30 * many, [](unsigned r) { return r % 500 == 0 ? 40 : 0; }),
         starts_of(many, [&](unsigned r) {
           return static_cast<int>(r % 5000 == 0 ? r % many : r % 3 * (r % 29));
@@ -62,7 +64,7 @@ TEST_CASE("SegmentedSum gives the same bits on every run and works in a While" *
           doctest::test_suite("loops")) {
   const Stream stream;
   const DeviceBuffer<int> starts(
-      starts_of(5000, [](unsigned r) { return static_cast<int>(r % 2000); }));
+      starts_of(5000, [](unsigned r) { return static_cast<int>(r % scaled(2000, 90)); }));
   DeviceBuffer<float> out(5000);
   DeviceVar<int> pass;
   const SegmentedSum sum{
