@@ -60,6 +60,8 @@ struct GpuThreads {
   template <class T, class State, class Term, class F>
   __device__ __forceinline__ static T scan_share(State& team, std::int64_t first, std::int64_t n,
                                                  const Term& term, F& f) {
+    if constexpr (OneSignature<std::remove_cv_t<F>>)
+      warn_if_narrower<typename ParametersOf<std::remove_cv_t<F>>::template At<1>, T>();
     const T zero = BytesOf<T>{}.get();
     T total = zero;
 #pragma unroll 1

@@ -37,8 +37,10 @@ class [[nodiscard]] Fuse : public detail::NamedStep<Fuse<S...>> {
   /// runs whole, with several items for each thread. Inside another `Fuse` the outer one decides.
   /// Throws if `n` is negative.
   [[nodiscard]] Fuse width(std::integral auto n) const {
+    const auto items = static_cast<std::int64_t>(n);
+    if (items < 0) detail::raise(this->where_, detail::format("the width %lld is negative", items));
     Fuse step = *this;
-    step.width_ = detail::clamp(detail::count_of(n).most(this->where_), 1, INT64_MAX);
+    step.width_ = detail::clamp(items, 1, INT64_MAX);
     return step;
   }
 

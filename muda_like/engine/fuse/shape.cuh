@@ -1,9 +1,9 @@
 // How much of the GPU a fused kernel takes: one block, one cluster or a cooperative grid.
 //
-// Each is wider than the one before and has a slower barrier, of about 0.05, 0.5 and 1.3 µs on an
-// H100. But a body that is bound by arithmetic runs twice as long with 1,024 threads on a
-// multiprocessor as with 512, and the host cannot see how long a body runs. So a kernel is packed
-// into full blocks only if it is likely to spend its time at barriers.
+// Each is wider than the one before and has a slower barrier. But on an H200 a body that is bound
+// by arithmetic runs twice as long in blocks of 1,024 threads as in blocks of 256, and the host
+// cannot see how long a body runs. So a kernel is packed into full blocks only if it is likely to
+// spend its time at barriers.
 #pragma once
 #include <cuda.h>
 
