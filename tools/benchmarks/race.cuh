@@ -72,6 +72,7 @@ inline std::vector<Pair> race(StreamView stream, const Job& job, const Ways& our
   };
   const double expected = result_of(finalists.back());
   std::vector<Sampler> samplers;
+  samplers.reserve(finalists.size());
   for (const AnyStep& way : finalists) {
     verify(std::abs(result_of(way) / expected - 1) <= job.tolerance, job.name);
     samplers.push_back(sampler(way, passes));
