@@ -52,6 +52,8 @@ TEST_CASE("two plugins share owners and recordings and faults") {
 
 TEST_CASE("a plugin can be loaded again and again") {
   const muda_like::Stream stream;
+  // The last CUDA unit to go would print the faults, as at exit, and this program has none itself.
+  const Plugin other{"libplugin_b.so"};
   for (int load = 0; load < 3; ++load) {
     {
       const Plugin plugin{"libplugin_a.so"};
