@@ -145,4 +145,27 @@ __host__ __device__ __forceinline__ T* advance(T* first, std::int64_t bytes) {
   return reinterpret_cast<T*>(const_cast<Byte*>(reinterpret_cast<volatile Byte*>(first)) + bytes);
 }
 
+/// Returns the address of an element from its offset along each axis. The offsets are in bytes, but
+/// with `unit_stride` the first is in elements, which puts its neighbours at constant distances.
+///
+/// The last axis is added last, because a thread's loop runs along it and the sum of the others can
+/// then stay outside that loop. The first comes just before it. In this order the loop of a 7-point
+/// stencil has 33 instructions, and from the last axis to the first it has 54. But those sums
+/// take registers, which a body on two axes, on strided views or with checks needs for other
+/// things.
+template <bool unit_stride, int... turn, class T>
+__host__ __device__ __forceinline__ T* add_offsets(T* first,
+                                                   const std::int64_t (&offsets)[sizeof...(turn)]) {
+  constexpr int last = sizeof...(turn) - 1;
+  constexpr bool keeps_sums = unit_stride && last > 1 && MUDA_LIKE_CHECKS == 0;
+  constexpr int axes[] = {(!keeps_sums        ? last - turn
+                           : turn == last     ? last
+                           : turn == last - 1 ? 0
+                                              : turn + 1)...};
+  ((first =
+        unit_stride && axes[turn] == 0 ? first + offsets[0] : advance(first, offsets[axes[turn]])),
+   ...);
+  return first;
+}
+
 }  // namespace muda_like::detail

@@ -84,7 +84,7 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
     if constexpr ((detail::fits_int<I> && ...)) {
-      return *address<0, false>(base_, static_cast<int>(index)...);
+      return *address<false>(base_, Axes{}, static_cast<int>(index)...);
     } else {
       return *detail::advance(data_, offset<0>(static_cast<std::int64_t>(index)...));
     }
@@ -159,6 +159,8 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   using Base::data_;
   using Base::name_;
 
+  using Axes = std::make_integer_sequence<int, Rank>;
+
   static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
 
   __host__ __device__ StridedView(T* data, detail::ViewName name, Region<Rank> region,
@@ -199,22 +201,31 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
     return reinterpret_cast<T*>(base);  // NOLINT(performance-no-int-to-ptr)
   }
 
-  /// Returns the address for these `int` indices, of which the first is for `axis`. It counts from
-  /// the result of `biased_base`.
-  template <int axis, bool unit_stride, class... Later>
-  __host__ __device__ __forceinline__ T* address(T* first, int index, Later... later) const {
-    if constexpr (sizeof...(Later) > 0) first = address<axis + 1, false>(first, later...);
+  /// Returns the address for these `int` indices. It counts from the result of `biased_base`.
+  template <bool unit_stride, int... axis, class... I>
+  __host__ __device__ __forceinline__ T* address(T* base,
+                                                 std::integer_sequence<int, axis...> /*axes*/,
+                                                 I... index) const {
+#ifdef __CUDA_ARCH__
+    return detail::add_offsets<unit_stride, axis...>(
+        base,
+        {static_cast<std::int64_t>(biased_offset < axis, unit_stride && axis == 0 > (index))...});
+#else
+    auto bits = reinterpret_cast<std::uintptr_t>(base);  // On the host a pointer may not wrap.
+    ((bits += biased_offset < axis,
+      unit_stride && axis == 0 > (index) * (unit_stride && axis == 0 ? sizeof(T) : 1)),
+     ...);
+    return reinterpret_cast<T*>(bits);  // NOLINT(performance-no-int-to-ptr)
+#endif
+  }
+
+  /// Checks an index along an axis, and returns its offset from that base, for `add_offsets`.
+  template <int axis, bool unit_stride>
+  __host__ __device__ __forceinline__ std::uint64_t biased_offset(int index) const {
     const auto bits = static_cast<std::uint32_t>(index);
     detail::check_index<axis>(bits - static_cast<std::uint32_t>(anchor_[axis]), reach_[axis],
                               anchor_[axis], name_, {region_.lo(axis), region_.hi(axis)});
-    const std::uint64_t bytes =
-        unit_stride ? index * sizeof(T) : std::uint64_t{bits + bias} * strides_[axis];
-#ifdef __CUDA_ARCH__
-    return unit_stride ? first + index : detail::advance(first, static_cast<std::int64_t>(bytes));
-#else
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): on the host a pointer may not wrap.
-    return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(first) + bytes);
-#endif
+    return unit_stride ? index : std::uint64_t{bits + bias} * strides_[axis];
   }
 
   /// Works out the part of the view that `int` indices can reach, so that they need only 32-bit

@@ -82,7 +82,7 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
     if constexpr (Rank == 0) {
       return **this;
     } else {
-      return *address<0>(index...);
+      return *address(std::make_integer_sequence<int, Rank>{}, index...);
     }
   }
 
@@ -168,22 +168,22 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
 
-  /// Returns the address of the element at these indices, of which the first is for `axis`, and at
-  /// 0 along the axes before it.
-  template <int axis, class I, class... Later>
-  __host__ __device__ __forceinline__ T* address(I index, Later... later) const {
-    T* first = data_;
-    if constexpr (sizeof...(Later) > 0) first = address<axis + 1>(later...);
+  template <int... axis, class... I>
+  __host__ __device__ __forceinline__ T* address(std::integer_sequence<int, axis...> /*axes*/,
+                                                 I... index) const {
+    return detail::add_offsets<true, axis...>(data_, {offset<axis>(index)...});
+  }
+
+  /// Checks an index along an axis, and returns its offset for `add_offsets`.
+  template <int axis, class I>
+  __host__ __device__ __forceinline__ std::int64_t offset(I index) const {
     using Unsigned = detail::PositionFor<I>;
     const auto position = static_cast<Unsigned>(index);
     auto bound = static_cast<Unsigned>(detail::fits_int<I> ? reach_of(axis) : extent_[axis]);
     if constexpr (Rank > 1 && detail::fits_int<I>) bound = this->reach[axis];
     detail::check_index<axis>(position, bound, 0, name_, {0, extent_[axis]});
-    if constexpr (axis == 0) {
-      return first + index;
-    } else {
-      return detail::advance(first, static_cast<std::int64_t>(position) * pitch(axis));
-    }
+    return axis == 0 ? static_cast<std::int64_t>(index)
+                     : static_cast<std::int64_t>(position) * pitch(axis);
   }
 
   [[nodiscard]] __host__ __device__ std::uint32_t reach_of(int axis) const {
