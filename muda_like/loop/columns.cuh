@@ -25,7 +25,7 @@ class Columns {
   static constexpr bool loops = loops_;
   static constexpr bool is_small = true;
 
-  /// Cuts a box into columns of at most `shape.each` points.
+  /// Cuts a box into columns of `shape.each` points, or of a few more if that saves a wave.
   __host__ __device__ Columns(const Box<Rank>& box, const LaunchShape& shape)
       : range{box}, count_{box.points()}, threads_{static_cast<unsigned>(shape.threads)} {
     if (!box.has_int_bounds() || count_ == 0) return;
@@ -34,7 +34,9 @@ class Columns {
       const std::int64_t layer = count_ / layers;
       while (layer < 128 / group_ && 64 * group_ <= layers) group_ *= 2;
       const std::int64_t groups = ceil_div(layers, group_);
-      height_ = static_cast<unsigned>(ceil_div(groups, ceil_div(groups, shape.each)));
+      std::int64_t stacked = ceil_div(groups, shape.each);
+      if (stacked > 1 && stacked * group_ * layer > shape.workers) --stacked;
+      height_ = static_cast<unsigned>(ceil_div(groups, stacked));
       const std::int64_t tile = std::int64_t{height_} * group_;
       count_ = layer * (layers / tile * group_ + min_of(layers % tile, group_));
     }

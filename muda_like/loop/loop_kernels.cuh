@@ -17,13 +17,13 @@ struct Loop {
   MUDA_LIKE_DETAIL_WORK void operator()() const {
     // The arithmetic can overlap the previous kernel, unless it has to read the count first.
     constexpr bool reads_count = decltype(deal.range)::on_device;
-    if (reads_count && !wait_for_previous(trigger == Trigger::at_start)) return;
+    if (reads_count && !wait_for_previous(trigger)) return;
     const std::int64_t n = deal.range.load();
     if (!deal.range.template accepts<F, decltype(deal.range)::rank, Deal::is_small>(n, where))
       exit_kernel();
     if (!reads_count) __builtin_assume(n > 0);
     const auto share = deal.share(f, n);
-    if (!reads_count && !wait_for_previous(trigger == Trigger::at_start)) return;
+    if (!reads_count && !wait_for_previous(trigger)) return;
     auto i = share.first;
     if (i >= share.past) return;
     note_step(where);
@@ -58,8 +58,7 @@ struct LoopLaunch {
       const KernelProperties kernel = properties<Runs<Range>>();
       // Two waves leave room to even out uneven items.
       const std::int64_t threads = min_of(n, 2 * std::int64_t{kernel.own_threads});
-      LaunchShape shape = shape_loop(threads, 1, block, kernel, kernel);
-      shape.each = 1;
+      const LaunchShape shape = with_block(shape_straight(threads, kernel));
       launch(entry<Runs<Range>>(), {range, shape}, shape, threads);
     } else {
       for_known_count();
@@ -77,11 +76,14 @@ struct LoopLaunch {
     using Looping = DealOf<Range, true>;
     constexpr int fewer = registers != 0 ? registers : tuning::lean_registers;
     KernelProperties straight = properties<Straight>();
-    const bool is_lean = might_be_lean(n, straight) &&
-                         properties<Straight, fewer>().local_bytes <= straight.local_bytes;
+    const bool is_lean =
+        might_be_lean(n, straight) &&
+        properties<Straight, fewer>().local_bytes <= straight.local_bytes + tuning::harmless_spill;
     if (is_lean) straight = properties<Straight, fewer>();
-    LaunchShape shape = shape_loop(n, Range::rank, block, straight,
-                                   n <= straight.own_threads ? straight : properties<Looping>());
+    const bool loops = n > straight.own_threads && is_light<F>(straight) &&
+                       properties<Looping>().registers <= tuning::lean_registers;
+    LaunchShape shape = with_block(loops ? shape_looping(n, Range::rank, properties<Looping>())
+                                         : shape_straight(n, straight));
     if (const Straight deal{range, shape}; shape.each == 1 && deal.is_possible(n))
       return launch(is_lean ? entry<Straight, fewer>() : entry<Straight>(), deal, shape, n);
     if constexpr (Range::is_box) {
@@ -92,6 +94,11 @@ struct LoopLaunch {
     if (block == 0) shape.threads = min_of(shape.threads, properties<Runs<Range>>().most_threads);
     shape.each = clamp(ceil_div(n, shape.threads * tuning::loop_blocks), shape.each, INT64_MAX);
     launch(entry<Runs<Range>>(), {range, shape}, shape, n);
+  }
+
+  [[nodiscard]] __host__ __device__ LaunchShape with_block(LaunchShape shape) const {
+    if (block != 0) shape.threads = block;
+    return shape;
   }
 
   template <class Deal, int most = registers>

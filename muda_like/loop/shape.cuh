@@ -7,25 +7,29 @@
 // nearly empty costs almost as much as a full one, so the items are shared out in whole waves.
 #pragma once
 #include "muda_like/launch/launch.cuh"
+#include "muda_like/runtime/overlap.cuh"
 
 namespace muda_like::detail {
 
-/// When a kernel lets the next one start (see runtime/overlap.cuh).
-enum class Trigger { never, at_start, at_end };  // NOLINT(performance-enum-size): a byte is slower.
-
-/// The numbers that the choice rests on. They are for an H100 or an H200, and the group `small` of
+/// The numbers that the choice rests on. They were chosen on an H200, and the group `small` of
 /// tools/bench compares the result with every other shape.
 namespace tuning {
 /// With no more registers than this, a kernel fills a multiprocessor.
 inline constexpr int lean_registers = 32;
+/// A kernel that spills no more bytes than this to become lean still gains from it.
+inline constexpr int harmless_spill = 16;
+/// A body is light, and has room for a loop round it, if it takes no more registers than the first
+/// number or holds no more bytes than the second, which are those of about six views.
+inline constexpr int light_registers = 24, light_bytes = 256;
 /// With more than this, a kernel has enough work in flight in each thread, and takes small blocks.
 inline constexpr int heavy_registers = 64;
-/// The block sizes for heavy bodies, for most others, and for many light items.
+/// The block sizes for heavy bodies, for most others, and for a wave of light ones.
 inline constexpr int small_block = 128, medium_block = 256, large_block = 512;
-/// Large blocks pay once each multiprocessor has this many items.
-inline constexpr int items_for_large_blocks = 384;
-/// The most items of a thread in a loop, and in a fold, until the grid has reached its limit.
-inline constexpr int loop_items = 8, fold_items = 16;
+/// The most items of a thread in a loop of one wave, and in a longer one.
+inline constexpr int items_in_one_wave = 16, loop_items = 6;
+/// The terms of a thread in a fold before it fills the GPU, and the most until its grid is at its
+/// limit.
+inline constexpr int first_fold_items = 8, fold_items = 64;
 /// The terms that a thread of a fold asks for at once. That many loads in flight fill the bus.
 inline constexpr int fold_batch = 4;
 /// The most blocks of a loop. Only the kernel can refuse a count that is too large for its body,
@@ -39,16 +43,26 @@ inline constexpr int tile_width = 64;
 
 struct LaunchShape {
   std::int64_t threads;
-  std::int64_t each;  ///< The most items that one thread takes.
   Trigger trigger;
+  std::int64_t each = 1;             ///< The most items that one thread takes.
+  std::int64_t workers = INT64_MAX;  ///< With more threads than this, another wave would begin.
   int tile_width = tuning::tile_width;
 };
 
-/// Returns the fewest items for each thread, up to `most`, that take `n` of them in as few whole
-/// waves as `most` would.
-__host__ __device__ inline std::int64_t items_in_whole_waves(std::int64_t n, std::int64_t most,
-                                                             std::int64_t wave) {
-  return ceil_div(n, ceil_div(n, most * wave) * wave);
+/// Returns the shape that takes `n` items in as few whole waves as `most` for each thread would.
+__host__ __device__ inline LaunchShape in_whole_waves(std::int64_t n, std::int64_t threads,
+                                                      std::int64_t most, std::int64_t wave) {
+  const std::int64_t workers = ceil_div(n, most * wave) * wave;
+  const std::int64_t each = ceil_div(n, workers);
+  return {threads, each > 2 ? Trigger::at_end : Trigger::at_start, each, workers};
+}
+
+/// Returns true if a body has registers to spare for a loop round it. One with many arrays has not,
+/// and would issue its loads one by one.
+template <class F>
+__host__ __device__ bool is_light(const KernelProperties& straight) {
+  return !requires { F::has_own_loop; } &&
+         (straight.registers <= tuning::light_registers || sizeof(F) <= tuning::light_bytes);
 }
 
 /// Returns true if the kernel would take fewer waves for `n` items with `tuning::lean_registers`,
@@ -58,45 +72,48 @@ __host__ __device__ inline bool might_be_lean(std::int64_t n, const KernelProper
          2 * kernel.registers <= 3 * tuning::lean_registers;
 }
 
-/// Chooses the shape of a loop over `n` items on `rank` axes. `straight` is the kernel that gives
-/// each thread one item, and `looping` the one that gives it several. `block` is the user's block
-/// size or 0.
-__host__ __device__ inline LaunchShape shape_loop(std::int64_t n, int rank, std::int64_t block,
-                                                  const KernelProperties& straight,
-                                                  const KernelProperties& looping) {
-  const auto threads = [block](std::int64_t automatic) { return block != 0 ? block : automatic; };
-  // A body that needs all the lean registers has none to spare for a loop, and would issue its
-  // loads one by one. That pays only on a third axis, along which a tile shares nothing.
-  const bool can_loop = looping.registers <= tuning::lean_registers &&
-                        (straight.registers < tuning::lean_registers || rank > 2);
-  if (can_loop && n > looping.own_threads) {
-    return {threads(tuning::large_block),
-            items_in_whole_waves(n, tuning::loop_items, looping.own_threads), Trigger::at_start};
+/// Chooses the shape of a loop that gives each of `n` threads one item.
+__host__ __device__ inline LaunchShape shape_straight(std::int64_t n,
+                                                      const KernelProperties& kernel) {
+  const auto fits = [&](std::int64_t threads) { return n <= threads * kernel.sms; };
+  if (kernel.registers > tuning::lean_registers) {
+    const bool is_heavy = kernel.registers > tuning::heavy_registers;
+    return {is_heavy || fits(tuning::small_block) ? tuning::small_block : tuning::medium_block,
+            Trigger::after_wait};
   }
-  const int usual =
-      straight.registers > tuning::heavy_registers ? tuning::small_block : tuning::medium_block;
-  // Blocks that trigger the next kernel take twice as long to start, which matters if there are
-  // many.
-  if (n > straight.own_threads) return {threads(usual), 1, Trigger::never};
-  // With few blocks a trigger at the start loses, because waiting kernels pile up and leave this
-  // one's blocks unevenly spread.
-  const bool is_busy = n > std::int64_t{tuning::items_for_large_blocks} * straight.sms;
-  return {threads(can_loop && is_busy ? tuning::large_block : usual), 1, Trigger::at_end};
+  if (n > kernel.own_threads) return {tuning::medium_block, Trigger::after_wait};
+  // Kernels that wait in numbers leave the blocks of the next ones unevenly spread. That cannot
+  // happen if each takes over half of the GPU, and does not matter if it is small and short.
+  const bool is_brief = fits(tuning::small_block) && kernel.registers < tuning::lean_registers;
+  return {fits(tuning::medium_block) ? tuning::medium_block : tuning::large_block,
+          is_brief || 2 * n > kernel.own_threads ? Trigger::at_start : Trigger::after_wait};
+}
+
+/// Chooses the shape of a loop that gives each thread several of `n` items on `rank` axes.
+__host__ __device__ inline LaunchShape shape_looping(std::int64_t n, int rank,
+                                                     const KernelProperties& kernel) {
+  const std::int64_t wave = kernel.own_threads;
+  if (n <= tuning::items_in_one_wave * wave)
+    return in_whole_waves(n, tuning::large_block, tuning::items_in_one_wave, wave);
+  return in_whole_waves(n, rank > 1 ? tuning::medium_block : tuning::large_block,
+                        tuning::loop_items, wave);
 }
 
 /// Chooses the shape of a fold of `n` terms. Each block ends with a barrier and leaves a partial
-/// result, so a thread takes a batch of terms before a multiprocessor takes a third large block.
+/// result, so a thread takes several terms before a multiprocessor takes a third large block.
 inline LaunchShape shape_fold(std::int64_t n, const KernelProperties& kernel) {
-  const bool is_heavy = kernel.registers > tuning::heavy_registers;
+  const bool large_blocks_fill = kernel.registers <= tuning::heavy_registers &&
+                                 kernel.own_threads / kernel.sms % tuning::large_block == 0;
   const std::int64_t threads =
-      min_of(is_heavy ? tuning::small_block : tuning::large_block, kernel.most_threads);
+      min_of(large_blocks_fill ? tuning::large_block : tuning::small_block, kernel.most_threads);
   const std::int64_t resident = clamp(kernel.own_threads / kernel.sms / threads, 1, INT64_MAX);
   const std::int64_t wave = resident * threads * kernel.sms;
   const std::int64_t enough = min_of(wave, 2 * tuning::large_block * kernel.sms);
-  std::int64_t each = clamp(ceil_div(n, enough), 1, tuning::fold_batch);
-  if (n > each * wave) each = items_in_whole_waves(n, tuning::fold_items, wave);
-  return {threads, clamp(ceil_div(n, threads * tuning::fold_blocks), each, INT64_MAX),
-          Trigger::at_start};
+  LaunchShape shape{threads, Trigger::at_end,
+                    clamp(ceil_div(n, enough), 1, tuning::first_fold_items), wave};
+  if (n > shape.each * wave) shape = in_whole_waves(n, threads, tuning::fold_items, wave);
+  shape.each = clamp(ceil_div(n, threads * tuning::fold_blocks), shape.each, INT64_MAX);
+  return shape;
 }
 
 }  // namespace muda_like::detail

@@ -34,4 +34,16 @@ __device__ inline void trigger_next() {
 #endif
 }
 
+/// When a kernel lets the next one start. After a trigger at the start many kernels can wait at
+/// once, and after any other only the next one can.
+// NOLINTNEXTLINE(performance-enum-size): a byte is slower.
+enum class Trigger { at_start, after_wait, at_end };
+
+/// Waits in the same way, and triggers the next kernel unless that is left for the end.
+[[nodiscard]] __device__ inline bool wait_for_previous(Trigger trigger) {
+  if (!wait_for_previous(trigger == Trigger::at_start)) return false;
+  if (trigger == Trigger::after_wait) trigger_next();
+  return true;
+}
+
 }  // namespace muda_like::detail

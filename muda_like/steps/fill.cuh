@@ -60,6 +60,8 @@ class FillChunks : public LoopsOnHost {
   static constexpr int width = unit * static_cast<int>(ceil_div(128, unit));
 
  public:
+  static constexpr bool has_own_loop = true;
+
   FillChunks(View<T> to, const T& value)
       : to_{reinterpret_cast<char*>(to.data())},
         name_{name_of(to)},

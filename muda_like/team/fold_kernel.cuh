@@ -88,17 +88,20 @@ struct FoldTerms {
   static constexpr int batch = Range::is_box ? 1 : tuning::fold_batch;
 
   MUDA_LIKE_DETAIL_WORK void operator()() const {
-    if (!wait_for_previous(trigger == Trigger::at_start)) return;
-    note_step(where);
+    // The arithmetic can overlap the previous kernel, unless it has to read the count first.
+    if (Range::on_device && !wait_for_previous(trigger)) return;
     // A bad count folds nothing, but the kernel goes on, because `after` may be what ends a loop.
     std::int64_t n = deal.range.load();
     if (!deal.range.template accepts<Term, Range::rank, Deal::is_small>(n, where)) n = 0;
     const auto& [end, partials, after] = ending;
     const auto share = deal.share(term, n);
     const int valid = __syncthreads_count(share.first < share.past);
+    if (!Range::on_device && !wait_for_previous(trigger)) return;
+    note_step(where);
+    T total = detail::fold_run<batch>(share, end.op, end.init);
+    if (trigger == Trigger::at_end) trigger_next();
     BlockThreads block;
-    T total =
-        block.fold_for_leader(detail::fold_run<batch>(share, end.op, end.init), valid, end.op);
+    total = block.fold_for_leader(total, valid, end.op);
     if (gridDim.x > 1) {
       if (threadIdx.x == 0) new (partials.values + blockIdx.x) T(total);
       if (partials.tickets == nullptr) {

@@ -18,19 +18,27 @@ detail::KernelProperties kernel_with(int registers) {
 
 }  // namespace
 
-TEST_CASE("a light loop takes whole waves, and any other one item for each thread") {
-  const auto each = [](std::int64_t n, int rank, int straight, int looping) {
-    return detail::shape_loop(n, rank, 0, kernel_with(straight), kernel_with(looping)).each;
+TEST_CASE("a light loop takes whole waves") {
+  const auto each = [](std::int64_t n) {
+    return detail::shape_looping(n, 1, kernel_with(32)).each;
   };
-  CHECK(each(wave, 1, 16, 24) == 1);
-  CHECK(each(wave + 1, 1, 16, 24) == 2);
-  CHECK(each(9 * wave, 1, 16, 24) == 5);
-  CHECK(each(9 * wave, 2, 32, 32) == 1);
-  CHECK(each(9 * wave, 3, 32, 32) == 5);
-  CHECK(each(9 * wave, 3, 32, 40) == 1);
+  CHECK(each(wave + 1) == 2);
+  CHECK(each(16 * wave) == 16);
+  CHECK(each(19 * wave) == 5);
+  CHECK(detail::is_light<char[1000]>(kernel_with(24)));
+  CHECK(detail::is_light<char[100]>(kernel_with(32)));
+  CHECK_FALSE(detail::is_light<char[1000]>(kernel_with(32)));
   CHECK(detail::might_be_lean(256'000, kernel_with(40)));
   CHECK_FALSE(detail::might_be_lean(200'000, kernel_with(40)));
   CHECK_FALSE(detail::might_be_lean(256'000, kernel_with(128)));
+}
+
+TEST_CASE("the columns of a box do not spill into another wave") {
+  for (const int side : {127, 255}) {
+    const detail::Box box{Region{Extent{side, side, side}}};
+    const detail::LaunchShape shape = detail::shape_fold(box.points(), kernel_with(32));
+    CHECK(detail::Columns<3>{box, shape}.blocks(box.points()) * shape.threads <= wave);
+  }
 }
 
 TEST_CASE("a fold of any size has a bounded grid") {

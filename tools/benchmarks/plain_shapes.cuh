@@ -24,6 +24,11 @@ __device__ auto call_at(const F& f, int x, [[maybe_unused]] int y, int z) {
   }
 }
 
+__device__ inline void wait_and_trigger(Trigger trigger) {
+  plain_wait(trigger == Trigger::before_wait);
+  if (trigger == Trigger::after_wait) detail::trigger_next();
+}
+
 /// Calls `f` for this thread's items. A block of one row takes consecutive points of a box, and any
 /// other takes a tile.
 template <int Rank, bool loops, class F>
@@ -32,7 +37,7 @@ __device__ __forceinline__ void take_items(const Shape& s, const F& f) {
   if constexpr (Rank == 1) {
     unsigned i = loops ? blockIdx.x * blockDim.x * s.each + threadIdx.x : u;
     const unsigned past = min(s.nx, (blockIdx.x + 1) * blockDim.x * s.each);
-    plain_wait(s.trigger == Trigger::before_wait);
+    wait_and_trigger(s.trigger);
     if (i >= s.nx) return;
 #pragma unroll 1
     do f(static_cast<int>(i));
@@ -44,7 +49,7 @@ __device__ __forceinline__ void take_items(const Shape& s, const F& f) {
     const unsigned y = Rank == 2 ? 0 : row - layer * s.ny + v;
     unsigned z = (layer + (Rank == 2 ? v : blockIdx.z)) * s.each;
     const unsigned past = min(s.nz, z + s.each);
-    plain_wait(s.trigger == Trigger::before_wait);
+    wait_and_trigger(s.trigger);
     if (u >= s.across || y >= s.ny || z >= s.nz) return;
 #pragma unroll 1
     do
@@ -85,9 +90,10 @@ void add_shapes(Ways& ways, void (*kernel)(Shape, F), Shape s, unsigned each, co
                        : dim3{grid.x, over(s.ny, block.y), layers};
     const bool wastes_threads = is_tile && (Rank == 1 || grid.x * block.x > 2 * s.nx);
     if (wastes_threads || block.x * block.y > most || std::max(grid.y, grid.z) > 65'535) continue;
-    for (const Trigger trigger : {Trigger::never, Trigger::before_wait, Trigger::at_end}) {
+    for (const Trigger trigger :
+         {Trigger::never, Trigger::before_wait, Trigger::after_wait, Trigger::at_end}) {
       s.trigger = trigger;
-      if (trigger != Trigger::at_end || points < 2'000'000)
+      if (trigger != Trigger::after_wait || points < 2'000'000)
         ways.emplace_back(
             [=](StreamView stream) { launch(kernel, grid, block, stream, true, s, f); });
     }
