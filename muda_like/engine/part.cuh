@@ -125,6 +125,20 @@ concept BeginsWithLeader = P::begins_with_leader;
 template <class P>
 concept MayBeNarrow = P::may_be_narrow;
 
+/// Runs a part in one block, which has a thread for each of its items.
+template <class P>
+__device__ __forceinline__ void run_in_block(const P& part) {
+  TeamState<BlockThreads<>> threads{};
+  threads.is_wide_enough = true;
+  Team team{threads};
+  part.run(team);
+}
+
+/// True for a loop of a few small parts. Choosing between two kinds of barrier would take most of
+/// its time, so it is compiled a second time for one block.
+template <class P>
+concept TightLoop = P::is_loop && sizeof(P) <= 512;
+
 /// Runs a part. A team of several blocks leaves it to its first block if that is wide enough.
 #pragma nv_exec_check_disable
 template <class P, class Team>
@@ -132,10 +146,17 @@ __host__ __device__ __forceinline__ auto run_part(const P& part, Team& team) {
 #ifdef __CUDA_ARCH__
   if constexpr (MayBeNarrow<P> && std::same_as<Team, detail::Team<GridThreads>>) {
     auto& threads = team.state();
-    const bool narrows = !threads.is_narrow() && part.fits(blockDim.x);
+    const bool fits = (TightLoop<P> || !threads.is_narrow()) && part.fits(blockDim.x);
+    const bool narrows = fits && !threads.is_narrow();
     const bool leader_is_next = threads.leader_is_next;
     if (narrows) threads.narrow();
-    if (!narrows || blockIdx.x == 0) part.run(team);
+    if (!narrows || blockIdx.x == 0) {
+      if constexpr (TightLoop<P>) {
+        fits ? detail::run_in_block(part) : part.run(team);
+      } else {
+        part.run(team);
+      }
+    }
     if (narrows) threads.widen();
     threads.leader_is_next = leader_is_next;  // All blocks must agree on it.
   } else

@@ -19,7 +19,7 @@ struct RecursePart {
   /// Past one block, it asks for enough threads to get the largest blocks.
   [[nodiscard]] std::int64_t width() const {
     return capacity <= fused_threads ? capacity
-                                     : clamp(capacity, largest_cluster * fused_threads, INT64_MAX);
+                                     : clamp(capacity, portable_cluster * fused_threads, INT64_MAX);
   }
 
   __device__ __forceinline__ void run(auto& team) const {

@@ -15,6 +15,8 @@ struct CountDown {
 /// A `Repeat` in a fused kernel. `Pass` holds the parts of its steps.
 template <class Pass>
 struct RepeatPart : Pass {
+  static constexpr bool is_loop = true;
+
   [[nodiscard]] std::int64_t width()
       const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
     return n > 0 ? Pass::width() : 1;

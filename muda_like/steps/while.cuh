@@ -53,6 +53,7 @@ void add_loop(StreamView stream, const StepLabel& label, const Test& test,
 /// A loop in a fused kernel. `Pass` holds the parts of its steps.
 template <class Test, class Pass>
 struct WhilePart : Pass {
+  static constexpr bool is_loop = true;
   static constexpr bool begins_with_leader = true;
 
 #pragma nv_exec_check_disable

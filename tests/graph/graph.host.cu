@@ -22,7 +22,7 @@ TEST_CASE("Fuse picks one block or one cluster or the grid") {
     return state().last;
   };
   CHECK(fuse(1000).grid.x == 1);
-  CHECK(fuse(4000).cluster.x == 8);
+  CHECK(fuse(3000).cluster.x == 8);
   CHECK(fuse(16'384).cluster.x == 16);
   CHECK(fuse(16'385).cooperative);
   CHECK(fuse(1 << 24).grid.x == 264);
@@ -38,11 +38,11 @@ TEST_CASE("Fuse spreads loops that may be heavy, unless it is given a width") {
     on({}).then(step);
     return std::pair{state().last.grid.x, state().last.block.x};
   };
-  CHECK(shape(loop(500)) == std::pair{1U, 512U});
+  CHECK(shape(loop(380)) == std::pair{1U, 384U});
   CHECK(shape(loop(1024)) == std::pair{8U, 128U});
   CHECK(shape(loop(16'384)) == std::pair{64U, 256U});
   CHECK(shape(loop(16'384).width(1000)) == std::pair{1U, 1024U});
-  CHECK(shape(loop(5).width(4096)) == std::pair{8U, 512U});
+  CHECK(shape(loop(5).width(4096)) == std::pair{16U, 256U});
   CHECK_ERROR("-1 is negative", static_cast<void>(loop(5).width(-1)));
 }
 

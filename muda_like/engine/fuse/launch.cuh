@@ -29,12 +29,14 @@ template <class Program>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(fused_threads)
     fused_in_block(const __grid_constant__ Program program) {
 #ifdef __CUDA_ARCH__
-  TeamState<BlockThreads<>> threads{};
-  threads.is_wide_enough = true;
-  Team team{threads};
-  program.run(team);
+  run_in_block(program);
 #endif
 }
+
+/// False for a long program with checks. Its steps are too slow to gain from the kernel for one
+/// block, which would be a third of its time to compile.
+template <class Program>
+concept WorthSecondKernel = MUDA_LIKE_CHECKS == 0 || sizeof(Program) <= 2048;
 
 /// Launches a program as wide as its widest part, or as `asked` if that is not 0.
 template <class Program>
@@ -45,17 +47,22 @@ void launch_fused(const Program& program, StreamView stream, const char* name, W
   config.device = scope.device();
   const std::int64_t needed = clamp(program.width(), 1, INT64_MAX);
   const std::int64_t width = asked != 0 ? asked : needed;
-  const KernelProperties in_block = properties_of(fused_in_block<Program>, config.device, where);
-  // A user's part may count on one block for up to 1,024 items.
-  const bool is_packed = asked != 0 || !MayBeNarrow<Program> || waits_mostly(in_block);
-  const bool is_one_block = width <= (is_packed ? fused_threads : roomy_threads);
-  if (is_one_block) config.block = 32 * ceil_div(width, 32);
-  if (is_one_block && needed <= width && width <= in_block.most_threads)
-    return void(detail::launch(config, fused_in_block<Program>, program));
+  bool is_packed = true;
+  if constexpr (WorthSecondKernel<Program>) {
+    const KernelProperties in_block = properties_of(fused_in_block<Program>, config.device, where);
+    // A user's part may count on one block for up to 1,024 items.
+    is_packed = asked != 0 || !MayBeNarrow<Program> || waits_mostly(in_block);
+    if (needed <= width && width <= min_of(in_block.most_threads, block_limit(is_packed))) {
+      config.block = 32 * ceil_div(width, 32);
+      return void(detail::launch(config, fused_in_block<Program>, program));
+    }
+  }
   prepare(config.device, where);
   const KernelProperties properties = properties_of(fused<Program>, config.device, where);
-  if (is_one_block && width <= properties.most_threads)
+  if (width <= min_of(properties.most_threads, block_limit(is_packed))) {
+    config.block = 32 * ceil_div(width, 32);
     return void(detail::launch(config, fused<Program>, program, BarrierKind::block, nullptr));
+  }
   const BarrierKind kind = shape_team(config, width, is_packed, properties);
   const Scratch state{GridBarrierState::bytes(config.grid.x), stream, where};
   detail::launch(config, fused<Program>, program, kind, state.get<GridBarrierState>());

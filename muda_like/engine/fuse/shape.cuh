@@ -1,7 +1,7 @@
 // How much of the GPU a fused kernel takes: one block, one cluster or a cooperative grid.
 //
 // Each is wider than the one before and has a slower barrier. But on an H200 a body that is bound
-// by arithmetic runs twice as long in blocks of 1,024 threads as in blocks of 256, and the host
+// by arithmetic runs half as long again in blocks of 544 threads as in blocks of 256, and the host
 // cannot see how long a body runs. So a kernel is packed into full blocks only if it is likely to
 // spend its time at barriers.
 #pragma once
@@ -13,9 +13,14 @@
 namespace muda_like::detail {
 
 /// The most threads of a kernel that is not packed, on one multiprocessor.
-inline constexpr std::int64_t roomy_threads = 576;
+inline constexpr std::int64_t roomy_threads = 384;
 /// The most registers that the kernel of a few loads and stores takes.
 inline constexpr int trivial_registers = 24;
+
+/// Returns the most items of a kernel that is one block.
+inline std::int64_t block_limit(bool is_packed) {
+  return is_packed ? fused_threads : roomy_threads;
+}
 
 /// Returns true if a kernel of nothing but loops is likely to spend its time at barriers. Its
 /// properties must be those of its form for one block, which has shared memory only for folds.
@@ -89,16 +94,21 @@ MUDA_LIKE_DETAIL_LOCAL inline BarrierKind shape_team(Config& config, std::int64_
     return min_of(32 * ceil_div(min_of(width, blocks * most), 32 * blocks), most);
   };
   const std::int64_t roomy = min_of(roomy_threads, properties.most_threads);
-  const std::int64_t full_block = is_packed ? properties.most_threads : roomy;
+  const std::int64_t full_block = min_of(block_limit(is_packed), properties.most_threads);
+  // A kernel that needs all its registers has so much to do that a grid beats sixteen full blocks.
+  const std::int64_t in_large_cluster = properties.registers < 65'536 / fused_threads
+                                            ? full_block
+                                            : min_of(full_block, fused_threads / 2);
   const auto takes_cluster = [&](int blocks, std::int64_t most) {
     config.grid = config.cluster = blocks;
     config.block = threads_for(blocks, most);
     return width <= blocks * most &&
            cluster_fits(config, properties.kernel, blocks, config.block.x);
   };
-  config.clustered = has_sm90_code(properties) && (takes_cluster(portable_cluster, roomy) ||
-                                                   takes_cluster(largest_cluster, full_block) ||
-                                                   takes_cluster(portable_cluster, full_block));
+  config.clustered =
+      has_sm90_code(properties) &&
+      (takes_cluster(portable_cluster, roomy) || takes_cluster(largest_cluster, in_large_cluster) ||
+       takes_cluster(portable_cluster, full_block));
   if (config.clustered) return BarrierKind::cluster;
   const std::int64_t sms = multiprocessors_of(config.stream, properties.sms, config.where);
   const Occupancy full = fullest_blocks(properties, config.where);
