@@ -116,11 +116,24 @@ class GridThreads : public GpuThreads {
 
   template <class T, class Op>
   __device__ T fold_for_all(const T& value, int valid, const Op& op) {
+    // Inside a user's loop the compiler would keep all that follows from this in registers.
+    if constexpr (!is_plain_sum<T, Op>) asm volatile("" : "+r"(valid));
     if (is_narrow_) return block_.fold_for_all(value, valid, op);
-    const T* const shares = publish(value, valid, op);
+    const int blocks = is_plain_sum<T, Op> ? static_cast<int>(gridDim.x) : valid_blocks(valid);
+    const T share = block_.fold_for_leader(
+        value, is_plain_sum<T, Op> ? block_.size() : valid_in_block(valid), op);
+    if constexpr (fits_cluster<T>) {
+      if (is_cluster()) {
+        // The whole first warp has the block's share of a plain sum.
+        const T* const shares = send_in_cluster<is_plain_sum<T, Op>>(share);
+        cluster_barrier();
+        const auto block = static_cast<int>(threadIdx.x % largest_cluster);
+        return detail::fold_lanes<largest_cluster, true>(block < blocks ? shares[block] : value,
+                                                         blocks, op);
+      }
+    }
+    const T* const shares = send_in_memory(share);
     barrier(true, true);
-    const int blocks = valid_blocks(valid);
-    if (gridDim.x <= 32) return detail::fold_in_warp<true>(shares, blocks, op, value);
     return block_.fold_for_all(share_of(shares, blocks, value), blocks, op);
   }
 
@@ -173,6 +186,10 @@ class GridThreads : public GpuThreads {
   /// Who may have written since the last barrier: nobody, any thread, or the leader alone. After a
   /// fold nobody has either, and the leader knows that all blocks have arrived.
   enum class Phase : std::uint8_t { released, working, leader_only, folded };
+
+  /// Larger shares would take too much shared memory, so they go through device memory.
+  template <class T>
+  static constexpr bool fits_cluster = sizeof(T) <= 64;
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   template <class T>
@@ -228,19 +245,24 @@ class GridThreads : public GpuThreads {
   /// Stores the share that thread 0 has, and returns where all the blocks' shares will be.
   template <class T>
   __device__ const T* send(const T& share) {
-    set_ ^= 1;
-    if constexpr (sizeof(T) <= 64) {
-      if (is_cluster()) {
-        auto* const set = reinterpret_cast<T*>(fold_slots<largest_cluster, slot_bytes<T>>(set_));
-        if (threadIdx.x >= 32) return set;
-        const T same =
-            detail::shuffle(share, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
-        if (threadIdx.x < gridDim.x)
-          new (in_block_of_cluster(set, threadIdx.x) + blockIdx.x) T(same);
-        return set;
-      }
+    if constexpr (fits_cluster<T>) {
+      if (is_cluster()) return send_in_cluster<false>(share);
     }
-    auto* const set = reinterpret_cast<T*>(shares(set_));
+    return send_in_memory(share);
+  }
+
+  template <bool is_in_all_lanes, class T>
+  __device__ const T* send_in_cluster(T share) {
+    auto* const set = reinterpret_cast<T*>(fold_slots<largest_cluster, slot_bytes<T>>(set_ ^= 1));
+    if (!is_in_all_lanes && threadIdx.x < 32)
+      share = detail::shuffle(share, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
+    if (threadIdx.x < gridDim.x) new (in_block_of_cluster(set, threadIdx.x) + blockIdx.x) T(share);
+    return set;
+  }
+
+  template <class T>
+  __device__ const T* send_in_memory(const T& share) {
+    auto* const set = reinterpret_cast<T*>(shares(set_ ^= 1));
     if (threadIdx.x == 0) new (set + blockIdx.x) T(share);
     return set;
   }

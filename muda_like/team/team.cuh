@@ -265,9 +265,8 @@ class Team {
     const std::int64_t n = items<ByReference<Term, Threads>>(range, where);
     const T value =
         Threads::fold_share(*state_, range, n, ByReference<Term, Threads>{{}, term}, op, init);
-    // A plain sum starts from zero, so in a team of fixed size it is cheaper to count every thread.
-    const bool counts_all = is_plain_sum<T, Op> && Threads::fixed_size != 0;
-    const int valid = counts_all ? size() : static_cast<int>(clamp(n, 1, size()));
+    // A plain sum starts from zero, so it is cheaper to count every thread.
+    const int valid = is_plain_sum<T, Op> ? size() : static_cast<int>(clamp(n, 1, size()));
     return detail::finish_fold<Threads>(n != 0, state_->fold_for_all(value, valid, op), op, init);
   }
 
