@@ -1,4 +1,6 @@
 #pragma once
+#include <bit>
+
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/team/segments.cuh"
 #include "muda_like/team/teams.cuh"
@@ -8,26 +10,27 @@ namespace detail {
 
 inline constexpr int segment_threads = 256;
 
-/// Numbers the warps of a grid so that the first ones lie in different blocks.
-__device__ inline int spread_warp() {
-  return static_cast<int>(threadIdx.x / 32 * gridDim.x + blockIdx.x);
-}
+/// The most waves of walkers. With more than one, a block that is done makes room for another.
+inline constexpr int segment_waves = 4;
 
 template <bool joins, class Work, class T>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(segment_threads)
-    add_segments(Work work, Seam<T>* seams) {
+    add_segments(Work work, Crew<T> crew) {
 #ifdef __CUDA_ARCH__
-  if (!wait_for_previous(false)) return;
+  if (!wait_for_previous(true)) return;
   note_step(work.where);
+  const auto warp = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / 32);
   if constexpr (joins) {
-    work.join_seams(spread_warp(), seams);
+    work.join_seams(warp, crew.seams);
   } else {
-    work.add_stretch(spread_warp(), static_cast<int>(gridDim.x * blockDim.x / 32), seams);
+    __shared__ StageFor<T> stages[segment_threads / 32];
+    work.add_share(warp, crew, stages[threadIdx.x / 32]);
   }
 #endif
 }
 
-/// In a fused kernel, as many warps work as the team's spare memory has seams for.
+/// In a fused kernel every warp is a walker. As many as the team's spare memory has seams for are
+/// helpers first.
 template <class Work, class T>
 struct SegmentsPart {
   /// The host cannot see how long the rows are, so even a few get a good part of the GPU.
@@ -36,12 +39,18 @@ struct SegmentsPart {
     team.sync();
     note_step(work.where);
     const View<char> spare = team.state().spare_memory();
-    auto* const seams = reinterpret_cast<Seam<T>*>(spare.data());
-    const auto warps = static_cast<int>(
-        clamp(spare.size() / static_cast<int>(sizeof(Seam<T>)), 1, team.size() / 32));
-    if (spread_warp() < warps) work.add_stretch(spread_warp(), warps, seams);
+    const int warps = team.size() / 32;
+    const std::int64_t room = min_of(spare.size() / static_cast<int>(sizeof(Seam<T>)), warps);
+    const Crew<T> crew{room != 0 ? 1 << log2_of(room) : 0, warps, warps,
+                       reinterpret_cast<Seam<T>*>(spare.data())};
+    // In this numbering the first warps lie in different blocks.
+    const auto warp = static_cast<int>(threadIdx.x / 32 * gridDim.x + blockIdx.x);
+    NoStage stage;
+#pragma unroll 1
+    for (int role = warp; role < crew.helpers + warps; role += warps)
+      work.add_share(role, crew, stage);
     team.sync();
-    if (spread_warp() < warps && warps > 1) work.join_seams(spread_warp(), seams);
+    if (warp < crew.helpers) work.join_seams(warp, crew.seams);
   }
 
   auto run(HostTeam auto& team) const {
@@ -105,18 +114,21 @@ class [[nodiscard]] SegmentedSum
     const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
     if (rows == 0) return;
     const auto add = detail::add_segments<false, Work, T>;
-    // The blocks come in whole waves, since each has as much to do. A very large input takes
-    // several, so that the stretches that run together are near each other and share what is in the
-    // cache.
-    const std::int64_t waves = detail::min_of(detail::ceil_div(rows, 1 << 21), 1024);
-    const std::int64_t blocks =
-        waves * detail::properties_of(add, scope.device(), work.where).resident_blocks;
-    const detail::Scratch seams{
-        detail::bytes_of<detail::Seam<T>>(blocks * detail::segment_threads / 32, work.where),
-        stream, work.where};
-    const detail::Config config = this->config(blocks, detail::segment_threads, stream);
-    detail::launch(config, add, work, seams.get<detail::Seam<T>>());
-    detail::launch(config, detail::add_segments<true, Work, T>, work, seams.get<detail::Seam<T>>());
+    constexpr int warps = detail::segment_threads / 32;
+    const int blocks = detail::properties_of(add, scope.device(), work.where).resident_blocks;
+    // The helpers take at most half a wave, so that the first walkers start beside them.
+    const auto of_helpers = static_cast<int>(std::bit_floor(std::max(blocks / 2U, 1U)));
+    const auto of_walkers = static_cast<int>(detail::clamp(
+        detail::ceil_div(rows, 32 * warps), detail::min_of(blocks, detail::ceil_div(rows, warps)),
+        detail::segment_waves * blocks));
+    const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(of_helpers * warps, work.where),
+                                stream, work.where};
+    const detail::Crew<T> crew{of_helpers * warps, of_walkers * warps, blocks * warps,
+                               seams.get<detail::Seam<T>>()};
+    detail::Config config = this->config(of_helpers + of_walkers, detail::segment_threads, stream);
+    detail::launch(config, add, work, crew);
+    config.grid = of_helpers;
+    detail::launch(config, detail::add_segments<true, Work, T>, work, crew);
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.

@@ -79,9 +79,8 @@ __device__ Prefixed<T> scan_lanes(T value, unsigned mask = ~0U) {
 
 /// Folds the terms of a thread's `share` (see loop/runs.cuh), or returns `unused` if it has none.
 /// It asks for a `batch` of terms before it combines any, so that their loads are in flight
-/// together. Terms that do not fill a batch come one at a time, unless most shares are that
-/// `brief`.
-template <int batch, bool brief = false, class Counter, class At, class Op, class T>
+/// together. Terms that do not fill a batch come one at a time.
+template <int batch, class Counter, class At, class Op, class T>
 __device__ __forceinline__ T fold_run(const Share<Counter, At>& share, const Op& op,
                                       const T& unused) {
   const auto term = [&](Counter i) { return detail::convert_result<T>(share.at(i)); };
@@ -89,17 +88,16 @@ __device__ __forceinline__ T fold_run(const Share<Counter, At>& share, const Op&
   const Counter step = share.step;
   Counter i = share.first;
   T value = unused;
-  const auto has = [&](int k) { return !brief || k == 0 || i + k * step < share.past; };
   [&]<int... k>(std::integer_sequence<int, k...>) {
 #pragma unroll 1
-    for (; i + (brief ? 0 : batch - 1) * step < share.past; i += batch * step) {
-      const T terms[] = {(has(k) ? term(i + k * step) : unused)...};
+    for (; i + (batch - 1) * step < share.past; i += batch * step) {
+      const T terms[] = {term(i + k * step)...};
       T next = terms[0];
-      ((next = k > 0 && has(k) ? join(next, terms[k]) : next), ...);
+      ((next = k > 0 ? join(next, terms[k]) : next), ...);
       value = i == share.first ? next : join(value, next);
     }
   }(std::make_integer_sequence<int, batch>{});
-  if constexpr (batch > 1 && !brief) {
+  if constexpr (batch > 1) {
 #pragma unroll 1
     for (; i < share.past; i += step) {
       const T next = term(i);

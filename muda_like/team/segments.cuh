@@ -1,74 +1,102 @@
 // Sums over the rows of a compressed sparse layout, shared evenly however uneven the rows are.
 //
-// The work is laid out as one path, on which each row's items are followed by a mark for the row
-// itself, so that empty rows count too (the merge path of Merrill and Garland). Each warp takes an
-// equal stretch of it, and finds its ends by a search. It then reads the bounds of 32 rows at a
-// time, and gives each row as many lanes as suit most of those rows: one for the rows of a stencil,
-// and several for those of finite elements. A row that is far longer gets the whole warp.
+// The rows come in groups of up to 32, and most warps take whole groups (see row_sums.cuh). They
+// leave out any group that is heavy, which means that it has more items than one warp should take.
+// For those there are helpers. All the items are cut into equal stretches, one for each helper, and
+// a heavy group is longer than a stretch. So a helper need only search for the groups at the two
+// ends of its stretch, and add its part of them if they are heavy:
 //
-// A row that crosses stretches is finished in a second phase, after a barrier. Each warp leaves the
-// sum of the row that it could not finish (its tail), and of the one that it finished but did not
-// begin (its head). The invariant is that these are added in the order of the warps, so the bits of
-// the result depend only on the rows and the launch shape.
+//     groups    | | |   heavy         | | | | |    heavy   | |
+//     helpers   |   0   |   1   |   2   |   3   |   4   |  5  |
+//
+// A row that crosses stretches is finished in a second phase, after a barrier. Each helper leaves
+// the sum of the row that it could not finish (its tail), and of the one that it finished but did
+// not begin (its head). The invariant is that these are added in the order of the helpers, so the
+// bits of the result depend only on the rows and the launch shape.
 #pragma once
 #include "muda_like/loop/count.cuh"
 #include "muda_like/loop/search.cuh"
-#include "muda_like/team/fold.cuh"
+#include "muda_like/team/row_sums.cuh"
 
 namespace muda_like::detail {
 
-/// What one warp leaves for the second phase.
+/// What one helper leaves for the second phase.
 template <class T>
 struct Seam {
   T head, tail;
-  std::int64_t head_row;  ///< It is negative if the warp has no head.
-  int first_warp;         ///< The warp that began the head's row.
+  std::int64_t head_row;  ///< It is negative if the helper has no head.
+  int first_helper;       ///< The helper that began the head's row.
 };
+
+/// The warps that share the work. The first are the `helpers`, whose number is 0 or a power of two
+/// and each of which has a seam. They are followed by the `walkers`, which take whole groups.
+template <class T>
+struct Crew {
+  int helpers, walkers;
+  int resident;  ///< The warps that run at once.
+  Seam<T>* seams;
+};
+
+/// Returns the base-two logarithm of a positive number, rounded down.
+__device__ inline int log2_of(std::int64_t n) { return 63 - __clzll(n); }
 
 template <class Range, class Start, class Term, class Out>
 struct Segments {
   using T = typename Out::element_type;
+  using Row = CounterFor<IndexOf<Term, 0, 2>>;
+  using Item = CounterFor<IndexOf<Term, 1, 2>>;
 
-  /// The first phase, for the whole of warp number `warp` of `warps`. With one warp, `seams` may be
-  /// null and there is no second phase.
-  __device__ __forceinline__ void add_stretch(int warp, int warps, Seam<T>* seams) const {
-    Seam<T>* const seam = warps > 1 ? seams + warp : nullptr;
+  /// The first phase, for the whole of warp number `warp` of the crew.
+  template <class Memory>
+  __device__ __forceinline__ void add_share(int warp, const Crew<T>& crew, Memory& stage) const {
+    const bool helps = warp < crew.helpers;
     // Bad starts can leave the two sums unwritten, and the second phase would still read them.
-    if (warps > 1 && lane() == 0) new (seam) Seam<T>{BytesOf<T>{}.get(), BytesOf<T>{}.get(), -1, 0};
+    if (helps && lane() == 0)
+      new (crew.seams + warp) Seam<T>{BytesOf<T>{}.get(), BytesOf<T>{}.get(), -1, 0};
     __syncwarp();
     const std::int64_t rows = checked_rows(warp == 0 && lane() == 0);
     if (rows == 0) return;
-    const std::int64_t first = start(0);
-    const std::int64_t length = rows + start(rows) - first;
-    const std::int64_t each = clamp(ceil_div(length, warps), shortest_stretch, INT64_MAX);
-    if (warp * each >= length) return;
-    const std::int64_t from = warp * each;
-    const std::int64_t to = min_of(from + each, length);
-    const std::int64_t found = rows_before(lane() < 16 ? from : to, length, rows, first);
-    const std::int64_t first_row = __shfl_sync(~0U, found, 0);
-    const std::int64_t last_row = __shfl_sync(~0U, found, 16);
-    const std::int64_t past = first + length - rows;
-    const std::int64_t first_item = clamp(first + from - first_row, first, past);
-    const std::int64_t past_item = clamp(first + to - last_row, first_item, past);
-
-    const std::int64_t begun = start(min_of(first_row, rows));
-    const std::int64_t ended = start(min_of(first_row + 1, rows));
-    const bool has_head =
-        warps > 1 && begun < first_item && first_item < ended && ended <= past_item;
-    if (has_head && lane() == 0) {
-      seam->head_row = first_row;
-      seam->first_warp = static_cast<int>(clamp(first_row + begun - first, 0, from) / each);
+    const Plan plan = plan_for(rows, crew);
+    const Tour tour = helps ? tour_of_helper(plan, warp) : tour_of_walker(plan, warp, crew);
+    const auto bound = [&](Row group, unsigned offset) {
+      return starts.data()[min(
+          (min(group, plan.groups) << plan.shift) + min(offset, 1U << plan.shift), plan.rows)];
+    };
+    Start next[] = {bound(tour.first, lane()), bound(tour.first, lane() + 1)};
+#pragma unroll 1
+    for (Row group = tour.first; group < tour.past; group += tour.step) {
+      const Start begin = next[0];
+      const Start end = next[1];
+      next[0] = bound(group + tour.step, lane());
+      next[1] = bound(group + tour.step, lane() + 1);
+      const Row row = (group << plan.shift) + lane();
+      if (!are_sound(plan, row, begin, end, !helps)) continue;
+      const auto from = static_cast<Item>(begin);
+      const auto to = static_cast<Item>(end);
+      const bool is_heavy = __shfl_sync(~0U, to, 31) - __shfl_sync(~0U, from, 0) > plan.most;
+      const bool has_row = lane() >> plan.shift == 0 && row < plan.rows;
+      // A walker takes nothing of a heavy group but its empty rows, and a helper nothing of any
+      // other.
+      const Item past = is_heavy == helps ? tour.to : tour.from;
+      const Item own_from = min(max(from, tour.from), past);
+      const Item own_to = min(max(to, tour.from), past);
+      const T sum = add_rows(plan, group, own_from, own_to, stage);
+      if (!helps) {
+        if (has_row && (!is_heavy || from == to)) out(row) = sum;
+      } else if (own_from < own_to) {
+        leave(plan, crew.seams[warp], row, from < own_from, own_to < to, sum);
+      }
     }
-    add_rows(first_row, last_row, rows, first_item, past_item, has_head, seam);
   }
 
-  /// The second phase, for the same warp.
-  __device__ __forceinline__ void join_seams(int warp, const Seam<T>* seams) const {
-    const Seam<T>& seam = seams[warp];
+  /// The second phase, for the whole warp of a helper.
+  __device__ __forceinline__ void join_seams(int helper, const Seam<T>* seams) const {
+    const Seam<T>& seam = seams[helper];
     if (seam.head_row < 0) return;
-    const int count = warp - seam.first_warp;
+    const int count = helper - seam.first_helper;
     const T share = detail::fold_run<4>(
-        Share<int, TailOf>{lane(), count, 32, {seams + seam.first_warp}}, Plus<T>{}, seam.head);
+        Share<int, TailOf>{static_cast<int>(lane()), count, 32, {seams + seam.first_helper}},
+        Plus<T>{}, seam.head);
     const T before = detail::fold_lanes<32, false>(share, count, Plus<T>{});
     if (lane() == 0) out(seam.head_row) = Plus<T>{}(before, seam.head);
   }
@@ -79,19 +107,31 @@ struct Segments {
   Out out;
   Where where;
 
-  /// A warp gets no less of the path than this, since its search costs as much as a few rounds.
-  static constexpr std::int64_t shortest_stretch = 256;
+  /// A helper gets no fewer items than the first number, since its search costs as much as a few
+  /// chunks. No group is heavy with as few as the second.
+  static constexpr std::int64_t shortest_stretch = 512, light_group = 2048;
 
-  /// A row gets enough lanes that each has about this many items, and the whole warp if each would
-  /// have more than the second number.
-  static constexpr unsigned items_of_lane = 8, most_items_of_lane = 32;
+  /// How the work is cut up, on which all warps agree.
+  struct Plan {
+    Row rows, groups;
+    int shift;         ///< A group has two to this power of rows.
+    Item first, past;  ///< These bound all the items.
+    Item stretch;
+    Item most;  ///< A group that has more items is heavy.
+  };
+
+  /// The groups that a warp visits, and the bounds of the items that it may take of them.
+  struct Tour {
+    Row first, past, step;
+    Item from, to;
+  };
 
   struct TailOf {
-    __device__ T operator()(int warp) const { return seams[warp].tail; }
+    __device__ T operator()(int helper) const { return seams[helper].tail; }
     const Seam<T>* seams;
   };
 
-  [[nodiscard]] __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
+  [[nodiscard]] __device__ static unsigned lane() { return threadIdx.x % 32; }
   [[nodiscard]] __host__ __device__ std::int64_t start(std::int64_t row) const {
     return static_cast<std::int64_t>(starts.data()[row]);
   }
@@ -143,93 +183,91 @@ struct Segments {
     return {nullptr};
   }
 
-  /// Returns how many rows have their mark before `position` on the path. Each half of the warp has
-  /// its own position.
-  [[nodiscard]] __device__ std::int64_t rows_before(std::int64_t position, std::int64_t length,
-                                                    std::int64_t rows, std::int64_t first) const {
-    // The path's two ends are fixed, so that some warp checks each row even if the starts are bad.
-    return detail::partition_point<16, std::int64_t>(
-        position == length ? rows : 0, position == 0 ? 0 : rows,
-        [&](std::int64_t row) { return start(row + 1) < position + first - row; });
+  /// With few rows the groups are smaller, so that about half of the resident warps have one.
+  [[nodiscard]] __device__ Plan plan_for(std::int64_t rows, const Crew<T>& crew) const {
+    const int shift = min(max(log2_of(rows) - log2_of(crew.resident) + 1, 0), 5);
+    const auto first = static_cast<Item>(start(0));
+    const auto past = static_cast<Item>(start(rows));
+    const Item stretch =
+        max(((past - first) >> log2_of(max(crew.helpers, 1))) + 1, Item{shortest_stretch});
+    return {static_cast<Row>(rows),
+            static_cast<Row>(((rows - 1) >> shift) + 1),
+            shift,
+            first,
+            past,
+            stretch,
+            max(stretch, Item{light_group})};
   }
 
-  /// Adds the items from `first_item` up to `past_item`, which lie in the rows from `first_row` to
-  /// `last_row`, and gives zero to the empty rows before the last.
-  __device__ __forceinline__ void add_rows(std::int64_t first_row, std::int64_t last_row,
-                                           std::int64_t rows, std::int64_t first_item,
-                                           std::int64_t past_item, bool has_head,
-                                           Seam<T>* seam) const {
-    using Item = CounterFor<IndexOf<Term, 1, 2>>;
-    using Row = CounterFor<IndexOf<Term, 0, 2>>;
-    const auto past_row = static_cast<Row>(min_of(last_row + 1, rows));
-    const auto past = static_cast<Item>(past_item);
-    const auto bound = [&](Row row) { return starts.data()[min(row, past_row)]; };
-    const auto item = static_cast<Item>(first_item);
-    auto row = static_cast<Row>(first_row) + lane();
-    Start next[] = {bound(row), bound(row + 1)};
-    for (; row - lane() < past_row; row += 32, has_head = false) {
-      const Start begin = next[0];
-      const Start end = next[1];
-      next[0] = bound(row + 32);
-      next[1] = bound(row + 33);
-      if (const unsigned bad = __ballot_sync(~0U, end < begin); bad != 0) [[unlikely]] {
-        if (lane() != __ffs(static_cast<int>(bad)) - 1) return;
-        return report_bad_count(where, {decreasing, static_cast<long long>(begin),
-                                        static_cast<long long>(end), static_cast<long long>(row)});
-      }
-      if (begin == end && row < past_row && row != static_cast<Row>(last_row))
-        out(row) = BytesOf<T>{}.get();
-      const auto own = [&](Start at) {
-        return static_cast<Item>(clamp(static_cast<std::int64_t>(at),
-                                       static_cast<std::int64_t>(item),
-                                       static_cast<std::int64_t>(past)));
-      };
-      // Rows that go on past the stretch, or began before it, go to the seam.
-      const unsigned tails = __ballot_sync(
-          ~0U, seam != nullptr && static_cast<std::int64_t>(end) > static_cast<std::int64_t>(past));
-      add_items(row - lane(), own(begin), own(end) - own(begin), [&](int offset) -> T& {
-        return (tails >> offset & 1) != 0 ? seam->tail
-               : has_head && offset == 0  ? seam->head
-                                          : out(row - lane() + offset);
-      });
-    }
+  [[nodiscard]] __device__ static Tour tour_of_walker(const Plan& plan, int warp,
+                                                      const Crew<T>& crew) {
+    return {static_cast<Row>(warp - crew.helpers), plan.groups, static_cast<Row>(crew.walkers),
+            plan.first, plan.past};
   }
 
-  /// Adds the items of 32 rows from `first_row`. Each lane holds the `first` item and the `length`
-  /// of one row, and `result(offset)` is where the sum of a row that has any items goes.
-  template <class Row, class Item, class Result>
-  __device__ __forceinline__ void add_items(Row first_row, Item first, Item length,
-                                            const Result& result) const {
-    const auto longer_than = [&](unsigned items) { return __ballot_sync(~0U, length > items); };
-    const unsigned filled = longer_than(0);
-    int shift = 0;  // A row gets two to this power of lanes.
-    while (shift < 5 && 2 * __popc(longer_than(items_of_lane << shift)) > __popc(filled)) ++shift;
-    unsigned long_rows = longer_than(most_items_of_lane << shift);
-    unsigned rows = filled & ~long_rows;
-#pragma unroll 1
-    while ((rows | long_rows) != 0) {
-      if (rows == 0) rows = long_rows, long_rows = 0, shift = 5;
-      const int lowest = __ffs(static_cast<int>(rows)) - 1;
-      const int offset = lowest + (lane() >> shift);
-      const unsigned rank = lane() & ((1 << shift) - 1);
-      const Item from = __shfl_sync(~0U, first, offset);
-      const Item all = __shfl_sync(~0U, length, offset);
-      const Item count = offset < 32 && (rows >> offset & 1) != 0 ? all : 0;
-      const auto at = [&](Item k) {
-        return detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(first_row + offset),
-                                 static_cast<IndexOf<Term, 1, 2>>(k));
-      };
-      const Share<Item, decltype(at)> share{from + rank, from + count, Item{1} << shift, at};
-      T sum = detail::fold_run<4, true>(share, Plus<T>{}, T(BytesOf<T>{}.get()));
-#pragma unroll 1
-      for (unsigned distance = 1; distance >> shift == 0; distance *= 2) {
-        const T other = detail::shuffle(
-            sum, [&](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
-        if (rank + distance < count) sum = Plus<T>{}(sum, other);
-      }
-      if (rank == 0 && count != 0) result(offset) = sum;
-      rows &= ~(~0U >> (32 - (32 >> shift)) << lowest);
+  /// Each half of the warp searches for one end of the stretch.
+  [[nodiscard]] __device__ Tour tour_of_helper(const Plan& plan, int helper) const {
+    const Item from = plan.first + helper * plan.stretch;
+    if (from >= plan.past) return {};
+    const Item to = from + min(plan.stretch, plan.past - from);
+    const Item item = lane() < 16 ? from : to - 1;
+    const Row found = detail::partition_point<16, Row>(0, plan.groups - 1, [&](Row group) {
+      return static_cast<Item>(starts.data()[(group + 1) << plan.shift]) <= item;
+    });
+    const Row first = __shfl_sync(~0U, found, 0);
+    const Row last = __shfl_sync(~0U, found, 16);
+    return {first, last + 1, last > first ? last - first : 1, from, to};
+  }
+
+  /// Returns true if the bounds that the lanes hold neither decrease nor lie outside those of all
+  /// the rows. If they only lie outside, those of some other group decrease.
+  [[nodiscard]] __device__ bool are_sound(const Plan& plan, Row row, Start begin, Start end,
+                                          bool reports) const {
+    const bool is_outside =
+        begin < static_cast<Start>(plan.first) || end > static_cast<Start>(plan.past);
+    if (__any_sync(~0U, end < begin || is_outside) == 0) [[likely]] {
+      return true;
     }
+    const unsigned bad = __ballot_sync(~0U, end < begin);
+    if (reports && static_cast<int>(lane()) == __ffs(static_cast<int>(bad)) - 1) {
+      report_bad_count(where, {decreasing, static_cast<long long>(begin),
+                               static_cast<long long>(end), static_cast<long long>(row)});
+    }
+    return false;
+  }
+
+  /// Returns to each lane the sum of the items from `from` up to `to` of its row in a group.
+  template <class Memory>
+  __device__ __forceinline__ T add_rows(const Plan& plan, Row group, Item from, Item to,
+                                        Memory& stage) const {
+    const Row first = group << plan.shift;
+    const auto at = [&](unsigned offset, Item k) {
+      return detail::convert_result<T>(
+          detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(first + offset),
+                            static_cast<IndexOf<Term, 1, 2>>(k)));
+    };
+    // The compiler drops this search if the term does not use its row.
+    const auto offset_of = [&](Item k) {
+      unsigned offset = 0;
+#pragma unroll
+      for (unsigned step = 16; step > 0; step /= 2) {
+        const Row probe = min(first + min(offset + step, 1U << plan.shift), plan.rows);
+        if (static_cast<Item>(starts.data()[probe]) <= k) offset += step;
+      }
+      return offset;
+    };
+    return RowSum<T, Item>{from, to}(at, offset_of, stage);
+  }
+
+  /// Stores what a helper has summed of a row, which may have begun before its stretch or go on
+  /// past it.
+  __device__ void leave(const Plan& plan, Seam<T>& seam, Row row, bool began_before, bool goes_on,
+                        const T& sum) const {
+    (goes_on ? seam.tail : began_before ? seam.head : out(row)) = sum;
+    if (goes_on || !began_before) return;
+    seam.head_row = static_cast<std::int64_t>(row);
+    seam.first_helper =
+        static_cast<int>((static_cast<Item>(starts.data()[row]) - plan.first) / plan.stretch);
   }
 };
 
