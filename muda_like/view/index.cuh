@@ -153,17 +153,17 @@ __host__ __device__ __forceinline__ T* advance(T* first, std::int64_t bytes) {
 /// stencil has 33 instructions, and from the last axis to the first it has 54. But those sums
 /// take registers, which a body on two axes, on strided views or with checks needs for other
 /// things.
-template <bool unit_stride, int... turn, class T>
-__host__ __device__ __forceinline__ T* add_offsets(T* first,
-                                                   const std::int64_t (&offsets)[sizeof...(turn)]) {
+template <bool unit_stride, class T, int... turn>
+__host__ __device__ __forceinline__ T* add_offsets(T* first, const std::int64_t* offsets,
+                                                   std::integer_sequence<int, turn...> /*turns*/) {
   constexpr int last = sizeof...(turn) - 1;
   constexpr bool keeps_sums = unit_stride && last > 1 && MUDA_LIKE_CHECKS == 0;
   constexpr int axes[] = {(!keeps_sums        ? last - turn
                            : turn == last     ? last
                            : turn == last - 1 ? 0
                                               : turn + 1)...};
-  ((first =
-        unit_stride && axes[turn] == 0 ? first + offsets[0] : advance(first, offsets[axes[turn]])),
+  ((first = unit_stride && axes[turn] == 0 ? first + offsets[0]
+                                           : detail::advance(first, offsets[axes[turn]])),
    ...);
   return first;
 }

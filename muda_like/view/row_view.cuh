@@ -17,8 +17,7 @@ class RowView : public StridedView<T, Rank> {
     requires(sizeof...(I) == Rank)
   __host__ __device__ T& operator()(I... index) const {
     if constexpr (((std::integral<I> && fits_int<I>) && ...)) {
-      return *this->template address<true>(row_base_, typename Base::Axes{},
-                                           static_cast<int>(index)...);
+      return *this->template address<true>(row_base_, static_cast<int>(index)...);
     } else {
       return Base::operator()(index...);
     }

@@ -84,7 +84,7 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   __host__ __device__ T& operator()(I... index) const {
     static_assert((std::integral<I> && ...), "an index must be an integer");
     if constexpr ((detail::fits_int<I> && ...)) {
-      return *address<false>(base_, Axes{}, static_cast<int>(index)...);
+      return *address<false>(base_, static_cast<int>(index)...);
     } else {
       return *detail::advance(data_, offset<0>(static_cast<std::int64_t>(index)...));
     }
@@ -159,8 +159,6 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   using Base::data_;
   using Base::name_;
 
-  using Axes = std::make_integer_sequence<int, Rank>;
-
   static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
 
   __host__ __device__ StridedView(T* data, detail::ViewName name, Region<Rank> region,
@@ -202,30 +200,32 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
   }
 
   /// Returns the address for these `int` indices. It counts from the result of `biased_base`.
-  template <bool unit_stride, int... axis, class... I>
-  __host__ __device__ __forceinline__ T* address(T* base,
-                                                 std::integer_sequence<int, axis...> /*axes*/,
-                                                 I... index) const {
+  template <bool unit_stride, class... I>
+  __host__ __device__ __forceinline__ T* address(T* base, I... index) const {
+    std::int64_t offsets[Rank];
+    find_offsets<0, unit_stride>(offsets, index...);
 #ifdef __CUDA_ARCH__
-    return detail::add_offsets<unit_stride, axis...>(
-        base,
-        {static_cast<std::int64_t>(biased_offset < axis, unit_stride && axis == 0 > (index))...});
+    return detail::add_offsets<unit_stride>(base, offsets, std::make_integer_sequence<int, Rank>{});
 #else
     auto bits = reinterpret_cast<std::uintptr_t>(base);  // On the host a pointer may not wrap.
-    ((bits += biased_offset < axis,
-      unit_stride && axis == 0 > (index) * (unit_stride && axis == 0 ? sizeof(T) : 1)),
-     ...);
+    if constexpr (unit_stride) offsets[0] *= element_bytes;
+    for (const std::int64_t bytes : offsets) bits += static_cast<std::uintptr_t>(bytes);
     return reinterpret_cast<T*>(bits);  // NOLINT(performance-no-int-to-ptr)
 #endif
   }
 
-  /// Checks an index along an axis, and returns its offset from that base, for `add_offsets`.
-  template <int axis, bool unit_stride>
-  __host__ __device__ __forceinline__ std::uint64_t biased_offset(int index) const {
+  /// Checks these indices, of which the first is for `axis`, and finds their offsets from that base
+  /// for `add_offsets`.
+  template <int axis, bool unit_stride, class... Later>
+  __host__ __device__ __forceinline__ void find_offsets(std::int64_t* offsets, int index,
+                                                        Later... later) const {
+    if constexpr (sizeof...(Later) > 0) find_offsets<axis + 1, false>(offsets, later...);
     const auto bits = static_cast<std::uint32_t>(index);
     detail::check_index<axis>(bits - static_cast<std::uint32_t>(anchor_[axis]), reach_[axis],
                               anchor_[axis], name_, {region_.lo(axis), region_.hi(axis)});
-    return unit_stride ? index : std::uint64_t{bits + bias} * strides_[axis];
+    offsets[axis] = unit_stride
+                        ? index
+                        : static_cast<std::int64_t>(std::uint64_t{bits + bias} * strides_[axis]);
   }
 
   /// Works out the part of the view that `int` indices can reach, so that they need only 32-bit

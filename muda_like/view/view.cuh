@@ -82,7 +82,9 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
     if constexpr (Rank == 0) {
       return **this;
     } else {
-      return *address(std::make_integer_sequence<int, Rank>{}, index...);
+      std::int64_t offsets[Rank];
+      find_offsets<0>(offsets, index...);
+      return *detail::add_offsets<true>(data_, offsets, std::make_integer_sequence<int, Rank>{});
     }
   }
 
@@ -168,22 +170,19 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
     requires std::is_object_v<U> && (R > 0)
   friend class StridedView;
 
-  template <int... axis, class... I>
-  __host__ __device__ __forceinline__ T* address(std::integer_sequence<int, axis...> /*axes*/,
-                                                 I... index) const {
-    return detail::add_offsets<true, axis...>(data_, {offset<axis>(index)...});
-  }
-
-  /// Checks an index along an axis, and returns its offset for `add_offsets`.
-  template <int axis, class I>
-  __host__ __device__ __forceinline__ std::int64_t offset(I index) const {
+  /// Checks these indices, of which the first is for `axis`, and finds their offsets for
+  /// `add_offsets`. Starting from the last axis takes fewer registers.
+  template <int axis, class I, class... Later>
+  __host__ __device__ __forceinline__ void find_offsets(std::int64_t* offsets, I index,
+                                                        Later... later) const {
+    if constexpr (sizeof...(Later) > 0) find_offsets<axis + 1>(offsets, later...);
     using Unsigned = detail::PositionFor<I>;
     const auto position = static_cast<Unsigned>(index);
     auto bound = static_cast<Unsigned>(detail::fits_int<I> ? reach_of(axis) : extent_[axis]);
     if constexpr (Rank > 1 && detail::fits_int<I>) bound = this->reach[axis];
     detail::check_index<axis>(position, bound, 0, name_, {0, extent_[axis]});
-    return axis == 0 ? static_cast<std::int64_t>(index)
-                     : static_cast<std::int64_t>(position) * pitch(axis);
+    offsets[axis] = axis == 0 ? static_cast<std::int64_t>(index)
+                              : static_cast<std::int64_t>(position) * pitch(axis);
   }
 
   [[nodiscard]] __host__ __device__ std::uint32_t reach_of(int axis) const {
