@@ -117,7 +117,7 @@ class GridThreads : public GpuThreads {
   template <class T, class Op>
   __device__ T fold_for_all(const T& value, int valid, const Op& op) {
     // Inside a user's loop the compiler would keep all that follows from this in registers.
-    if constexpr (!is_plain_sum<T, Op>) asm volatile("" : "+r"(valid));
+    asm volatile("" : "+r"(valid));
     if (is_narrow_) return block_.fold_for_all(value, valid, op);
     const int blocks = is_plain_sum<T, Op> ? static_cast<int>(gridDim.x) : valid_blocks(valid);
     const T share = block_.fold_for_leader(

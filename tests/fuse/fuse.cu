@@ -76,6 +76,20 @@ TEST_CASE("narrow steps in a wide kernel see the wide ones, and are seen by them
   }
 }
 
+TEST_CASE("a short loop takes all its items in a kernel of any width") {
+  const Stream stream;
+  for (const int n : {27, 300}) {
+    for (const int width : {32, 700, 5000, 40'000}) {
+      DeviceBuffer<int> values(n);
+      DeviceVar<int> sum;
+      const auto x = values.view();
+      const Repeat loop{5, Sum{n, [=] __device__(int i) { return ++x(n - 1 - i); }, sum}};
+      static_assert(detail::TightLoop<decltype(detail::part_of(loop))>);
+      CHECK(sum.get(on(stream).then(Fuse{loop, loop}.width(width)).stream()) == 10 * n);
+    }
+  }
+}
+
 TEST_CASE("fused sums give the same bits on 100 runs and in a loop body" *
           doctest::test_suite("loops")) {
   const Stream stream;
