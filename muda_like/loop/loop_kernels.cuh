@@ -58,7 +58,7 @@ struct LoopLaunch {
       const KernelProperties kernel = properties<Runs<Range>>();
       // Two waves leave room to even out uneven items.
       const std::int64_t threads = min_of(n, 2 * std::int64_t{kernel.own_threads});
-      const LaunchShape shape = with_block(shape_straight(threads, kernel));
+      const LaunchShape shape = with_block(shape_straight(threads, 1, kernel));
       launch(entry<Runs<Range>>(), {range, shape}, shape, threads);
     } else {
       for_known_count();
@@ -82,8 +82,8 @@ struct LoopLaunch {
     if (is_lean) straight = properties<Straight, fewer>();
     const bool loops = n > straight.own_threads && is_light<F>(straight) &&
                        properties<Looping>().registers <= tuning::lean_registers;
-    LaunchShape shape = with_block(loops ? shape_looping(n, Range::rank, properties<Looping>())
-                                         : shape_straight(n, straight));
+    LaunchShape shape = with_block(loops ? shape_looping(n, properties<Looping>())
+                                         : shape_straight(n, Range::rank, straight));
     if (const Straight deal{range, shape}; shape.each == 1 && deal.is_possible(n))
       return launch(is_lean ? entry<Straight, fewer>() : entry<Straight>(), deal, shape, n);
     if constexpr (Range::is_box) {

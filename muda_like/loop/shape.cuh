@@ -72,8 +72,8 @@ __host__ __device__ inline bool might_be_lean(std::int64_t n, const KernelProper
          2 * kernel.registers <= 3 * tuning::lean_registers;
 }
 
-/// Chooses the shape of a loop that gives each of `n` threads one item.
-__host__ __device__ inline LaunchShape shape_straight(std::int64_t n,
+/// Chooses the shape of a loop that gives each of `n` threads one item on `rank` axes.
+__host__ __device__ inline LaunchShape shape_straight(std::int64_t n, int rank,
                                                       const KernelProperties& kernel) {
   const auto fits = [&](std::int64_t threads) { return n <= threads * kernel.sms; };
   if (kernel.registers > tuning::lean_registers) {
@@ -85,22 +85,23 @@ __host__ __device__ inline LaunchShape shape_straight(std::int64_t n,
   // Kernels that wait in numbers leave the blocks of the next ones unevenly spread. That cannot
   // happen if each takes over half of the GPU, and does not matter if it is small and short.
   const bool is_brief = fits(tuning::small_block) && kernel.registers < tuning::lean_registers;
-  return {fits(tuning::medium_block) ? tuning::medium_block : tuning::large_block,
+  // A count may gather from near its own items, for which a large block shares more of its cache.
+  return {fits(rank > 1 ? tuning::large_block : tuning::medium_block) ? tuning::medium_block
+                                                                      : tuning::large_block,
           is_brief || 2 * n > kernel.own_threads ? Trigger::at_start : Trigger::after_wait};
 }
 
-/// Chooses the shape of a loop that gives each thread several of `n` items on `rank` axes.
-__host__ __device__ inline LaunchShape shape_looping(std::int64_t n, int rank,
+/// Chooses the shape of a loop that gives each thread several of `n` items.
+__host__ __device__ inline LaunchShape shape_looping(std::int64_t n,
                                                      const KernelProperties& kernel) {
   const std::int64_t wave = kernel.own_threads;
   if (n <= tuning::items_in_one_wave * wave)
     return in_whole_waves(n, tuning::large_block, tuning::items_in_one_wave, wave);
-  return in_whole_waves(n, rank > 1 ? tuning::medium_block : tuning::large_block,
-                        tuning::loop_items, wave);
+  return in_whole_waves(n, tuning::medium_block, tuning::loop_items, wave);
 }
 
 /// Chooses the shape of a fold of `n` terms. Each block ends with a barrier and leaves a partial
-/// result, so a thread takes several terms before a multiprocessor takes a third large block.
+/// result, so a thread takes several light terms before a multiprocessor takes a third large block.
 inline LaunchShape shape_fold(std::int64_t n, const KernelProperties& kernel) {
   const bool large_blocks_fill = kernel.registers <= tuning::heavy_registers &&
                                  kernel.own_threads / kernel.sms % tuning::large_block == 0;
@@ -108,7 +109,9 @@ inline LaunchShape shape_fold(std::int64_t n, const KernelProperties& kernel) {
       min_of(large_blocks_fill ? tuning::large_block : tuning::small_block, kernel.most_threads);
   const std::int64_t resident = clamp(kernel.own_threads / kernel.sms / threads, 1, INT64_MAX);
   const std::int64_t wave = resident * threads * kernel.sms;
-  const std::int64_t enough = min_of(wave, 2 * tuning::large_block * kernel.sms);
+  const std::int64_t enough = kernel.registers <= tuning::lean_registers
+                                  ? min_of(wave, 2 * tuning::large_block * kernel.sms)
+                                  : wave;
   LaunchShape shape{threads, Trigger::at_end,
                     clamp(ceil_div(n, enough), 1, tuning::first_fold_items), wave};
   if (n > shape.each * wave) shape = in_whole_waves(n, threads, tuning::fold_items, wave);

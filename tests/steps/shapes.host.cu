@@ -19,9 +19,7 @@ detail::KernelProperties kernel_with(int registers) {
 }  // namespace
 
 TEST_CASE("a light loop takes whole waves") {
-  const auto each = [](std::int64_t n) {
-    return detail::shape_looping(n, 1, kernel_with(32)).each;
-  };
+  const auto each = [](std::int64_t n) { return detail::shape_looping(n, kernel_with(32)).each; };
   CHECK(each(wave + 1) == 2);
   CHECK(each(16 * wave) == 16);
   CHECK(each(19 * wave) == 5);
