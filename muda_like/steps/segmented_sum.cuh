@@ -10,8 +10,21 @@ namespace detail {
 
 inline constexpr int segment_threads = 256;
 
-/// The most waves of walkers. With more than one, a block that is done makes room for another.
-inline constexpr int segment_waves = 4;
+/// The blocks of each kind (see team/segments.cuh). The numbers were chosen on an H200.
+struct SegmentBlocks {
+  /// The GPU holds a `wave` of blocks.
+  SegmentBlocks(std::int64_t rows, std::int64_t wave) {
+    // More helpers even out heavy groups better, but each costs a search even if there are none.
+    const std::int64_t wanted = clamp(min_of(rows / 1024, wave), ceil_div(wave, 2), INT64_MAX);
+    helpers = static_cast<int>(
+        std::bit_floor(static_cast<unsigned>(clamp(rows / 8192, wanted, 32 * wave))));
+    // With more than one wave, a block that is done makes room for another.
+    walkers = static_cast<int>(
+        clamp(rows / 1024, min_of(wave, ceil_div(rows, segment_threads / 32)), 4 * wave));
+  }
+
+  int helpers, walkers;
+};
 
 template <bool joins, class Work, class T>
 __global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(segment_threads)
@@ -116,11 +129,7 @@ class [[nodiscard]] SegmentedSum
     const auto add = detail::add_segments<false, Work, T>;
     constexpr int warps = detail::segment_threads / 32;
     const int blocks = detail::properties_of(add, scope.device(), work.where).resident_blocks;
-    // The helpers take at most half a wave, so that the first walkers start beside them.
-    const auto of_helpers = static_cast<int>(std::bit_floor(std::max(blocks / 2U, 1U)));
-    const auto of_walkers = static_cast<int>(detail::clamp(
-        detail::ceil_div(rows, 32 * warps), detail::min_of(blocks, detail::ceil_div(rows, warps)),
-        detail::segment_waves * blocks));
+    const auto [of_helpers, of_walkers] = detail::SegmentBlocks{rows, blocks};
     const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(of_helpers * warps, work.where),
                                 stream, work.where};
     const detail::Crew<T> crew{of_helpers * warps, of_walkers * warps, blocks * warps,

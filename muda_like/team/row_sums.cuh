@@ -56,14 +56,19 @@ class RowSum {
  public:
   __device__ RowSum(Item begin, Item end) : begin_{begin}, end_{end} {}
 
-  /// Returns the sum of `term(lane, k)` over the row, or zero bytes if it is empty. `lane_of(k)`
-  /// says whose row has an item. The whole warp must call it.
-  template <class Term, class LaneOf, class Memory>
-  __device__ __forceinline__ T operator()(const Term& term, const LaneOf& lane_of, Memory& stage) {
-    if (__all_sync(~0U, end_ - begin_ <= short_row) != 0) {
-      for (Item k = begin_; k < end_; ++k) add(k, term(lane(), k));
-      return sum_;
-    }
+  /// A large value takes many shuffles, so a lane does better alone even on a longer row.
+  static constexpr unsigned short_row = sizeof(T) <= 32 ? 8 : 32;
+
+  /// Returns the sum of `term(k)` over the row, or zero bytes if it is empty.
+  template <class Term>
+  __device__ __forceinline__ T alone(const Term& term) {
+    for (Item k = begin_; k < end_; ++k) add(k, term(k));
+    return sum_;
+  }
+
+  /// Returns the same. The whole warp must call it, and `term` gets the items of any of its rows.
+  template <class Term, class Memory>
+  __device__ __forceinline__ T together(const Term& term, Memory& stage) {
     constexpr unsigned depth = !std::same_as<Memory, NoStage> ? Stage<T>::depth
                                : sizeof(T) <= 32              ? 4
                                                               : 1;
@@ -71,13 +76,12 @@ class RowSum {
 #pragma unroll 1
     for (Item first = __shfl_sync(~0U, begin_, 0); first < past; first += 32 * depth) {
       [&]<unsigned... round>(std::integer_sequence<unsigned, round...>) {
-        const auto at = [&](Item k) { return term(lane_of(k), k); };
         const Item own = first + lane();
         // Only loads that depend on no test are sure to be issued together.
         const Chunk<depth> chunk =
             depth > 1 && past - first >= 32 * depth
-                ? Chunk<depth>{at(own + 32 * round)...}
-                : Chunk<depth>{(own + 32 * round < past ? at(own + 32 * round) : zero())...};
+                ? Chunk<depth>{term(own + 32 * round)...}
+                : Chunk<depth>{(own + 32 * round < past ? term(own + 32 * round) : zero())...};
         add_chunk(first, past, chunk, stage);
       }(std::make_integer_sequence<unsigned, depth>{});
     }
@@ -85,9 +89,6 @@ class RowSum {
   }
 
  private:
-  /// A large value takes many shuffles, so a lane does better alone even on a longer row.
-  static constexpr unsigned short_row = sizeof(T) <= 32 ? 8 : 32;
-
   /// A lane's terms, which are 32 items apart.
   template <unsigned depth>
   struct Chunk {
@@ -97,7 +98,8 @@ class RowSum {
   [[nodiscard]] __device__ static unsigned lane() { return threadIdx.x % 32; }
   [[nodiscard]] __device__ static T zero() { return BytesOf<T>{}.get(); }
   __device__ static T from_lane(const T& value, unsigned source) {
-    return detail::shuffle(value, [&](unsigned word) { return __shfl_sync(~0U, word, source); });
+    return detail::shuffle(
+        value, [&](unsigned word) { return __shfl_sync(~0U, word, static_cast<int>(source)); });
   }
   /// Returns the position of an item among the `size` from `first`, or of the nearer end of those.
   __device__ static unsigned position(Item k, Item first, unsigned size) {

@@ -45,6 +45,7 @@ struct Segments {
   using T = typename Out::element_type;
   using Row = CounterFor<IndexOf<Term, 0, 2>>;
   using Item = CounterFor<IndexOf<Term, 1, 2>>;
+  using Sum = RowSum<T, Item>;
 
   /// The first phase, for the whole of warp number `warp` of the crew.
   template <class Memory>
@@ -58,29 +59,48 @@ struct Segments {
     if (rows == 0) return;
     const Plan plan = plan_for(rows, crew);
     const Tour tour = helps ? tour_of_helper(plan, warp) : tour_of_walker(plan, warp, crew);
-    const auto bound = [&](Row group, unsigned offset) {
-      return starts.data()[min(
-          (min(group, plan.groups) << plan.shift) + min(offset, 1U << plan.shift), plan.rows)];
+    const unsigned size = 1U << plan.shift;
+    const auto bound = [&](Row first, unsigned offset) {
+      return starts.data()[min(first + min(offset, size), plan.rows)];
     };
     Start next[] = {bound(tour.first, lane()), bound(tour.first, lane() + 1)};
 #pragma unroll 1
-    for (Row group = tour.first; group < tour.past; group += tour.step) {
+    for (Row first = tour.first; first < tour.past; first += tour.step) {
       const Start begin = next[0];
       const Start end = next[1];
-      next[0] = bound(group + tour.step, lane());
-      next[1] = bound(group + tour.step, lane() + 1);
-      const Row row = (group << plan.shift) + lane();
-      if (!are_sound(plan, row, begin, end, !helps)) continue;
+      next[0] = bound(first + tour.step, lane());
+      next[1] = bound(first + tour.step, lane() + 1);
+      const Row row = first + lane();
+      const bool has_row = lane() < size && row < plan.rows;
       const auto from = static_cast<Item>(begin);
       const auto to = static_cast<Item>(end);
-      const bool is_heavy = __shfl_sync(~0U, to, 31) - __shfl_sync(~0U, from, 0) > plan.most;
-      const bool has_row = lane() >> plan.shift == 0 && row < plan.rows;
+      // If bounds lie outside those of all the rows, some other group has bounds that decrease.
+      const bool is_sound = static_cast<Start>(plan.first) <= begin && begin <= end &&
+                            end <= static_cast<Start>(plan.past);
+      if (__all_sync(~0U, is_sound && to - from <= Sum::short_row) != 0) {
+        if (has_row && !helps) out(row) = Sum{from, to}.alone([&](Item k) { return at(row, k); });
+        continue;
+      }
+      if (__all_sync(~0U, is_sound) == 0) [[unlikely]] {
+        if (!helps) report_decrease(row, begin, end);
+        continue;
+      }
       // A walker takes nothing of a heavy group but its empty rows, and a helper nothing of any
       // other.
+      const bool is_heavy = __shfl_sync(~0U, to, 31) - __shfl_sync(~0U, from, 0) > plan.stretch;
       const Item past = is_heavy == helps ? tour.to : tour.from;
       const Item own_from = min(max(from, tour.from), past);
       const Item own_to = min(max(to, tour.from), past);
-      const T sum = add_rows(plan, group, own_from, own_to, stage);
+      // The compiler drops this search if the term does not use its row.
+      const auto row_of = [&](Item k) {
+        unsigned offset = 0;
+#pragma unroll
+        for (unsigned step = 16; step > 0; step /= 2) {
+          if (static_cast<Item>(bound(first, offset + step)) <= k) offset += step;
+        }
+        return first + offset;
+      };
+      const T sum = Sum{own_from, own_to}.together([&](Item k) { return at(row_of(k), k); }, stage);
       if (!helps) {
         if (has_row && (!is_heavy || from == to)) out(row) = sum;
       } else if (own_from < own_to) {
@@ -107,20 +127,19 @@ struct Segments {
   Out out;
   Where where;
 
-  /// A helper gets no fewer items than the first number, since its search costs as much as a few
-  /// chunks. No group is heavy with as few as the second.
-  static constexpr std::int64_t shortest_stretch = 512, light_group = 2048;
+  /// A helper gets no fewer items than this, since its search costs as much as a few chunks.
+  static constexpr std::int64_t shortest_stretch = 2048;
+  static_assert(32 * Sum::short_row <= shortest_stretch, "a group of short rows is never heavy");
 
   /// How the work is cut up, on which all warps agree.
   struct Plan {
-    Row rows, groups;
+    Row rows;
     int shift;         ///< A group has two to this power of rows.
     Item first, past;  ///< These bound all the items.
-    Item stretch;
-    Item most;  ///< A group that has more items is heavy.
+    Item stretch;      ///< A group that has more items than this is heavy.
   };
 
-  /// The groups that a warp visits, and the bounds of the items that it may take of them.
+  /// The first rows of the groups that a warp visits, and the bounds of the items that it may take.
   struct Tour {
     Row first, past, step;
     Item from, to;
@@ -190,19 +209,13 @@ struct Segments {
     const auto past = static_cast<Item>(start(rows));
     const Item stretch =
         max(((past - first) >> log2_of(max(crew.helpers, 1))) + 1, Item{shortest_stretch});
-    return {static_cast<Row>(rows),
-            static_cast<Row>(((rows - 1) >> shift) + 1),
-            shift,
-            first,
-            past,
-            stretch,
-            max(stretch, Item{light_group})};
+    return {static_cast<Row>(rows), shift, first, past, stretch};
   }
 
   [[nodiscard]] __device__ static Tour tour_of_walker(const Plan& plan, int warp,
                                                       const Crew<T>& crew) {
-    return {static_cast<Row>(warp - crew.helpers), plan.groups, static_cast<Row>(crew.walkers),
-            plan.first, plan.past};
+    return {static_cast<Row>(warp - crew.helpers) << plan.shift, plan.rows,
+            static_cast<Row>(crew.walkers) << plan.shift, plan.first, plan.past};
   }
 
   /// Each half of the warp searches for one end of the stretch.
@@ -211,52 +224,26 @@ struct Segments {
     if (from >= plan.past) return {};
     const Item to = from + min(plan.stretch, plan.past - from);
     const Item item = lane() < 16 ? from : to - 1;
-    const Row found = detail::partition_point<16, Row>(0, plan.groups - 1, [&](Row group) {
-      return static_cast<Item>(starts.data()[(group + 1) << plan.shift]) <= item;
-    });
-    const Row first = __shfl_sync(~0U, found, 0);
-    const Row last = __shfl_sync(~0U, found, 16);
+    const Row found =
+        detail::partition_point<16, Row>(0, (plan.rows - 1) >> plan.shift, [&](Row group) {
+          return static_cast<Item>(starts.data()[(group + 1) << plan.shift]) <= item;
+        });
+    const Row first = __shfl_sync(~0U, found, 0) << plan.shift;
+    const Row last = __shfl_sync(~0U, found, 16) << plan.shift;
     return {first, last + 1, last > first ? last - first : 1, from, to};
   }
 
-  /// Returns true if the bounds that the lanes hold neither decrease nor lie outside those of all
-  /// the rows. If they only lie outside, those of some other group decrease.
-  [[nodiscard]] __device__ bool are_sound(const Plan& plan, Row row, Start begin, Start end,
-                                          bool reports) const {
-    const bool is_outside =
-        begin < static_cast<Start>(plan.first) || end > static_cast<Start>(plan.past);
-    if (__any_sync(~0U, end < begin || is_outside) == 0) [[likely]] {
-      return true;
-    }
+  /// Reports the first of the lanes' rows whose bounds decrease, if there is one.
+  __device__ void report_decrease(Row row, Start begin, Start end) const {
     const unsigned bad = __ballot_sync(~0U, end < begin);
-    if (reports && static_cast<int>(lane()) == __ffs(static_cast<int>(bad)) - 1) {
-      report_bad_count(where, {decreasing, static_cast<long long>(begin),
-                               static_cast<long long>(end), static_cast<long long>(row)});
-    }
-    return false;
+    if (static_cast<int>(lane()) != __ffs(static_cast<int>(bad)) - 1) return;
+    report_bad_count(where, {decreasing, static_cast<long long>(begin), static_cast<long long>(end),
+                             static_cast<long long>(row)});
   }
 
-  /// Returns to each lane the sum of the items from `from` up to `to` of its row in a group.
-  template <class Memory>
-  __device__ __forceinline__ T add_rows(const Plan& plan, Row group, Item from, Item to,
-                                        Memory& stage) const {
-    const Row first = group << plan.shift;
-    const auto at = [&](unsigned offset, Item k) {
-      return detail::convert_result<T>(
-          detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(first + offset),
-                            static_cast<IndexOf<Term, 1, 2>>(k)));
-    };
-    // The compiler drops this search if the term does not use its row.
-    const auto offset_of = [&](Item k) {
-      unsigned offset = 0;
-#pragma unroll
-      for (unsigned step = 16; step > 0; step /= 2) {
-        const Row probe = min(first + min(offset + step, 1U << plan.shift), plan.rows);
-        if (static_cast<Item>(starts.data()[probe]) <= k) offset += step;
-      }
-      return offset;
-    };
-    return RowSum<T, Item>{from, to}(at, offset_of, stage);
+  __device__ __forceinline__ T at(Row row, Item k) const {
+    return detail::convert_result<T>(detail::call_body(term, static_cast<IndexOf<Term, 0, 2>>(row),
+                                                       static_cast<IndexOf<Term, 1, 2>>(k)));
   }
 
   /// Stores what a helper has summed of a row, which may have begun before its stretch or go on

@@ -1,4 +1,5 @@
 #include <random>
+#include <span>
 
 #include "tests/support/engines.cuh"
 
@@ -52,6 +53,14 @@ TEST_CASE("SegmentedSum adds each item once into its row however uneven the rows
     const DeviceVar<int> count{rows};
     DeviceBuffer<int> calls(starts.back());
     DeviceBuffer<Moments> out(rows + 1);
+    // A result of eight bytes takes another way, through shared memory.
+    DeviceBuffer<std::int64_t> small(rows);
+    on(stream).then(
+        Fill{small, -1},
+        SegmentedSum{rows, bounds, [] __device__(int row, int k) { return std::int64_t{row} + k; },
+                     small});
+    CHECK(std::ranges::equal(small.to_host(stream), std::span{expected}.first(rows), {}, {},
+                             [](const Moments& m) { return m.rows + m.items; }));
     under_each_engine(Sequence{Fill{calls, 0}, Fill{out, expected.back()},
                                SegmentedSum{count, bounds, MomentsOf{calls}, out}},
                       [&](const AnyStep& step) {
