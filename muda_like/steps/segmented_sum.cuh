@@ -8,19 +8,19 @@
 namespace muda_like {
 namespace detail {
 
-inline constexpr int segment_threads = 256;
+/// A block stays as long as its slowest warp, so small ones waste less on uneven rows.
+inline constexpr int segment_threads = 128;
 
 /// The blocks of each kind (see team/segments.cuh). The numbers were chosen on an H200.
 struct SegmentBlocks {
   /// The GPU holds a `wave` of blocks.
   SegmentBlocks(std::int64_t rows, std::int64_t wave) {
     // More helpers even out heavy groups better, but each costs a search even if there are none.
-    const std::int64_t wanted = clamp(min_of(rows / 1024, wave), ceil_div(wave, 2), INT64_MAX);
     helpers = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(clamp(rows / 8192, wanted, 32 * wave))));
+        std::bit_floor(static_cast<unsigned>(clamp(rows / 512, ceil_div(wave, 2), wave))));
     // With more than one wave, a block that is done makes room for another.
-    walkers = static_cast<int>(
-        clamp(rows / 1024, min_of(wave, ceil_div(rows, segment_threads / 32)), 4 * wave));
+    walkers = static_cast<int>(clamp(
+        rows / segment_threads, min_of(wave, ceil_div(rows, segment_threads / 32)), 16 * wave));
   }
 
   int helpers, walkers;
