@@ -88,6 +88,7 @@ inline std::vector<Pair> race(StreamView stream, const Job& job, const Ways& our
 inline void report_spread(const std::string& name, const std::map<std::string, Pair>& figures,
                           Target of_mean, Target of_worst) {
   std::vector<Pair> all;
+  all.reserve(figures.size());
   for (const auto& [label, pair] : figures) all.push_back(pair);
   report(name + ", geometric mean", "us", geometric_mean(all), of_mean);
   const auto& [label, worst] = *std::ranges::max_element(
