@@ -51,7 +51,8 @@ void loops(StreamView stream, const std::string& name, const std::vector<Extent<
 /// and asks for all of it before it stores anything. The sides must be multiples of the tile.
 template <int height>
 __global__ void __launch_bounds__(256)
-    column_in_registers(const float* __restrict__ in, float* __restrict__ out, int side) {
+    column_in_registers(const float* __restrict__ in, float* __restrict__ out, int side,
+                        Trigger trigger) {
   const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const auto y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
   const auto z = static_cast<int>(blockIdx.z * height);
@@ -60,7 +61,7 @@ __global__ void __launch_bounds__(256)
   const float* cell = in + (x + 1 + (y + 1) * row + (z + 1) * layer);
   float column[height + 2];
   float around[height];
-  plain_wait(false);
+  wait_and_trigger(trigger);
 #pragma unroll
   for (int k = 0; k < height + 2; ++k) column[k] = cell[(k - 1) * layer];
 #pragma unroll
@@ -70,6 +71,7 @@ __global__ void __launch_bounds__(256)
   for (int k = 0; k < height; ++k)
     out[x + side * (y + side * (z + k))] =
         around[k] + column[k] + column[k + 2] - 6 * column[k + 1];
+  trigger_at_end(trigger);
 }
 
 void large_stencil(StreamView stream) {
@@ -78,10 +80,12 @@ void large_stencil(StreamView stream) {
   Ways theirs;
   const auto add = [&](auto kernel, unsigned height) {
     for (const unsigned width : {32, 64, 128, 256}) {
-      theirs.emplace_back([=, &a](StreamView s) {
-        launch(kernel, dim3{side / width, side * width / 256, side / height},
-               dim3{width, 256 / width}, s, true, a.in.data(), a.out.data(), side);
-      });
+      for (const Trigger trigger : every_trigger) {
+        theirs.emplace_back([=, &a](StreamView s) {
+          launch(kernel, dim3{side / width, side * width / 256, side / height},
+                 dim3{width, 256 / width}, s, true, a.in.data(), a.out.data(), side, trigger);
+        });
+      }
     }
   };
   add(column_in_registers<4>, 4), add(column_in_registers<8>, 8), add(column_in_registers<16>, 16);

@@ -121,8 +121,8 @@ void chain(const Problem& p, const std::string& size) {
   for (const int block : {128, 256, 512}) {
     ways.insert(ways.end(),
                 {p.by_hand<Trigger::never, 1>(block), p.by_hand<Trigger::before_wait, 1>(block),
-                 p.by_hand<Trigger::at_end, 1>(block), p.by_hand<Trigger::never, 4>(block),
-                 p.by_hand<Trigger::before_wait, 4>(block)});
+                 p.by_hand<Trigger::after_wait, 1>(block), p.by_hand<Trigger::at_end, 1>(block),
+                 p.by_hand<Trigger::never, 4>(block), p.by_hand<Trigger::before_wait, 4>(block)});
   }
   for (const auto& way : ways) samplers.emplace_back(p.sample(way));
   for (const auto& way : ways) samplers.emplace_back(p.sample(replay(s, capture(s, way))));

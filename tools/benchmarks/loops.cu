@@ -54,14 +54,15 @@ void sum(StreamView s, View<const float> a, int log_n) {
 /// A reproducible dot product of 2^20 numbers. Each of 128 blocks leaves its share, and then one
 /// block that is the `last` adds those in order.
 template <bool last>
-__global__ void dot_by_hand(const float4* x, const float4* y, float* shares, float* total) {
+__global__ void dot_by_hand(const float4* x, const float4* y, float* shares, float* total,
+                            Trigger trigger) {
   __shared__ float of_warps[32];
   const auto over_warp = [](float value) {
     for (int distance = 16; distance > 0; distance /= 2)
       value += __shfl_xor_sync(~0U, value, distance);
     return value;
   };
-  plain_wait(false);
+  wait_and_trigger(trigger);
   float sum = last ? shares[threadIdx.x] : 0;
 #pragma unroll
   for (unsigned k = 0; k < 2 && !last; ++k) {
@@ -69,6 +70,7 @@ __global__ void dot_by_hand(const float4* x, const float4* y, float* shares, flo
     const float4 b = y[(2 * blockIdx.x + k) * 1024 + threadIdx.x];
     sum += a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
   }
+  trigger_at_end(trigger);
   sum = over_warp(sum);
   if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = sum;
   __syncthreads();
@@ -84,14 +86,19 @@ void dot(StreamView stream) {
   DeviceBuffer<float> shares(128);
   DeviceVar<float> total;
   const auto term = [a = x.view(), b = y.view()] __device__(int i) { return a(i) * b(i); };
-  const auto by_hand = [&](StreamView s) {
-    const auto* const a = reinterpret_cast<const float4*>(x.data());
-    const auto* const b = reinterpret_cast<const float4*>(y.data());
-    launch(dot_by_hand<false>, 128, 1024, s, true, a, b, shares.data(), total.data());
-    launch(dot_by_hand<true>, 1, 128, s, true, a, b, shares.data(), total.data());
-  };
+  const auto* const a = reinterpret_cast<const float4*>(x.data());
+  const auto* const b = reinterpret_cast<const float4*>(y.data());
+  Ways by_hand;
+  for (const Trigger first : every_trigger) {
+    for (const Trigger second : every_trigger) {
+      by_hand.emplace_back([=, &shares, &total](StreamView s) {
+        launch(dot_by_hand<false>, 128, 1024, s, true, a, b, shares.data(), total.data(), first);
+        launch(dot_by_hand<true>, 1, 128, s, true, a, b, shares.data(), total.data(), second);
+      });
+    }
+  }
   const auto us = race(stream, giving(stream, "a dot product", total),
-                       {Sum{n, term, total}, Sum{n, term, total.view()}}, {by_hand});
+                       {Sum{n, term, total}, Sum{n, term, total.view()}}, by_hand);
   report("a dot product of 2^20 in a graph / reproducible by hand", "us", us[0], at_most(1.1));
   report("the same into a view", "us", us[1], at_most(1.1));
 }

@@ -27,7 +27,7 @@ enum class Stage : std::uint8_t { drift, make_key, gather, list_neighbours, kick
 template <Stage stage>
 __global__ void plain(OnPointers a, cudaGraphConditionalHandle is_stale) {
   const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  if (i >= a.n) return;
+  if (!detail::wait_for_previous(detail::Trigger::after_wait) || i >= a.n) return;
   const auto positions = [&](int j) { return __ldg(&a.x(j)); };
   if (stage == Stage::drift && a.drift(i)) cudaGraphSetConditional(is_stale, 1);
   if (stage == Stage::make_key) a.make_key(i);
@@ -64,8 +64,8 @@ Executable record_plain(StreamView stream, const OnViews& v, DeviceBuffer<char>&
   return capture(stream, [&] {
     for (int step = 0; step < batch; ++step) {
       const cudaGraphConditionalHandle is_stale = new_condition(stream);
-      const auto run = [&](auto kernel, StreamView s) {
-        launch(kernel, (a.n + 127) / 128, 128, s, false, a, is_stale);
+      const auto run = [&](auto kernel, StreamView s, bool overlap = true) {
+        launch(kernel, (a.n + 127) / 128, 128, s, overlap, a, is_stale);
       };
       run(plain<Stage::drift>, stream);
       add_conditional(stream, is_stale, cudaGraphCondTypeIf, inner, [&](StreamView s) {
@@ -74,7 +74,7 @@ Executable record_plain(StreamView stream, const OnViews& v, DeviceBuffer<char>&
         run(plain<Stage::gather>, s);
         run(plain<Stage::list_neighbours>, s);
       });
-      run(plain<Stage::kick>, stream);
+      run(plain<Stage::kick>, stream, false);  // Only a kernel can be overlapped.
     }
   });
 }

@@ -27,25 +27,30 @@ __device__ inline void plain_wait([[maybe_unused]] bool release_early) {
 
 /// When a hand-written kernel lets the next one start.
 enum class Trigger : std::uint8_t { never, before_wait, after_wait, at_end };
+inline constexpr Trigger every_trigger[] = {Trigger::never, Trigger::before_wait,
+                                            Trigger::after_wait, Trigger::at_end};
+
+__device__ inline void wait_and_trigger(Trigger trigger) {
+  plain_wait(trigger == Trigger::before_wait);
+  if (trigger == Trigger::after_wait) detail::trigger_next();
+}
+
+__device__ inline void trigger_at_end(Trigger trigger) {
+  if (trigger == Trigger::at_end) detail::trigger_next();
+}
 
 /// Calls `f(i)` for each `i < n`, with `items` of them for each thread, and overlaps as well as it
 /// can. It trusts the body not to load through `__ldg`, which the library cannot.
 template <Trigger trigger, int items, class F>
 __global__ void plain_loop(F f, int n) {
-  const auto trigger_if = []([[maybe_unused]] Trigger now) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    if (trigger == now) cudaTriggerProgrammaticLaunchCompletion();
-#endif
-  };
-  plain_wait(trigger == Trigger::before_wait);
-  trigger_if(Trigger::after_wait);
+  wait_and_trigger(trigger);
 #pragma unroll
   for (unsigned item = 0; item < items; ++item) {
     if (const auto i = static_cast<int>((blockIdx.x * items + item) * blockDim.x + threadIdx.x);
         i < n)
       f(i);
   }
-  trigger_if(Trigger::at_end);
+  trigger_at_end(trigger);
 }
 
 using Executable = std::shared_ptr<CUgraphExec_st>;

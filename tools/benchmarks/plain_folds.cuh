@@ -40,17 +40,18 @@ __global__ void fold_tiles(Shape s, F f, T* total) {
   const unsigned y = Rank == 2 ? 0 : v;
   const unsigned first = (Rank == 2 ? v : blockIdx.z) * s.each;
   T value = 0;
-  plain_wait(false);
+  wait_and_trigger(s.trigger);
   for (unsigned z = first; z < min(first + s.each, s.nz) && x < s.nx && y < s.ny; ++z) {
     value =
         Op{}(value, call_at<Rank>(f, static_cast<int>(x) + s.first, static_cast<int>(y) + s.first,
                                   static_cast<int>(z) + s.first));
   }
+  trigger_at_end(s.trigger);
   value = cub::BlockReduce<T, 32, cub::BLOCK_REDUCE_WARP_REDUCTIONS, 8>{}.Reduce(value, Op{});
   if (threadIdx.x + threadIdx.y == 0) Op::atomically(total, value);
 }
 
-/// Returns that kernel with columns of several heights.
+/// Returns that kernel with columns of several heights, and with each trigger.
 template <int Rank, class Op, class F, class T>
 Ways tiled_folds(Shape s, const F& f, T* total) {
   const auto over = [](unsigned n, unsigned per) { return (n + per - 1) / per; };
@@ -59,9 +60,12 @@ Ways tiled_folds(Shape s, const F& f, T* total) {
     s.each = each;
     const dim3 grid = Rank == 2 ? dim3{over(s.nx, 32), over(s.nz, 8 * each)}
                                 : dim3{over(s.nx, 32), over(s.ny, 8), over(s.nz, each)};
-    ways.emplace_back([=](StreamView stream) {
-      launch(fold_tiles<Rank, Op, F, T>, grid, dim3{32, 8}, stream, true, s, f, total);
-    });
+    for (const Trigger trigger : every_trigger) {
+      s.trigger = trigger;
+      ways.emplace_back([=](StreamView stream) {
+        launch(fold_tiles<Rank, Op, F, T>, grid, dim3{32, 8}, stream, true, s, f, total);
+      });
+    }
   }
   return ways;
 }

@@ -24,11 +24,6 @@ __device__ auto call_at(const F& f, int x, [[maybe_unused]] int y, int z) {
   }
 }
 
-__device__ inline void wait_and_trigger(Trigger trigger) {
-  plain_wait(trigger == Trigger::before_wait);
-  if (trigger == Trigger::after_wait) detail::trigger_next();
-}
-
 /// Calls `f` for this thread's items. A block of one row takes consecutive points of a box, and any
 /// other takes a tile.
 template <int Rank, bool loops, class F>
@@ -57,7 +52,7 @@ __device__ __forceinline__ void take_items(const Shape& s, const F& f) {
                     static_cast<int>(z) + s.first);
     while (loops && ++z < past);
   }
-  if (s.trigger == Trigger::at_end) detail::trigger_next();
+  trigger_at_end(s.trigger);
 }
 
 template <int Rank, bool loops, class F>
@@ -90,8 +85,7 @@ void add_shapes(Ways& ways, void (*kernel)(Shape, F), Shape s, unsigned each, co
                        : dim3{grid.x, over(s.ny, block.y), layers};
     const bool wastes_threads = is_tile && (Rank == 1 || grid.x * block.x > 2 * s.nx);
     if (wastes_threads || block.x * block.y > most || std::max(grid.y, grid.z) > 65'535) continue;
-    for (const Trigger trigger :
-         {Trigger::never, Trigger::before_wait, Trigger::after_wait, Trigger::at_end}) {
+    for (const Trigger trigger : every_trigger) {
       s.trigger = trigger;
       if (trigger != Trigger::after_wait || points < 2'000'000)
         ways.emplace_back(
