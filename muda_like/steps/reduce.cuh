@@ -17,6 +17,21 @@ template <class T>
 using Comparable =
     std::conditional_t<std::same_as<T, __half> || std::same_as<T, __nv_bfloat16>, float, T>;
 
+/// The GPU's own instructions order the zeros, but only that for a `float` can keep a NaN.
+template <bool largest, std::floating_point Number>
+__device__ Number extreme_on_gpu(Number a, Number b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (std::same_as<Number, float>) {
+    if (largest) asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    if (!largest) asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+  } else
+#endif
+  {
+    return isnan(a) || isnan(b) ? a + b : largest ? fmax(a, b) : fmin(a, b);
+  }
+}
+
 /// The operation of `Minimum` and `Maximum`. As in IEEE 754, it gives a NaN if either value is one,
 /// and -0 is less than +0. So the result does not depend on the order of the terms.
 template <class T, bool largest>
@@ -42,8 +57,7 @@ struct Extreme {
       return (largest ? a < b : b < a) || b != b ? second : first;
     } else {
 #ifdef __CUDA_ARCH__
-      // The GPU's own instructions order the zeros in one step, but pass over a NaN.
-      return T(isnan(a) || isnan(b) ? a + b : largest ? fmax(a, b) : fmin(a, b));
+      return T(detail::extreme_on_gpu<largest>(a, b));
 #else
       const bool takes_second =
           a == b ? std::signbit(a) == largest : (largest ? a < b : b < a) || std::isnan(b);
