@@ -40,12 +40,11 @@ class Columns {
       const std::int64_t tile = std::int64_t{height_} * group_;
       count_ = layer * (layers / tile * group_ + min_of(layers % tile, group_));
     }
-    while (2 << piece_bits_ <= shape.tile_width) ++piece_bits_;
-    const bool has_rows = Rank > (height_ > 1 ? 2 : 1) && 2 * box.size(0) >= 3 * shape.tile_width;
+    const bool has_rows = Rank > (height_ > 1 ? 2 : 1) && 2 * box.size(0) >= 3 * tuning::tile_width;
     // The last tiles may be nearly empty, so there must be many before them.
-    if (has_rows && shape.threads % shape.tile_width == 0 &&
+    if (has_rows && shape.threads % tuning::tile_width == 0 &&
         count_ >= 8 * (shape.threads >> piece_bits_) * box.size(0)) {
-      across_ = static_cast<unsigned>((box.size(0) + shape.tile_width / 2) >> piece_bits_);
+      across_ = static_cast<unsigned>((box.size(0) + tuning::tile_width / 2) >> piece_bits_);
       by_across_ = Divisor{across_};
     }
   }
@@ -93,7 +92,8 @@ class Columns {
   unsigned height_ = 1;
   unsigned group_ = 1;   // It is a power of two.
   unsigned across_ = 1;  // It is the number of tiles along a row.
-  unsigned piece_bits_ = 0;
+  // As a constant, this makes ptxas issue the loads of a stencil in an order that is 15% slower.
+  unsigned piece_bits_ = tuning::tile_bits;
   Divisor by_across_{1};
 };
 

@@ -77,8 +77,7 @@ struct LoopLaunch {
     constexpr int fewer = registers != 0 ? registers : tuning::lean_registers;
     KernelProperties straight = properties<Straight>();
     const bool is_lean =
-        might_be_lean(n, straight) &&
-        properties<Straight, fewer>().local_bytes <= straight.local_bytes + tuning::harmless_spill;
+        might_be_lean(n, straight) && spills_little(properties<Straight, fewer>(), straight);
     if (is_lean) straight = properties<Straight, fewer>();
     const bool loops = n > straight.own_threads && is_light<F>(straight) &&
                        properties<Looping>().registers <= tuning::lean_registers;

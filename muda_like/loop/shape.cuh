@@ -6,13 +6,15 @@
 // the L1 cache, so it gets large blocks and several items for each thread. A last wave that is
 // nearly empty costs almost as much as a full one, so the items are shared out in whole waves.
 #pragma once
+#include <bit>
+
 #include "muda_like/launch/launch.cuh"
 #include "muda_like/runtime/overlap.cuh"
 
 namespace muda_like::detail {
 
-/// The numbers that the choice rests on. They were chosen on an H200, and the group `small` of
-/// tools/bench compares the result with every other shape.
+/// The numbers that the choice rests on. They were chosen on an H100 and an H200, and the group
+/// `small` of tools/bench compares the result with every other shape.
 namespace tuning {
 /// With no more registers than this, a kernel fills a multiprocessor.
 inline constexpr int lean_registers = 32;
@@ -25,8 +27,9 @@ inline constexpr int light_registers = 24, light_bytes = 256;
 inline constexpr int heavy_registers = 64;
 /// The block sizes for heavy bodies, for most others, and for a wave of light ones.
 inline constexpr int small_block = 128, medium_block = 256, large_block = 512;
-/// The most items of a thread in a loop of one wave, and in a longer one.
-inline constexpr int items_in_one_wave = 16, loop_items = 6;
+/// The most items of a thread in a loop of one wave, and in a longer one. With more, the layers
+/// between one wave of a stencil and the next drop out of the L2 cache.
+inline constexpr int items_in_one_wave = 16, loop_items = 4;
 /// The terms of a thread in a fold before it fills the GPU, and the most until its grid is at its
 /// limit.
 inline constexpr int first_fold_items = 8, fold_items = 64;
@@ -38,7 +41,19 @@ inline constexpr std::int64_t loop_blocks = 1 << 24;
 /// The most blocks of a fold, whose partial results one block has to fold.
 inline constexpr std::int64_t fold_blocks = 8192;
 /// The neighbouring threads that take neighbouring points in one row of a tile.
-inline constexpr int tile_width = 64;
+inline constexpr int tile_bits = 6, tile_width = 1 << tile_bits;
+/// The block of a `SegmentedSum` (see team/segments.cuh). A block stays as long as its slowest
+/// warp, so small ones waste less on uneven rows.
+inline constexpr int segment_threads = 128;
+/// The registers of its walkers. With more, too few short rows are in flight. Left to itself ptxas
+/// may take fewer, and then issues the loads of a chunk one by one.
+inline constexpr int walker_registers = 48;
+/// The most waves of walkers. With more than one, a block that is done makes room for another.
+inline constexpr int walker_waves = 4;
+/// A walker takes any group of up to this many items, since the helpers take time of their own.
+inline constexpr int walker_items = 2048;
+/// A helper's stretch has at least two to this power of items, and there are at most so many.
+inline constexpr int least_stretch_bits = 8, most_stretches = 16'384;
 }  // namespace tuning
 
 struct LaunchShape {
@@ -46,7 +61,6 @@ struct LaunchShape {
   Trigger trigger;
   std::int64_t each = 1;             ///< The most items that one thread takes.
   std::int64_t workers = INT64_MAX;  ///< With more threads than this, another wave would begin.
-  int tile_width = tuning::tile_width;
 };
 
 /// Returns the shape that takes `n` items in as few whole waves as `most` for each thread would.
@@ -63,6 +77,12 @@ template <class F>
 __host__ __device__ bool is_light(const KernelProperties& straight) {
   return !requires { F::has_own_loop; } &&
          (straight.registers <= tuning::light_registers || sizeof(F) <= tuning::light_bytes);
+}
+
+/// Returns true if limiting the registers of a kernel has not made it spill too much.
+__host__ __device__ inline bool spills_little(const KernelProperties& limited,
+                                              const KernelProperties& free) {
+  return limited.local_bytes <= free.local_bytes + tuning::harmless_spill;
 }
 
 /// Returns true if the kernel would take fewer waves for `n` items with `tuning::lean_registers`,
@@ -117,6 +137,25 @@ inline LaunchShape shape_fold(std::int64_t n, const KernelProperties& kernel) {
   if (n > shape.each * wave) shape = in_whole_waves(n, threads, tuning::fold_items, wave);
   shape.each = clamp(ceil_div(n, threads * tuning::fold_blocks), shape.each, INT64_MAX);
   return shape;
+}
+
+/// The blocks of the two kernels of a `SegmentedSum`, and its number of stretches.
+struct SegmentShape {
+  int walkers, helpers, stretches;
+};
+
+/// Chooses that shape for some rows, given the blocks of each kernel that make a wave.
+inline SegmentShape shape_segments(std::int64_t rows, std::int64_t of_walkers,
+                                   std::int64_t of_helpers) {
+  constexpr int warps = tuning::segment_threads / 32;
+  const std::int64_t waves =
+      clamp(rows / (2 * tuning::segment_threads * of_walkers), 1, tuning::walker_waves);
+  // The host cannot see the number of items, and guesses from that of the rows.
+  const std::int64_t stretches =
+      min_of(clamp(rows / 32, warps * of_helpers, INT64_MAX), tuning::most_stretches);
+  return {static_cast<int>(min_of(waves * of_walkers, ceil_div(rows, warps))),
+          static_cast<int>(of_helpers),
+          static_cast<int>(std::bit_floor(static_cast<unsigned>(stretches)))};
 }
 
 }  // namespace muda_like::detail

@@ -7,7 +7,6 @@
 #pragma once
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/loop/count.cuh"
-#include "muda_like/loop/search.cuh"
 #include "muda_like/team/threads.cuh"
 
 namespace muda_like {
@@ -123,8 +122,10 @@ __global__ void __launch_bounds__(nest_threads) walk_lists(NestedLoop<Range, Len
     if (item >= end) {
       Counter past = min(n, list + leap);
       for (; starts[past] <= item; past = min(n, list + (leap *= 2))) list = past;
-      list = detail::partition_point<1, Counter>(
-          list, past - 1, [&](Counter earlier) { return starts[earlier + 1] <= item; });
+      while (past - list > 1) {
+        const Counter middle = list + (past - list) / 2;
+        (starts[middle] <= item ? list : past) = middle;
+      }
       begin = starts[list];
       end = starts[list + 1];
       leap = 8;

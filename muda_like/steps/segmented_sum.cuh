@@ -1,6 +1,4 @@
 #pragma once
-#include <bit>
-
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/team/segments.cuh"
 #include "muda_like/team/teams.cuh"
@@ -8,42 +6,29 @@
 namespace muda_like {
 namespace detail {
 
-/// A block stays as long as its slowest warp, so small ones waste less on uneven rows.
-inline constexpr int segment_threads = 128;
+/// The kernel of one phase (see team/segments.cuh).
+template <bool helps, class Work, class T>
+struct SegmentsPhase {
+  static constexpr int largest_block = tuning::segment_threads;
 
-/// The blocks of each kind (see team/segments.cuh). The numbers were chosen on an H200.
-struct SegmentBlocks {
-  /// The GPU holds a `wave` of blocks.
-  SegmentBlocks(std::int64_t rows, std::int64_t wave) {
-    // More helpers even out heavy groups better, but each costs a search even if there are none.
-    helpers = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(clamp(rows / 512, ceil_div(wave, 2), wave))));
-    // With more than one wave, a block that is done makes room for another.
-    walkers = static_cast<int>(clamp(
-        rows / segment_threads, min_of(wave, ceil_div(rows, segment_threads / 32)), 16 * wave));
+  MUDA_LIKE_DETAIL_WORK void operator()() const {
+    __shared__ StageFor<T> stages[largest_block / 32];
+    if (!wait_for_previous(true)) return;
+    note_step(work.where);
+    const auto warp = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / 32);
+    if constexpr (helps) {
+      work.help(warp, crew, stages[threadIdx.x / 32]);
+    } else {
+      work.walk(warp, crew, stages[threadIdx.x / 32]);
+    }
   }
 
-  int helpers, walkers;
+  Work work;
+  Crew<T> crew;
 };
 
-template <bool joins, class Work, class T>
-__global__ void MUDA_LIKE_DETAIL_LAUNCH_BOUNDS(segment_threads)
-    add_segments(Work work, Crew<T> crew) {
-#ifdef __CUDA_ARCH__
-  if (!wait_for_previous(true)) return;
-  note_step(work.where);
-  const auto warp = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / 32);
-  if constexpr (joins) {
-    work.join_seams(warp, crew.seams);
-  } else {
-    __shared__ StageFor<T> stages[segment_threads / 32];
-    work.add_share(warp, crew, stages[threadIdx.x / 32]);
-  }
-#endif
-}
-
-/// In a fused kernel every warp is a walker. As many as the team's spare memory has seams for are
-/// helpers first.
+/// In a fused kernel every warp is a walker and then a helper. The seams are in the team's spare
+/// memory.
 template <class Work, class T>
 struct SegmentsPart {
   /// The host cannot see how long the rows are, so even a few get a good part of the GPU.
@@ -53,17 +38,15 @@ struct SegmentsPart {
     note_step(work.where);
     const View<char> spare = team.state().spare_memory();
     const int warps = team.size() / 32;
-    const std::int64_t room = min_of(spare.size() / static_cast<int>(sizeof(Seam<T>)), warps);
-    const Crew<T> crew{room != 0 ? 1 << log2_of(room) : 0, warps, warps,
+    const std::int64_t room = min_of(spare.size() / static_cast<int>(sizeof(Seam<T>)), 2 * warps);
+    const Crew<T> crew{warps, warps, room != 0 ? 1 << log2_of(room) : 0,
                        reinterpret_cast<Seam<T>*>(spare.data())};
     // In this numbering the first warps lie in different blocks.
     const auto warp = static_cast<int>(threadIdx.x / 32 * gridDim.x + blockIdx.x);
     NoStage stage;
-#pragma unroll 1
-    for (int role = warp; role < crew.helpers + warps; role += warps)
-      work.add_share(role, crew, stage);
+    work.walk(warp, crew, stage);
     team.sync();
-    if (warp < crew.helpers) work.join_seams(warp, crew.seams);
+    work.help(warp, crew, stage);
   }
 
   auto run(HostTeam auto& team) const {
@@ -73,6 +56,7 @@ struct SegmentsPart {
     reachable_data(work.starts);
     reachable_data(work.out);
     const std::int64_t count = work.checked_rows(true);
+    work.has_good_ends(count, true);
     for (std::int64_t row = 0; row < count; ++row) {
       if (work.start(row + 1) >= work.start(row)) continue;
       report_bad_count(work.where, {Work::decreasing, work.start(row), work.start(row + 1), row});
@@ -111,6 +95,7 @@ class [[nodiscard]] SegmentedSum
     : public detail::KernelStep<SegmentedSum<Range, Start, Term, Out>> {
   using Work = detail::Segments<Range, Start, Term, Out>;
   using T = typename Out::element_type;
+  using Walk = detail::SegmentsPhase<false, Work, T>;
   static_assert(sizeof(T) <= detail::largest_fold_type,
                 "the result of a fold is at most 512 bytes");
 
@@ -126,18 +111,24 @@ class [[nodiscard]] SegmentedSum
     const auto [work, rows] = part();
     const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
     if (rows == 0) return;
-    const auto add = detail::add_segments<false, Work, T>;
-    constexpr int warps = detail::segment_threads / 32;
-    const int blocks = detail::properties_of(add, scope.device(), work.where).resident_blocks;
-    const auto [of_helpers, of_walkers] = detail::SegmentBlocks{rows, blocks};
-    const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(of_helpers * warps, work.where),
-                                stream, work.where};
-    const detail::Crew<T> crew{of_helpers * warps, of_walkers * warps, blocks * warps,
-                               seams.get<detail::Seam<T>>()};
-    detail::Config config = this->config(of_helpers + of_walkers, detail::segment_threads, stream);
-    detail::launch(config, add, work, crew);
-    config.grid = of_helpers;
-    detail::launch(config, detail::add_segments<true, Work, T>, work, crew);
+    const auto properties = [&, where = work.where](auto kernel) {
+      return detail::properties_of(kernel, scope.device(), where);
+    };
+    const auto free = detail::entry_of<0, Walk>();
+    const auto lean = detail::entry_of<detail::tuning::walker_registers, Walk>();
+    const auto walk = detail::spills_little(properties(lean), properties(free)) ? lean : free;
+    const auto help = detail::entry_of<0, detail::SegmentsPhase<true, Work, T>>();
+    constexpr int threads = detail::tuning::segment_threads;
+    const int wave = properties(walk).own_threads / threads;
+    const auto [walkers, helpers, stretches] =
+        detail::shape_segments(rows, wave, properties(help).own_threads / threads);
+    const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(stretches, work.where), stream,
+                                work.where};
+    detail::Crew<T> crew{walkers * threads / 32, wave * threads / 32, stretches,
+                         seams.get<detail::Seam<T>>()};
+    detail::launch(this->config(walkers, threads, stream), walk, {work, crew});
+    crew.warps = helpers * threads / 32;
+    detail::launch(this->config(helpers, threads, stream), help, {work, crew});
   }
 
   /// Returns the step's part for `Fuse` and `on_host`.

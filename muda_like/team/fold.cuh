@@ -107,6 +107,14 @@ __device__ __forceinline__ T fold_run(const Share<Counter, At>& share, const Op&
   return value;
 }
 
+/// Adds one to a counter and returns its old value. The caller then sees all that those who drew
+/// earlier tickets had written.
+__device__ __forceinline__ unsigned long long draw_ticket(unsigned long long* tickets) {
+  unsigned long long ticket = 0;
+  asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(tickets) : "memory");
+  return ticket;
+}
+
 /// Returns the result of a fold, given the `total` of its terms if it has `any`. `Threads` says on
 /// which side `op` is called.
 #pragma nv_exec_check_disable

@@ -71,10 +71,7 @@ struct FoldEnding {
 /// Returns true, in all its threads, in the block that is the last of its grid to call this. That
 /// block then sees what thread 0 of every block wrote before. `tickets` is zero before and after.
 __device__ __forceinline__ bool is_last_block(unsigned long long* tickets) {
-  unsigned long long ticket = 0;
-  if (threadIdx.x == 0) {
-    asm volatile("atom.acq_rel.gpu.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(tickets) : "memory");
-  }
+  const unsigned long long ticket = threadIdx.x == 0 ? draw_ticket(tickets) : 0;
   if (!__syncthreads_or(ticket == gridDim.x - 1)) return false;
   if (threadIdx.x == 0) *tickets = 0;
   return true;
