@@ -4,7 +4,7 @@
 //   operator()(scratch, bytes, stream, length, n) CUB's two-phase call on the first `length`
 //                                                 elements, of which `n` says how many count;
 //   when_empty()                                  a body that gives the result for no elements;
-//   on_host(length)                               the same work by the standard library.
+//   on_host(length, workers)                      the same work on the host.
 //
 // A call whose elements are independent has `body()`, for a loop over them, instead of
 // `when_empty`.
@@ -19,7 +19,7 @@ template <class Call, class Range>
 struct AlgorithmPart {
   auto run(HostTeam auto& team) const {
     team.note_step(&where);
-    call.on_host(detail::items_for<Takes<std::int64_t>>(count, where));
+    call.on_host(detail::items_for<Takes<std::int64_t>>(count, where), team.state().workers);
   }
 
   Call call;

@@ -59,9 +59,9 @@ struct RunsCall {
   [[nodiscard]] std::int64_t size() const { return keys.size(); }
   [[nodiscard]] EndRuns<Start, N, WholeLength> when_empty() const { return {starts, count, 0, {}}; }
 
-  auto on_host(std::int64_t length) const {
+  auto on_host(std::int64_t length, const Workers& workers) const {
     const Key* const from = reachable_data(keys);
-    Start* next = reachable_data(starts);
+    Start* const to = reachable_data(starts);
     const auto differ = [](const auto& a, const auto& b) {
       if constexpr (requires { a == b; }) {
         return !(a == b);
@@ -69,11 +69,11 @@ struct RunsCall {
         return a < b;
       }
     };
-    for (std::int64_t i = 0; i < length; ++i) {
-      if (i == 0 || differ(from[i - 1], from[i])) *next++ = static_cast<Start>(i);
-    }
-    *next = static_cast<Start>(length);
-    *reachable_data(count) = static_cast<N>(next - starts.data());
+    const std::int64_t runs = detail::select_on_host(
+        length, workers, [&](std::int64_t i) { return i == 0 || differ(from[i - 1], from[i]); },
+        [&](std::int64_t run, std::int64_t i) { to[run] = static_cast<Start>(i); });
+    to[runs] = static_cast<Start>(length);
+    *reachable_data(count) = static_cast<N>(runs);
   }
 
   template <class Live>

@@ -34,7 +34,9 @@ struct ScanCall : InputOutput<In, Out> {
   [[nodiscard]] std::int64_t size() const { return this->in.size(); }
   static Nothing when_empty() { return {}; }
 
-  auto on_host(std::int64_t length) const {
+  /// Each piece is summed by itself, and adds the total of those before it to its results. Several
+  /// workers must first find those totals.
+  auto on_host(std::int64_t length, const Workers& workers) const {
     using Total = std::conditional_t<std::same_as<In, Out>, Out,
                                      decltype(ScanPlus<In, Out>{}(zero, *this->in.data()))>;
     const In* const from = reachable_data(this->in);
@@ -42,14 +44,38 @@ struct ScanCall : InputOutput<In, Out> {
     const auto add = [](const Total& a, const Total& b) {
       return Total(ScanPlus<In, Out>{}(a, b));
     };
-    PairwiseFold sum{add, Total(zero)};
-    if (!inclusive || !std::same_as<In, Out>) sum.add(Total(zero));
-    for (std::int64_t i = 0; i < length; ++i) {
-      const Total next(from[i]);
-      if (inclusive) sum.add(next);
-      to[i] = Out(sum.total());
-      if (!inclusive) sum.add(next);
+    const Pieces pieces = light_pieces(length);
+    const auto scan = [&](int piece, const auto& emit) {
+      PairwiseFold sum{add, Total(zero)};
+      if (piece == 0 && (!inclusive || !std::same_as<In, Out>)) sum.add(Total(zero));
+      for (std::int64_t i = pieces.first(piece), past = pieces.first(piece + 1); i < past; ++i) {
+        const Total next(from[i]);
+        if (!inclusive) emit(i, sum);
+        sum.add(next);
+        if (inclusive) emit(i, sum);
+      }
+      return sum.total();
+    };
+    const auto write = [&](int piece, const Total& before) {
+      const std::int64_t first = pieces.first(piece);
+      return scan(piece, [=](std::int64_t i, auto& sum) {
+        to[i] = Out(piece == 0                 ? sum.total()
+                    : !inclusive && i == first ? before
+                                               : add(before, sum.total()));
+      });
+    };
+    PairwiseFold earlier{add, Total(zero)};
+    if (workers.count() == 1 || pieces.count == 1) {
+      for (int piece = 0; piece < pieces.count; ++piece) earlier.add(write(piece, earlier.total()));
+      return;
     }
+    std::vector<Boxed<Total>> totals(pieces.count, {Total(zero)});
+    workers.for_each(pieces.count, Sharing::fixed, [&](int piece) {
+      totals[piece].value = scan(piece, [](std::int64_t, auto&) {});
+    });
+    for (Boxed<Total>& total : totals) earlier.add(std::exchange(total.value, earlier.total()));
+    workers.for_each(pieces.count, Sharing::fixed,
+                     [&](int piece) { write(piece, totals[piece].value); });
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,

@@ -2,8 +2,8 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include <algorithm>
 #include <cub/device/device_select.cuh>
+#include <numeric>
 
 #include "muda_like/algorithms/algorithm.cuh"
 
@@ -27,6 +27,29 @@ struct IsSelected {
   CheckedCount n;
 };
 
+/// Calls `test(i)` once for each `i < n`, and then `emit(position, i)` for those that pass, whose
+/// positions count up from 0. Returns their number.
+template <class Test, class Emit>
+auto select_on_host(std::int64_t n, const Workers& workers, const Test& test, const Emit& emit) {
+  const Pieces pieces{n, workers.count()};
+  const auto passes = std::make_unique_for_overwrite<bool[]>(static_cast<std::size_t>(n));
+  std::vector<std::int64_t> before(static_cast<std::size_t>(pieces.count) + 1);
+  workers.for_each(pieces.count, Sharing::fixed, [&](int piece) {
+    std::int64_t count = 0;
+    for (std::int64_t i = pieces.first(piece), past = pieces.first(piece + 1); i < past; ++i)
+      count += (passes[i] = test(i)) ? 1 : 0;
+    before[piece + 1] = count;
+  });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+  workers.for_each(pieces.count, Sharing::fixed, [&](int piece) {
+    for (std::int64_t i = pieces.first(piece), position = before[piece];
+         position < before[piece + 1]; ++i) {
+      if (passes[i]) emit(position++, i);
+    }
+  });
+  return before.back();
+}
+
 /// The call behind `SelectIf`.
 template <class T, class N, class Test>
 struct SelectCall {
@@ -44,12 +67,14 @@ struct SelectCall {
   [[nodiscard]] std::int64_t size() const { return in.size(); }
   [[nodiscard]] ZeroCount<N> when_empty() const { return {count}; }
 
-  auto on_host(std::int64_t length) const {
+  auto on_host(std::int64_t length, const Workers& workers) const {
     const T* const from = reachable_data(in);
-    const T* const end =
-        std::copy_if(from, from + length, reachable_data(out),
-                     [&](const T& value) { return HostThreads::call(test, value); });
-    *reachable_data(count) = static_cast<N>(end - out.data());
+    T* const to = reachable_data(out);
+    N* const selected = reachable_data(count);
+    *selected = static_cast<N>(detail::select_on_host(
+        length, workers,
+        [&](std::int64_t i) { return static_cast<bool>(HostThreads::call(test, from[i])); },
+        [&](std::int64_t position, std::int64_t i) { to[position] = from[i]; }));
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,

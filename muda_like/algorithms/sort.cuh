@@ -2,12 +2,11 @@
 // its size class with a key that no other exceeds. The sort is stable, so the padding stays at the
 // end.
 #pragma once
-#include <algorithm>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
-#include <numeric>
 
 #include "muda_like/algorithms/algorithm.cuh"
+#include "muda_like/algorithms/host_sort.cuh"
 #include "muda_like/steps/reduce.cuh"
 
 namespace muda_like {
@@ -92,18 +91,22 @@ struct SortCall {
     bits = static_cast<int>(k);
   }
 
-  auto on_host(std::int64_t length) const {
+  auto on_host(std::int64_t length, const Workers& workers) const {
     const Key* const from = reachable_data(keys.in);
-    std::vector<std::int64_t> order(static_cast<std::size_t>(length));
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::int64_t a, std::int64_t b) { return precedes(from[a], from[b]); });
-    const auto arrange = [&](const auto& ends) {
-      std::transform(order.begin(), order.end(), reachable_data(ends.out),
-                     [in = reachable_data(ends.in)](std::int64_t i) { return in[i]; });
+    Key* const to = reachable_data(keys.out);
+    if constexpr (has_values) reachable_data(values.in), reachable_data(values.out);
+    const auto move = [&](std::int64_t position, std::int64_t i) {
+      to[position] = from[i];
+      if constexpr (has_values) values.out.data()[position] = values.in.data()[i];
     };
-    arrange(keys);
-    if constexpr (has_values) arrange(values);
+    if constexpr (RadixKey<Key>) {
+      detail::sort_on_host(
+          length, workers, [&](std::int64_t i) { return radix_of(from[i]); }, std::less{}, move);
+    } else {
+      detail::sort_on_host(
+          length, workers, [&](std::int64_t i) { return from + i; },
+          [](const Key* a, const Key* b) { return *a < *b; }, move);
+    }
   }
 
   cudaError_t operator()(void* scratch, std::size_t& bytes, cudaStream_t stream,
@@ -130,15 +133,6 @@ struct SortCall {
     ParallelFor{length, PadKeys<Key>{keys.in.data(), padded, n, largest}, where}(stream);
     bytes -= room;
     return sort(static_cast<char*>(scratch) + room, bytes, stream, padded, length);
-  }
-
-  /// Returns true if the GPU would put `a` before `b`.
-  [[nodiscard]] bool precedes(const Key& a, const Key& b) const {
-    if constexpr (RadixKey<Key>) {
-      return radix_of(a) < radix_of(b);
-    } else {
-      return a < b;
-    }
   }
 
   /// Returns the number by which CUB's radix sort orders a key. It has a place for NaNs, and is the

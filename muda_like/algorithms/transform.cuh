@@ -38,9 +38,11 @@ template <class F, class Out, class... In>
 struct TransformCall {
   [[nodiscard]] std::int64_t size() const { return out.size(); }
 
-  auto on_host(std::int64_t length) const {
+  auto on_host(std::int64_t length, const Workers& workers) const {
     const auto run = [&](Out* to, const In*... from) {
-      for (std::int64_t i = 0; i < length; ++i) to[i] = Out(HostThreads::call(f, from[i]...));
+      workers.for_runs(length, Sharing::fixed, 1, [&](std::int64_t first, std::int64_t past) {
+        for (std::int64_t i = first; i < past; ++i) to[i] = Out(HostThreads::call(f, from[i]...));
+      });
     };
     std::apply([&](View<const In>... views) { run(reachable_data(out), reachable_data(views)...); },
                in);

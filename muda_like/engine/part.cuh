@@ -35,7 +35,7 @@ struct HostOnly {
 
   // Only a user's part that holds this one gets as far as these two.
   [[nodiscard]] std::int64_t width() const { return Obstacle::explain(), 1; }
-  __device__ void run(auto& /*team*/) const { Obstacle::explain(); }
+  __device__ void run(GpuTeam auto& /*team*/) const { Obstacle::explain(); }
   auto run(HostTeam auto& team) const { part.run(team); }
 
   P part;
@@ -69,7 +69,7 @@ struct NoPart {
 template <class P>
 struct UserPart {
   [[nodiscard]] std::int64_t width() const { return static_cast<std::int64_t>(part.width()); }
-  __device__ __forceinline__ void run(auto& team) const {
+  __device__ __forceinline__ void run(GpuTeam auto& team) const {
     team.sync();
     team.note_step(nullptr);
     // The part may hold library parts that are wider than it says it is.
@@ -78,10 +78,13 @@ struct UserPart {
     part.run(team);
     team.state().is_wide_enough = was_wide_enough;
   }
-  /// As a host function, this lets nvcc notice a `run` that is only for the device.
+  /// As a host function, this lets nvcc notice a `run` that is only for the device. The part
+  /// gets no workers, since it may count on a team of one thread.
   auto run(HostTeam auto& team) const {
     team.note_step(nullptr);
-    part.run(team);
+    TeamState<HostThreads> alone{};
+    Team own{alone};
+    part.run(own);
   }
 
   P part;

@@ -43,8 +43,8 @@ struct Takes {
   __device__ void operator()(Index /*index*/) const {}
 };
 
-/// The base of a body that the host does not call for each index. It has `run_on_host(n)` instead,
-/// which does the work of the first `n` items.
+/// The base of a body that the host does not call for each index. It has `run_on_host(n, workers)`
+/// instead, which does the work of the first `n` items.
 struct LoopsOnHost {};
 
 /// A body that does nothing.

@@ -162,15 +162,25 @@ class Walk {
     }
   }
 
-  /// Calls `use(ends)` in the calling thread with the start of each run.
+  /// Calls `use(ends, skipped, n)` in the calling thread for each run that has any of the words
+  /// from `first` up to `past`. Those are the `n` from `ends`, before which the run has `skipped`
+  /// words.
   template <class Use>
-  void for_each_run(const Use& use) const {
+  void for_each_run(std::int64_t first, std::int64_t past, const Use& use) const {
+    const std::int64_t run = axes_[0].size;
     const Axis row = rank_ > 1 ? axes_[1] : Axis{1, {}};
-    for (std::int64_t word = 0, past = words(); word < past; word += axes_[0].size * row.size) {
-      const Ends start = locate(word);
-      for (std::int64_t i = 0; i < row.size; ++i)
+    while (first < past) {
+      const std::int64_t skipped = first % run;
+      const std::int64_t n = min_of(run - skipped, past - first);
+      const std::int64_t runs =
+          n < run ? 1 : min_of(row.size - first / run % row.size, (past - first) / run);
+      const Ends start = locate(first);
+      for (std::int64_t i = 0; i < runs; ++i) {
         use(Ends{{start.of[source] + i * row.strides[source],
-                  start.of[target] + i * row.strides[target]}});
+                  start.of[target] + i * row.strides[target]}},
+            skipped, n);
+      }
+      first += runs * n;
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include "muda_like/memory/device_buffer.cuh"
+#include "muda_like/runtime/atomic.cuh"
 
 namespace muda_like {
 
@@ -73,18 +74,13 @@ class AppendView {
     }
     detail::require_reachable(name_of(items_));
     AppendCounts& now = counts();
-#ifdef __CUDA_ARCH__
     // No atomic addition saturates, so for a moment the size may be past the capacity. Every reader
     // in the library therefore bounds it.
-    const unsigned long long slot = atomicAdd(&now.size, 1);
+    const unsigned long long slot = detail::fetch_add(now.size, 1ULL);
     if (slot >= room) {
-      atomicMin(&now.size, room);
-      atomicAdd(&now.overflow, 1);
+      detail::fetch_extreme<false>(now.size, room);
+      detail::fetch_add(now.overflow, 1ULL);
     }
-#else
-    const unsigned long long slot = now.size;
-    ++(slot < room ? now.size : now.overflow);
-#endif
     if (slot < room) items_.data()[slot] = value;
     return slot < room;
   }
@@ -92,7 +88,12 @@ class AppendView {
   /// Returns the number of items held, which is never more than the capacity.
   [[nodiscard]] __host__ __device__ std::int64_t size() const {
     if (capacity() == 0) return 0;
-    return detail::min_of(static_cast<std::int64_t>(counts().size), capacity());
+#ifdef __CUDA_ARCH__
+    const unsigned long long held = counts().size;
+#else
+    const unsigned long long held = __atomic_load_n(&counts().size, __ATOMIC_RELAXED);
+#endif
+    return detail::min_of(static_cast<std::int64_t>(held), capacity());
   }
   /// Returns the number of items that fit.
   [[nodiscard]] __host__ __device__ std::int64_t capacity() const { return items_.size(); }

@@ -10,16 +10,17 @@
 
 namespace muda_like::detail {
 
-/// Copies a walk in the calling thread.
+/// Copies the words of a walk from `first` up to `past` in the calling thread.
 MUDA_LIKE_DETAIL_ON_DEMAND
-void copy_on_host(const Walk& walk) {
-  const auto copy_runs = [&](auto bytes) {
-    walk.for_each_run(
-        [=](Walk::Ends at) { std::memcpy(at.of[Walk::target], at.of[Walk::source], bytes); });
-  };
-  if (walk.axis(0).size != 1) return copy_runs(static_cast<std::size_t>(walk.run_bytes()));
+void copy_on_host(const Walk& walk, std::int64_t first, std::int64_t past) {
   with_word(walk.word_bytes(), [&]<class Word>(Word) {
-    copy_runs(std::integral_constant<std::size_t, sizeof(Word)>{});
+    walk.for_each_run(first, past, [](Walk::Ends at, std::int64_t /*skipped*/, std::int64_t n) {
+      const auto copy = [&](std::size_t bytes) {
+        std::memcpy(at.of[Walk::target], at.of[Walk::source], bytes);
+      };
+      // A constant size becomes one instruction.
+      n == 1 ? copy(sizeof(Word)) : copy(static_cast<std::size_t>(n) * sizeof(Word));
+    });
   });
 }
 
@@ -34,11 +35,13 @@ struct CopyWord : LoopsOnHost {
   }
 
   MUDA_LIKE_DETAIL_ON_DEMAND
-  void run_on_host(std::int64_t words) const {
+  void run_on_host(std::int64_t words, const Workers& workers) const {
     if (walk.words() == 0) return;
     for (const Walk::Side side : {Walk::source, Walk::target})
       require_host_memory(walk.first().of[side], names[side]);
-    walk.split_front(words, copy_on_host<>);
+    workers.for_runs(
+        words, Sharing::fixed, light_piece,
+        [&](std::int64_t first, std::int64_t past) { copy_on_host(walk, first, past); });
   }
 
   Walk walk;

@@ -139,7 +139,8 @@ class CopyRoutes {
 
   /// Enqueues a copy by the host, which holds `kept` until it has run.
   void on_host(const Walk& walk, std::shared_ptr<void> kept) const {
-    HostCall{[walk, held = std::move(kept)] { copy_on_host(walk); }, where_}(stream_);
+    HostCall{[walk, held = std::move(kept)] { copy_on_host(walk, 0, walk.words()); },
+             where_}(stream_);
   }
 
   /// Waits for the stream, unless it is being captured.

@@ -82,23 +82,32 @@ class FillChunks : public LoopsOnHost {
     auto at = static_cast<std::int64_t>((i - lane) * rounds_ + lane) * chunk_bytes - lead_;
     MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll 1)
     for (int round = 0; round < rounds_ && at < bytes_;
-         ++round, at += std::int64_t{width} * chunk_bytes) {
-      if (at >= 0 && at + chunk_bytes <= bytes_) [[likely]] {
-        store_word(to_ + at, chunk);
-      } else {
-        store_part(chunk, at);
-      }
-    }
+         ++round, at += std::int64_t{width} * chunk_bytes)
+      store(chunk, at);
   }
 
-  void run_on_host(std::int64_t n) const {
+  void run_on_host(std::int64_t n, const Workers& workers) const {
     if (n > 0) require_host_memory(to_, name_);
-    for (std::int64_t index = 0; index < n; ++index) (*this)(index);
+    workers.for_runs(
+        chunks(), Sharing::fixed, light_piece, [this](std::int64_t first, std::int64_t past) {
+          const FillChunks own =
+              *this;  // The stores could change `*this`, for all that the compiler knows.
+          for (std::int64_t i = first; i < past; ++i)
+            own.store(own.pattern_[static_cast<std::uint64_t>(i)], i * chunk_bytes - own.lead_);
+        });
   }
 
  private:
   [[nodiscard]] std::int64_t chunks() const {
     return bytes_ == 0 ? 0 : ceil_div(lead_ + bytes_, chunk_bytes);
+  }
+
+  __host__ __device__ __forceinline__ void store(Chunk chunk, std::int64_t at) const {
+    if (at >= 0 && at + chunk_bytes <= bytes_) [[likely]] {
+      store_word(to_ + at, chunk);
+    } else {
+      store_part(chunk, at);
+    }
   }
 
   /// Stores as much of a chunk at either end as lies inside the memory.
@@ -131,15 +140,15 @@ struct FillWord : LoopsOnHost {
     store_word(walk.locate(word).of[Walk::target], pattern[static_cast<std::uint64_t>(word)]);
   }
 
-  void run_on_host(std::int64_t words) const {
+  void run_on_host(std::int64_t words, const Workers& workers) const {
     if (walk.words() > 0) require_host_memory(walk.first().of[Walk::target], name);
-    walk.split_front(words, [this](const Walk& box) {
-      const auto run = static_cast<std::uint64_t>(box.axis(0).size);
-      box.for_each_run([&](Walk::Ends at) {
-        for (std::uint64_t word = 0; word < run; ++word)
-          store_word(at.of[Walk::target] + word * sizeof(WordOf<T>), pattern[word]);
-      });
-    });
+    const auto fill = [this](Walk::Ends at, std::uint64_t skipped, std::uint64_t n) {
+      for (std::uint64_t word = 0; word < n; ++word)
+        store_word(at.of[Walk::target] + word * sizeof(WordOf<T>), pattern[skipped + word]);
+    };
+    workers.for_runs(
+        words, Sharing::fixed, light_piece,
+        [&](std::int64_t first, std::int64_t past) { walk.for_each_run(first, past, fill); });
   }
 
   Walk walk;

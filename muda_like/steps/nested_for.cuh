@@ -5,6 +5,8 @@
 // equal run of positions, and each thread finds the list that a position belongs to by a search of
 // the starts.
 #pragma once
+#include <algorithm>
+
 #include "muda_like/engine/kernel_step.cuh"
 #include "muda_like/loop/count.cuh"
 #include "muda_like/team/threads.cuh"
@@ -42,20 +44,34 @@ struct NestedLoop {
   auto run(HostTeam auto& team) const {
     team.note_step(&where);
     bytes_of<std::int64_t>(most, where);
-    std::vector<std::int64_t> lengths(static_cast<std::size_t>(lists(true)));
-    std::int64_t i = range.first();
-    for (std::int64_t& items : lengths) {
-      const auto given = HostThreads::call(length, static_cast<IndexOf<Length>>(i++));
-      static_assert(std::integral<decltype(given)>, "a count must be an integer");
-      items = static_cast<std::int64_t>(given);
-      if (!can_count<IndexOf<F, 1, 2>>(items)) report_count<IndexOf<F, 1, 2>>(items, where);
+    const Workers& workers = team.state().workers;
+    std::vector<std::int64_t> ends(static_cast<std::size_t>(lists(true)));
+    workers.for_runs(
+        std::ssize(ends), Sharing::fixed, 1, [&](std::int64_t first, std::int64_t past) {
+          for (std::int64_t i = first; i < past; ++i) {
+            const auto given =
+                HostThreads::call(length, static_cast<IndexOf<Length>>(range.first() + i));
+            static_assert(std::integral<decltype(given)>, "a count must be an integer");
+            ends[i] = static_cast<std::int64_t>(given);
+            if (!can_count<IndexOf<F, 1, 2>>(ends[i]))
+              report_count<IndexOf<F, 1, 2>>(ends[i], where);
+          }
+        });
+    std::int64_t total = 0;
+    for (std::int64_t& end : ends) {
+      if (end > INT64_MAX - total)
+        report_bad_count(where, {"the sum of the counts overflows 64 bits"});
+      end = total += end;
     }
-    i = range.first();
-    for (const std::int64_t items : lengths) {
-      const auto list = static_cast<IndexOf<F, 0, 2>>(i++);
-      for (std::int64_t j = 0; j < items; ++j)
-        HostThreads::call(f, list, static_cast<IndexOf<F, 1, 2>>(j));
-    }
+    workers.for_runs(total, Sharing::on_demand, 1, [&](std::int64_t item, std::int64_t past) {
+      for (auto i = std::upper_bound(ends.begin(), ends.end(), item) - ends.begin(); item < past;
+           ++i) {
+        const auto list = static_cast<IndexOf<F, 0, 2>>(range.first() + i);
+        const std::int64_t begin = i > 0 ? ends[i - 1] : 0;
+        for (const std::int64_t end = min_of(ends[i], past); item < end; ++item)
+          HostThreads::call(f, list, static_cast<IndexOf<F, 1, 2>>(item - begin));
+      }
+    });
   }
 };
 

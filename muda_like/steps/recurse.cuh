@@ -22,7 +22,7 @@ struct RecursePart {
                                      : clamp(capacity, portable_cluster * fused_threads, INT64_MAX);
   }
 
-  __device__ __forceinline__ void run(auto& team) const {
+  __device__ __forceinline__ void run(GpuTeam auto& team) const {
     const bool leads = blockIdx.x == 0;
     auto* const announced = reinterpret_cast<Level*>(team.state().spare_memory().data());
     team.sync_for_leader();
@@ -52,8 +52,11 @@ struct RecursePart {
   auto run(HostTeam auto& team) const {
     team.note_step(&where);
     reachable_data(counts);
-    for (std::int64_t i = 0; i < end_of_level(i); ++i)
-      HostThreads::call(f, static_cast<IndexOf<F>>(i));
+    for (Level level{0, end_of_level(0)}; level.first < level.past;
+         level = {level.past, end_of_level(level.past)}) {
+      const Box items{Region{{level.first, level.past}}};
+      HostThreads::share(team.state(), items, items.load(), f);
+    }
   }
 
   /// Returns the list's size. If the work cannot go on, it reports why and returns `done` instead.

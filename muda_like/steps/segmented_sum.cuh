@@ -1,6 +1,6 @@
 #pragma once
 #include "muda_like/engine/kernel_step.cuh"
-#include "muda_like/team/segments.cuh"
+#include "muda_like/team/host_segments.cuh"
 #include "muda_like/team/teams.cuh"
 
 namespace muda_like {
@@ -33,7 +33,7 @@ template <class Work, class T>
 struct SegmentsPart {
   /// The host cannot see how long the rows are, so even a few get a good part of the GPU.
   [[nodiscard]] std::int64_t width() const { return 16 * clamp(rows, 4096, 1 << 20); }
-  __device__ __forceinline__ void run(auto& team) const {
+  __device__ __forceinline__ void run(GpuTeam auto& team) const {
     team.sync();
     note_step(work.where);
     const View<char> spare = team.state().spare_memory();
@@ -50,25 +50,8 @@ struct SegmentsPart {
   }
 
   auto run(HostTeam auto& team) const {
-    using Term = decltype(work.term);
-    using Item = IndexOf<Term, 1, 2>;
     team.note_step(&work.where);
-    reachable_data(work.starts);
-    reachable_data(work.out);
-    const std::int64_t count = work.checked_rows(true);
-    work.has_good_ends(count, true);
-    for (std::int64_t row = 0; row < count; ++row) {
-      if (work.start(row + 1) >= work.start(row)) continue;
-      report_bad_count(work.where, {Work::decreasing, work.start(row), work.start(row + 1), row});
-    }
-    for (std::int64_t row = 0; row < count; ++row) {
-      const auto term = [&](Item k) {
-        return HostThreads::call(work.term, static_cast<IndexOf<Term, 0, 2>>(row), k);
-      };
-      const Box items{Region{{work.start(row), work.start(row + 1)}}};
-      work.out(row) =
-          HostThreads::fold_share({}, items, items.load(), term, Plus<T>{}, BytesOf<T>{}.get());
-    }
+    detail::add_rows_on_host(work, team.state());
   }
 
   Work work;

@@ -1,5 +1,6 @@
-// The one thread of the host, as a kind of threads for a `Team`. It takes the items in ascending
-// order, and its barriers do nothing.
+// The host, as a kind of threads for a `Team`. The team has one thread, and its barriers do
+// nothing. That thread hands the items of a loop or a fold to its `workers`, and waits for them. A
+// user's code gets a team with no workers but itself, which takes the items in ascending order.
 //
 // nvcc compiles a `__device__` function for the host as a call of `exit(1)`. It rejects a call of
 // one only in a host function template that it instantiates at once, as it must to deduce a return
@@ -7,10 +8,15 @@
 // of them is here. Where that chain breaks, as in a user's own template, `on_host` says at exit
 // what has happened.
 #pragma once
-#include "muda_like/team/pairwise.hpp"
+#include "muda_like/team/host_rows.cuh"
 #include "muda_like/team/team.cuh"
+#include "muda_like/team/workers.cuh"
 
 namespace muda_like::detail {
+
+/// The base of a body whose items each get a team. The host does not call it. Each thread calls
+/// `with_team(use)`, which gives `use` a body that has that thread's team.
+struct NeedsTeam {};
 
 // nvcc 12.8 hides the types of an unnamed namespace, and g++ then warns of each lambda below that
 // captures one.
@@ -70,23 +76,48 @@ class HostThreads {
   }
 
   template <class Range, class F>
-  static auto share(const HostThreads& /*team*/, const Range& range, std::int64_t n, const F& f) {
+  static auto share(const HostThreads& team, const Range& range, std::int64_t n, const F& f) {
     if constexpr (std::is_base_of_v<LoopsOnHost, F>) {
-      f.run_on_host(n);
+      f.run_on_host(n, team.workers);
     } else {
-      visit(range, n, f, [](const auto& call_f) { call_f(); });
+      team.workers.for_runs(n, sharing_for<F>, 1, [&](std::int64_t first, std::int64_t past) {
+        visit(range, first, past, f, [](std::int64_t x, std::int64_t count, const auto& at) {
+          detail::for_indices<IndexOf<F, 0, Range::rank>>(x, count, at);
+        });
+      });
     }
   }
 
+  /// The pieces of a step's fold depend only on `n`, so its bits do not depend on the workers.
   template <class Range, class Term, class Op, class T>
-  static auto fold_share(const HostThreads& /*team*/, const Range& range, std::int64_t n,
+  static auto fold_share(const HostThreads& team, const Range& range, std::int64_t n,
                          const Term& term, const Op& op, const T& unused) {
+    if constexpr (is_by_reference<Term>) {
+      return fold_run(range, 0, n, term, op, unused);
+    } else {
+      // Even a few terms are shared out, since they may be slow. Many make long pieces.
+      const Pieces pieces{n, clamp(n / 4096, 64, 1024)};
+      std::vector<Boxed<T>> totals(static_cast<std::size_t>(pieces.count), {unused});
+      team.workers.for_each(pieces.count, sharing_for<Term>, [&](int piece) {
+        totals[piece].value =
+            fold_run(range, pieces.first(piece), pieces.first(piece + 1), term, op, unused);
+      });
+      const auto of_piece = [&](std::int64_t piece) { return totals[piece].value; };
+      return fold_run(HostCount{}, 0, pieces.count, of_piece, op, unused);
+    }
+  }
+
+  /// Folds the terms of the items from `first` up to `past`, in the calling thread.
+  template <class Range, class Term, class Op, class T>
+  static auto fold_run(const Range& range, std::int64_t first, std::int64_t past, const Term& term,
+                       const Op& op, const T& unused) {
+    using Index = IndexOf<Term, 0, Range::rank>;
     const auto join_two = [&](const T& a, const T& b) { return join(op, a, b); };
-    PairwiseFold fold{join_two, unused};
-    visit(range, n, term, [&](const auto& call_term) {
-      if constexpr (truncates<T, decltype(call_term())> && !std::same_as<T, bool>)
-        narrows<decltype(call_term()), T>();
-      fold.add(T(call_term()));
+    RowFold fold{join_two, unused};
+    visit(range, first, past, term, [&](std::int64_t x, std::int64_t count, const auto& at) {
+      using Given = decltype(at(Index{}));
+      if constexpr (truncates<T, Given> && !std::same_as<T, bool>) narrows<Given, T>();
+      fold.template add<Index>(x, count, [&](Index i) { return T(at(i)); });
     });
     return fold.total();
   }
@@ -115,7 +146,13 @@ class HostThreads {
     *result.address = result.template finish<HostThreads>(value);
   }
 
+  Workers workers;
+
  private:
+  template <class F>
+  static constexpr Sharing sharing_for =
+      std::is_base_of_v<NeedsTeam, F> ? Sharing::on_demand : Sharing::fixed;
+
   template <class F>
   static consteval bool can_call() {
 #ifdef __NVCC__
@@ -128,36 +165,35 @@ class HostThreads {
 #endif
   }
 
-  /// For each of the `n` items, gives `use` a function that calls `f` for that item.
+  /// Calls `use(x, count, at)` for each row of the items from `first` up to `past`. The row has
+  /// `count` indices from `x`, and `at(i)` calls `f` for one of them.
   template <class Range, class F, class Use>
-  static auto visit(const Range& range, std::int64_t n, const F& f, const Use& use) {
-    if (n != 0) visit_axis<Range::rank - 1>(range, n, f, use);
-  }
-
-  template <int axis, class Range, class F, class Use, class... Later>
-  static auto visit_axis(const Range& range, std::int64_t n, const F& f, const Use& use,
-                         Later... later) {
-    std::int64_t first = 0;
-    std::int64_t past = n;
-    if constexpr (Range::is_box) {
-      first = range.first(axis);
-      past = first + range.size(axis);
-    }
-    for (std::int64_t i = first; i < past; ++i) {
-      const auto index = static_cast<IndexOf<F, axis, Range::rank>>(i);
-      if constexpr (axis == 0) {
-        use([&] { return call(f, index, later...); });
-      } else {
-        visit_axis<axis - 1>(range, n, f, use, index, later...);
-      }
+  static auto visit(const Range& range, std::int64_t first, std::int64_t past, const F& f,
+                    const Use& use) {
+    if constexpr (std::is_base_of_v<NeedsTeam, F>) {
+      f.with_team([&](const auto& body) { visit(range, first, past, body, use); });
+    } else {
+      // The compiler can see that no store changes a local copy, and keeps its views in registers.
+      const std::conditional_t<std::is_trivially_copyable_v<F>, const F, const F&> body = f;
+      [&]<int... axis>(std::integer_sequence<int, axis...>) {
+        detail::for_rows(range, first, past, [&](const std::int64_t* start, std::int64_t count) {
+          [&](const auto... later) {
+            use(start[0], count,
+                [&](IndexOf<F, 0, Range::rank> x) { return call(body, x, later...); });
+          }(static_cast<IndexOf<F, axis + 1, Range::rank>>(start[axis + 1])...);
+        });
+      }(std::make_integer_sequence<int, Range::rank - 1>{});
     }
   }
 };
 
 #pragma GCC diagnostic pop
 
-/// A team that `on_host` gives to a part.
+/// A team that the host gives to a part.
 template <class T>
 concept HostTeam = T::is_host;
+/// Any other team. A `__device__` overload needs this, or clang would prefer it for the host's too.
+template <class T>
+concept GpuTeam = !T::is_host;
 
 }  // namespace muda_like::detail

@@ -18,12 +18,13 @@ class PairwiseFold {
 
   void add(const T& value) {
     run_ = in_run_ == 0 ? value : join_(run_, value);
-    if (++in_run_ == run_length) close_run();
+    ++in_run_;
+    if (rounds && in_run_ == run_length) close_run();
   }
 
   /// Returns the fold of all the values so far, or `unused` if there are none.
   [[nodiscard]] T total() {
-    if (depth_ == 0) return run_;
+    if (!rounds || depth_ == 0) return run_;
     if (is_stale_) {
       closed_ = level(0);
       for (int i = 1; i < depth_; ++i) closed_ = join_(closed_, level(i));
@@ -33,10 +34,9 @@ class PairwiseFold {
   }
 
  private:
-  /// Integers do not round, and 16-bit floats do so from the first additions on.
-  static constexpr std::uint64_t run_length = std::integral<T> ? UINT64_MAX
-                                              : sizeof(T) <= 2 ? 2
-                                                               : 8;
+  static constexpr bool rounds = !std::integral<T>;
+  /// 16-bit floats round from the first additions on.
+  static constexpr std::uint64_t run_length = sizeof(T) <= 2 ? 2 : 8;
 
   void close_run() {
     for (std::uint64_t carries = runs_++; carries % 2 == 1; carries /= 2)

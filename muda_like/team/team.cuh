@@ -73,6 +73,11 @@ struct ByReference : PassesIndicesOn {
   F& f;
 };
 
+template <class F>
+inline constexpr bool is_by_reference = false;
+template <class F, class Threads>
+inline constexpr bool is_by_reference<ByReference<F, Threads>> = true;
+
 /// All that one thread knows about its team. Every copy of the `Team` refers to it.
 template <class Threads>
 struct TeamState : Threads {

@@ -71,17 +71,31 @@ __host__ __device__ __forceinline__ auto with_items(const Range& range, const F&
   use(range, f);
 }
 
-/// Only the host can run teams as a part. There one team of one thread takes every item.
+/// The body `f` of teams on the host, where each worker has a team of one thread.
+template <class F>
+struct HostTeams : PassesIndicesOn, NeedsTeam {
+  template <int position, int rank>
+  using Index = IndexAfter<F, Team<HostThreads>, position, rank>;
+
+  template <class Use>
+  auto with_team(const Use& use) const {
+    std::vector<uint4> shared(static_cast<std::size_t>(ceil_div(shared_bytes, 16)));
+    TeamState<HostThreads> state{{}, reinterpret_cast<char*>(shared.data()), shared_bytes};
+    use(WithTeam<F, HostThreads>{{}, f, Team{state}});
+  }
+
+  const F& f;
+  unsigned shared_bytes;
+};
+
+/// Only the host can run teams as a part.
 template <int threads, class Range, class F, class Use>
 auto with_items(const Teams<threads, Range>& work, const F& f, const Where& where, const Use& use) {
   if (work.shared_bytes < 0 || work.shared_bytes > INT32_MAX) {
     raise(where,
           format("%lld bytes of shared memory is outside 0 to 2147483647", work.shared_bytes));
   }
-  std::vector<uint4> shared(static_cast<std::size_t>(ceil_div(work.shared_bytes, 16)));
-  TeamState<HostThreads> state{
-      {}, reinterpret_cast<char*>(shared.data()), static_cast<unsigned>(work.shared_bytes)};
-  use(work.range, WithTeam<F, HostThreads>{{}, f, Team{state}});
+  use(work.range, HostTeams<F>{{}, {}, f, static_cast<unsigned>(work.shared_bytes)});
 }
 
 /// Runs a body for its effects.

@@ -208,9 +208,11 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
     return detail::add_offsets<unit_stride>(base, offsets, std::make_integer_sequence<int, Rank>{});
 #else
     auto bits = reinterpret_cast<std::uintptr_t>(base);  // On the host a pointer may not wrap.
-    if constexpr (unit_stride) offsets[0] *= element_bytes;
-    for (const std::int64_t bytes : offsets) bits += static_cast<std::uintptr_t>(bytes);
-    return reinterpret_cast<T*>(bits);  // NOLINT(performance-no-int-to-ptr)
+    for (int axis = unit_stride ? 1 : 0; axis < Rank; ++axis)
+      bits += static_cast<std::uintptr_t>(offsets[axis]);
+    // A loop along a row is vectorized only if the compiler sees a pointer advance.
+    return reinterpret_cast<T*>(bits) +
+           (unit_stride ? offsets[0] : 0);  // NOLINT(performance-no-int-to-ptr)
 #endif
   }
 

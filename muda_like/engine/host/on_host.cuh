@@ -5,32 +5,15 @@
 namespace muda_like {
 namespace detail {
 
-/// A static object whose destructor tells why the program is exiting, if that is inside `on_host`.
-struct ExplainsExit {
-  ~ExplainsExit() {
-    if (RunsOnHost::get() == 0) return;
-    const std::string message = locate(
-        step_on_host != nullptr ? *step_on_host : Where{},
-        "the program exited inside on_host, as it does if the host calls a __device__ function. "
-        "Make each body, run and operator that the steps use __host__ __device__");
-    std::fprintf(stderr, "muda_like: %s\n", message.c_str());
-  }
-};
-
-class HostScope : NotCopyable {
- public:
-  HostScope() {
-    static const ExplainsExit at_exit;
-    RunsOnHost::add(1);
-  }
-  ~HostScope() {
-    RunsOnHost::add(-1);
-    step_on_host = outer_;
-  }
-
- private:
-  const Where* outer_ = step_on_host;
-};
+/// Runs the steps at once, in order, and shares the work of each among the `workers`.
+template <class... S>
+auto run_on_host(const Workers& workers, const S&... steps) {
+  const auto parts = detail::parts_of(steps...);
+  const HostScope scope;
+  TeamState<HostThreads> thread{{workers}};
+  Team team{thread};
+  parts.run(team);
+}
 
 }  // namespace detail
 
@@ -42,11 +25,7 @@ class HostScope : NotCopyable {
 /// throws passes through. It returns nothing.
 template <Step... S>
 auto on_host(const S&... steps) {
-  const auto parts = detail::parts_of(steps...);
-  const detail::HostScope scope;
-  detail::TeamState<detail::HostThreads> thread{};
-  detail::Team team{thread};
-  parts.run(team);
+  detail::run_on_host({}, steps...);
 }
 
 }  // namespace muda_like
