@@ -4,6 +4,7 @@
 //   operator()(scratch, bytes, stream, length, n) CUB's two-phase call on the first `length`
 //                                                 elements, of which `n` says how many count;
 //   when_empty()                                  a body that gives the result for no elements;
+//   require_gpu_memory(where)                     the check of its views by `require_for_gpu`;
 //   on_host(length, workers)                      the same work on the host.
 //
 // A call whose elements are independent has `body()`, for a loop over them, instead of
@@ -58,6 +59,8 @@ class [[nodiscard]] Algorithm : public NamedStep<Algorithm<Call, Range>> {
   }
 
   void operator()(StreamView stream) const {
+    call_.require_gpu_memory(where_);
+    count_.require_gpu_memory(where_);
     if constexpr (Range::on_device && requires { call_.body(); }) {
       with_label(ParallelFor{count_, call_.body()}, this->label())(stream);
     } else if constexpr (Range::on_device) {

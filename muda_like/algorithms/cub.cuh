@@ -85,6 +85,8 @@ struct InputOutput {
     }
   }
 
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, in, out); }
+
   View<const In> in;
   View<Out> out;
 };

@@ -58,6 +58,9 @@ struct RunsCall {
 
   [[nodiscard]] std::int64_t size() const { return keys.size(); }
   [[nodiscard]] EndRuns<Start, N, WholeLength> when_empty() const { return {starts, count, 0, {}}; }
+  void require_gpu_memory(const Where& site) const {
+    detail::require_for_gpu(site, keys, starts, count);
+  }
 
   auto on_host(std::int64_t length, const Workers& workers) const {
     const Key* const from = reachable_data(keys);

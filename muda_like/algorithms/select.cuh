@@ -66,6 +66,9 @@ struct SelectCall {
 
   [[nodiscard]] std::int64_t size() const { return in.size(); }
   [[nodiscard]] ZeroCount<N> when_empty() const { return {count}; }
+  void require_gpu_memory(const Where& site) const {
+    detail::require_for_gpu(site, in, out, count);
+  }
 
   auto on_host(std::int64_t length, const Workers& workers) const {
     const T* const from = reachable_data(in);

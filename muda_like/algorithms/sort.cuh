@@ -83,6 +83,7 @@ struct SortCall {
 
   [[nodiscard]] std::int64_t size() const { return keys.in.size(); }
   static Nothing when_empty() { return {}; }
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, keys, values); }
 
   void keep_bits(std::int64_t k, Where site) {
     static_assert(std::integral<Key>, "only integer keys can be sorted by their lowest bits");

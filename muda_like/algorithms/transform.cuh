@@ -37,6 +37,9 @@ struct TransformOne {
 template <class F, class Out, class... In>
 struct TransformCall {
   [[nodiscard]] std::int64_t size() const { return out.size(); }
+  void require_gpu_memory(const Where& site) const {
+    std::apply([&](View<const In>... views) { detail::require_for_gpu(site, out, views...); }, in);
+  }
 
   auto on_host(std::int64_t length, const Workers& workers) const {
     const auto run = [&](Out* to, const In*... from) {

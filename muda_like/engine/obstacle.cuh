@@ -8,6 +8,7 @@ namespace muda_like::detail {
 enum class Why : std::uint8_t {
   needs_a_stream,
   is_a_range,
+  is_erased,
   has_teams,
   has_no_part,
   inherits_its_part,
@@ -30,6 +31,10 @@ struct Obstacle {
         why != Why::is_a_range,
         "this step cannot be fused: a range of steps needs a stream. Write Graph in place of "
         "Fuse, or list the steps one by one");
+    static_assert(
+        why != Why::is_erased,
+        "this step cannot be fused: an AnyPortableStep hides the code of its steps. Write Graph in "
+        "place of Fuse, or put the Fuse inside the AnyPortableStep");
     static_assert(
         why != Why::has_teams,
         "this step cannot be fused: teams need a kernel of their own. Write Graph in place of "

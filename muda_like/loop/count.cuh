@@ -85,6 +85,7 @@ struct DeviceCount : FromZero {
     if (bound == 0) return 0;  // A default list has no count to read.
     return min_of(static_cast<std::int64_t>(*reachable_data(count)), bound);
   }
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, count); }
 
   View<const T, 0> count;
   std::int64_t bound = INT64_MAX;  ///< For a list it is the capacity.
@@ -114,6 +115,7 @@ struct Prefix : FromZero {
     if (reports) report_bad_count(where, problem());
     return false;
   }
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, range); }
 
   [[nodiscard]] __host__ __device__ bool fits(std::int64_t n) const { return n >= 0 && n <= size; }
   [[nodiscard]] __host__ __device__ Message problem() const {

@@ -155,15 +155,8 @@ class DeviceBuffer {
 
   [[nodiscard]] std::vector<T> first_to_host(std::int64_t n, StreamView stream,
                                              detail::Where where) const {
-    // A std::vector<bool> is packed into bits, so bytes cannot be copied into it.
-    using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
-    std::vector<Stored> values(static_cast<std::size_t>(n), detail::BytesOf<Stored>{}.get());
-    storage_.read(values.data(), bytes(n, where), stream, "to_host", where);
-    if constexpr (std::same_as<T, bool>) {
-      return {values.begin(), values.end()};
-    } else {
-      return values;
-    }
+    return detail::filled_vector<T>(
+        n, [&](T* to) { storage_.read(to, bytes(n, where), stream, "to_host", where); });
   }
   DeviceBuffer(detail::Storage storage, std::size_t used, detail::ViewName name)
       : storage_{std::move(storage)}, used_{used}, dirty_{used}, name_{name} {}

@@ -51,6 +51,20 @@ std::size_t bytes_of(std::int64_t count, const Where& where) {
   return static_cast<std::size_t>(count) * sizeof(T);
 }
 
+/// Returns a vector of `n` elements, whose bytes `fill(first)` writes.
+template <class T, class Fill>
+std::vector<T> filled_vector(std::int64_t n, const Fill& fill) {
+  // A std::vector<bool> is packed into bits, so bytes cannot be copied into it.
+  using Stored = std::conditional_t<std::same_as<T, bool>, char, T>;
+  std::vector<Stored> values(static_cast<std::size_t>(n), BytesOf<Stored>{}.get());
+  fill(reinterpret_cast<T*>(values.data()));
+  if constexpr (std::same_as<T, bool>) {
+    return {values.begin(), values.end()};
+  } else {
+    return values;
+  }
+}
+
 /// Throws while the library is recording. An owner that a step made would be gone before the first
 /// replay.
 inline void refuse_new_owner_while_recording(Where where) {

@@ -9,6 +9,7 @@ struct ClearCounts {
   __host__ __device__ void operator()() const {
     if (counts.data() != nullptr) reachable_data(counts)->clear();
   }
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, counts); }
 
   View<AppendCounts, 0> counts;
 };

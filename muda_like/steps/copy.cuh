@@ -45,9 +45,10 @@ template <class Range>
 struct CopyPart : LoopPart<Range, CopyWord> {
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   [[nodiscard]] std::int64_t width() const {
+    const std::int64_t words = LoopPart<Range, CopyWord>::width();
     require_kernels_reach(this->f.walk, "cannot be fused; use a PinnedBuffer or a Graph",
                           this->where);
-    return this->range.most(this->where);
+    return words;
   }
 
   /// Throws, with `advice`, unless kernels can reach both sides.
@@ -75,6 +76,7 @@ class [[nodiscard]] CountedCopy : public NamedStep<CountedCopy<Range>> {
 
   void operator()(StreamView stream) const {
     const EnqueueScope scope{stream, "Copy", this->where_};
+    detail::require_for_gpu(this->where_, body_);
     if constexpr (Range::on_device) {
       Part::require_kernels_reach(body_.walk, "takes only an integer count; use a PinnedBuffer",
                                   this->where_);
@@ -145,7 +147,10 @@ class [[nodiscard]] Copy : public detail::NamedStep<Copy> {
     return with_label(detail::CountedCopy<detail::CountOf<N>>{words, body_, where_}, label());
   }
 
-  void operator()(StreamView stream) const { run_(body_.walk, stream, label()); }
+  void operator()(StreamView stream) const {
+    detail::require_for_gpu(where_, body_);
+    run_(body_.walk, stream, label());
+  }
 
   /// Returns the step's part for `Fuse` and `on_host`. `Fuse` throws if either side is pageable.
   [[nodiscard]] auto fused() const {

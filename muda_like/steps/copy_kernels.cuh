@@ -34,6 +34,10 @@ struct CopyWord : LoopsOnHost {
     });
   }
 
+  void require_gpu_memory(const Where& site) const {
+    detail::require_for_gpu(site, names[0], names[1]);
+  }
+
   MUDA_LIKE_DETAIL_ON_DEMAND
   void run_on_host(std::int64_t words, const Workers& workers) const {
     if (walk.words() == 0) return;

@@ -86,6 +86,8 @@ class FillChunks : public LoopsOnHost {
       store(chunk, at);
   }
 
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, name_); }
+
   void run_on_host(std::int64_t n, const Workers& workers) const {
     if (n > 0) require_host_memory(to_, name_);
     workers.for_runs(
@@ -139,6 +141,8 @@ struct FillWord : LoopsOnHost {
   __device__ void operator()(std::int64_t word) const {
     store_word(walk.locate(word).of[Walk::target], pattern[static_cast<std::uint64_t>(word)]);
   }
+
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, name); }
 
   void run_on_host(std::int64_t words, const Workers& workers) const {
     if (walk.words() > 0) require_host_memory(walk.first().of[Walk::target], name);
@@ -214,7 +218,7 @@ class [[nodiscard]] Fill : public detail::NamedStep<Fill<T, Target>> {
     if constexpr (detail::is_strided<Target>) {
       const detail::Walk sorted = walk().in_order_of(detail::Walk::target);
       if (sorted.rank() > 1) return by_words(sorted)(stream);
-      by_chunks({to_.data(), sorted.words() / detail::words_in<T>})(stream);
+      by_chunks({to_.data(), Extent{sorted.words() / detail::words_in<T>}, name_of(to_)})(stream);
     } else {
       by_chunks(to_)(stream);
     }

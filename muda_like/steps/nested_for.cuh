@@ -184,6 +184,7 @@ class [[nodiscard]] NestedFor : public detail::KernelStep<NestedFor<Range, Lengt
     constexpr int most_blocks = 1024;
     auto nest = located();
     const detail::EnqueueScope scope{stream, "NestedFor", nest.where};
+    detail::require_for_gpu(nest.where, nest.range);
     const std::size_t bytes = detail::bytes_of<std::int64_t>(nest.most, nest.where);
     const detail::Scratch scratch{bytes + (1 + most_blocks) * sizeof(std::int64_t), stream,
                                   nest.where};

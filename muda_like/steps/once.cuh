@@ -14,7 +14,10 @@ template <class F>
 struct OncePart {
   static constexpr bool begins_with_leader = true;
   static constexpr bool may_be_narrow = true;
-  [[nodiscard]] static std::int64_t width() { return 1; }
+  [[nodiscard]] std::int64_t width() const {
+    detail::require_for_gpu(body.where, body.f);
+    return 1;
+  }
   [[nodiscard]] __device__ static bool fits(unsigned /*threads*/) { return true; }
 #pragma nv_exec_check_disable
   template <class Team>
@@ -44,6 +47,9 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
       : detail::KernelStep<Once>{"Once", where}, f_{detail::body_of(f)} {}
 
   __host__ __device__ void operator()(StreamView stream) const {
+#ifndef __CUDA_ARCH__
+    detail::require_for_gpu(this->where_, f_);
+#endif
     detail::launch(this->config(1, 1, stream), detail::once<detail::OneThread<F>>,
                    {f_, this->where_.as_run()});
   }
@@ -53,6 +59,7 @@ class [[nodiscard]] Once : public detail::KernelStep<Once<F>> {
   template <class After>
   void launch_with(After after, StreamView stream) const {
     using Both = detail::Both<detail::OneThread<F>, After>;
+    detail::require_for_gpu(this->where_, f_);
     detail::launch(this->config(1, 1, stream), detail::once<Both>, Both{fused().body, after});
   }
 

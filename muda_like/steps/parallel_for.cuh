@@ -10,7 +10,10 @@ template <class Range, class F>
 struct LoopPart {
   static constexpr bool may_be_narrow = !Range::on_device;
 
-  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] std::int64_t width() const {
+    detail::require_for_gpu(where, range, f);
+    return range.most(where);
+  }
   [[nodiscard]] __device__ __forceinline__ bool fits(unsigned threads) const {
     return detail::has_at_most<F>(threads, range, where);
   }
@@ -76,6 +79,7 @@ class [[nodiscard]] ParallelFor : public detail::KernelStep<ParallelFor<Range, F
     const std::int64_t n = range_.most(config.where);
     if ((!automatic_ && !detail::has_work(config)) || n == 0) return;
 #ifndef __CUDA_ARCH__
+    detail::require_for_gpu(config.where, range_, f_);
     const detail::DeviceScope scope{detail::StreamAccess::device(stream), config.where};
     config.device = scope.device();
 #endif

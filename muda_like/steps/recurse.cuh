@@ -18,6 +18,7 @@ struct RecursePart {
 
   /// Past one block, it asks for enough threads to get the largest blocks.
   [[nodiscard]] std::int64_t width() const {
+    detail::require_for_gpu(where, counts);
     return capacity <= fused_threads ? capacity
                                      : clamp(capacity, portable_cluster * fused_threads, INT64_MAX);
   }

@@ -93,6 +93,7 @@ class Folding : public KernelStep<Derived> {
   void launch_with(After after, StreamView stream) const {
     Config config = this->config(1, 1, stream);
     const EnqueueScope scope{stream, "a launch", config.where};
+    detail::require_for_gpu(config.where, fold_.range, fold_.end.result.target);
     config.device = scope.device();
     detail::launch_fold<most_registers>(config, located(), after);
   }

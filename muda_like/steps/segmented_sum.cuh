@@ -32,7 +32,10 @@ struct SegmentsPhase {
 template <class Work, class T>
 struct SegmentsPart {
   /// The host cannot see how long the rows are, so even a few get a good part of the GPU.
-  [[nodiscard]] std::int64_t width() const { return 16 * clamp(rows, 4096, 1 << 20); }
+  [[nodiscard]] std::int64_t width() const {
+    work.require_gpu_memory(work.where);
+    return 16 * clamp(rows, 4096, 1 << 20);
+  }
   __device__ __forceinline__ void run(GpuTeam auto& team) const {
     team.sync();
     note_step(work.where);
@@ -93,6 +96,7 @@ class [[nodiscard]] SegmentedSum
   void operator()(StreamView stream) const {
     const auto [work, rows] = part();
     const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
+    work.require_gpu_memory(work.where);
     if (rows == 0) return;
     const auto properties = [&, where = work.where](auto kernel) {
       return detail::properties_of(kernel, scope.device(), where);

@@ -161,6 +161,11 @@ namespace detail {
 struct StreamAccess {
   /// Returns the stream's device, or -1 if the view was made from a raw handle.
   static int device(StreamView stream) { return stream.device_; }
+  /// Returns a view of the same stream that knows its device.
+  static StreamView of_device(StreamView stream, int device) {
+    stream.device_ = static_cast<decltype(stream.device_)>(device);
+    return stream;
+  }
 
   /// Gives the sentinels their meaning on the host. Both become the default stream, and
   /// `TailLaunch` first waits for the device.

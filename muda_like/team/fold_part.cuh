@@ -46,7 +46,10 @@ template <class Range, class Term, class Op, class T>
 struct Fold {
   static constexpr bool may_be_narrow = !Range::on_device;
 
-  [[nodiscard]] std::int64_t width() const { return range.most(where); }
+  [[nodiscard]] std::int64_t width() const {
+    detail::require_for_gpu(where, range, end.result.target);
+    return range.most(where);
+  }
   [[nodiscard]] __device__ __forceinline__ bool fits(unsigned threads) const {
     return detail::has_at_most<Term>(threads, range, where);
   }

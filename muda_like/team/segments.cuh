@@ -113,6 +113,10 @@ struct Segments {
     if (warp == crew.warps - 1 && lane() == 0) has_good_ends(checked_rows(true), true);
   }
 
+  void require_gpu_memory(const Where& site) const {
+    detail::require_for_gpu(site, range, starts, out);
+  }
+
   Range range;
   View<const Start> starts;
   Term term;

@@ -21,6 +21,7 @@ struct Teams {
   static constexpr int largest_block = threads <= 32 ? 128 : threads;
 
   [[nodiscard]] std::int64_t most(const Where& where) const { return range.most(where); }
+  void require_gpu_memory(const Where& site) const { detail::require_for_gpu(site, range); }
 
   Range range;
   std::int64_t shared_bytes;

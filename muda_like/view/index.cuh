@@ -35,10 +35,56 @@ inline Message unreachable(ViewName name) {
           name.text()};
 }
 
-/// Throws on the host for a view of a device owner, whose elements the host cannot reach.
+/// Describes the use, by a GPU, of a view that is for the host.
+__host__ __device__ inline Message only_for_host(ViewName name) {
+  return {" is of an Arena on the host, which a GPU cannot use", 0, 0, 0, name.text()};
+}
+
+/// Describes an index that is outside the bounds `[lo, hi)`.
+__host__ __device__ inline Message outside(ViewName name, int axis, std::int64_t index,
+                                           std::int64_t lo, std::int64_t hi) {
+  if (lo == 0)
+    return {": index %lld is outside size %lld on axis %lld", index, hi, axis, name.text()};
+  return {": index %lld is outside [%lld, %lld) on axis %lld", index, lo, hi, name.text(), axis};
+}
+
+/// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
+/// registers.
+__host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
+                                                           std::int64_t index, std::int64_t lo,
+                                                           std::int64_t hi) {
+#ifdef __CUDA_ARCH__
+  if (name.is_for_host()) return trap_or_throw({{}, "", 0}, only_for_host(name));
+#endif
+  trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
+}
+
+/// Throws if a step that is about to run on a GPU would itself use a view that is for the host.
+/// Each of `things` is a view, its name, an object whose own `require_gpu_memory` asks this about
+/// its views, or else something that has none.
+template <class... T>
+void require_for_gpu(const Where& where, const T&... things) {
+  const auto require = [&]<class Thing>([[maybe_unused]] const Thing& thing) {
+    if constexpr (std::same_as<Thing, ViewName>) {
+      if (thing.is_for_host()) raise(where, only_for_host(thing).text());
+    } else if constexpr (requires { thing.require_gpu_memory(where); }) {
+      thing.require_gpu_memory(where);
+    } else if constexpr (requires {
+                           { name_of(thing) } -> std::same_as<ViewName>;
+                         }) {
+      detail::require_for_gpu(where, name_of(thing));
+    }
+  };
+  (require(things), ...);
+}
+
+/// Throws on the host for a view of a device owner, whose elements the host cannot reach. With
+/// checks on, it traps in a kernel for a view that is for the host.
 __host__ __device__ inline void require_reachable([[maybe_unused]] ViewName name) {
 #ifndef __CUDA_ARCH__
   if (name.is_on_device()) trap_or_throw({{}, "", 0}, unreachable(name));
+#elif MUDA_LIKE_CHECKS
+  if (name.is_for_host()) out_of_bounds(name, 0, 0, 0, 0), stop();
 #endif
 }
 
@@ -68,22 +114,6 @@ __host__ __device__ inline void check_reachable([[maybe_unused]] ViewName name) 
 #endif
 }
 
-/// Describes an index that is outside the bounds `[lo, hi)`.
-__host__ __device__ inline Message outside(ViewName name, int axis, std::int64_t index,
-                                           std::int64_t lo, std::int64_t hi) {
-  if (lo == 0)
-    return {": index %lld is outside size %lld on axis %lld", index, hi, axis, name.text()};
-  return {": index %lld is outside [%lld, %lld) on axis %lld", index, lo, hi, name.text(), axis};
-}
-
-/// Reports a bad index. It is not inlined, so a check costs its caller one comparison and no
-/// registers.
-__host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
-                                                           std::int64_t index, std::int64_t lo,
-                                                           std::int64_t hi) {
-  trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
-}
-
 /// With checks on, reports an index and stops unless its `position` is below `bound`. The position
 /// counts from the index `anchor`.
 template <int axis, class Unsigned>
@@ -93,6 +123,10 @@ __host__ __device__ __forceinline__ void check_index([[maybe_unused]] Unsigned p
                                                      [[maybe_unused]] const ViewName& name,
                                                      [[maybe_unused]] const Bounds& bounds) {
 #if MUDA_LIKE_CHECKS
+#ifdef __CUDA_ARCH__
+  if (axis == 0 && name.is_for_host())
+    bound = 0;  // Every index then fails, with no further branch.
+#endif
   if (position >= bound) [[unlikely]] {
 #ifdef __CUDA_ARCH__
     // This keeps the preparation of the call's arguments off the usual path.

@@ -94,6 +94,9 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
   {
 #if MUDA_LIKE_CHECKS
     if (data_ == nullptr) detail::out_of_bounds(name_, 0, 0, 0, 0);
+#ifdef __CUDA_ARCH__
+    detail::require_reachable(name_);
+#endif
     detail::check_reachable(name_);
 #endif
     return *data_;
@@ -143,7 +146,7 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
   template <class... I>
     requires(Rank > 0 && sizeof...(I) == Rank)
   [[nodiscard]] __host__ __device__ auto with_origin(I... index) const {
-    return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.with_origin(index...)};
+    return detail::RowView<T, Rank>{*this}.with_origin(index...);
   }
   /// Returns the elements in `part`, with indices that start at 0, as the kind of view that
   /// `with_origin` gives. A region that has a point outside this view is an error in every build.
@@ -151,7 +154,7 @@ class View : detail::Pitches<Rank>, public detail::bases::ViewBase<View<T, Rank>
                                                detail::Where where = {}) const
     requires(Rank > 0)
   {
-    return detail::RowView<T, Rank>{StridedView<T, Rank>{*this}.slice(part, where)};
+    return detail::RowView<T, Rank>{*this}.slice(part, where);
   }
   /// Returns a view of the one element at these indices, which are checked in every build. The host
   /// can call it for device memory too.

@@ -4,7 +4,7 @@
 namespace muda_like::detail {
 
 /// What a view knows of its origin, in one word: its label for error messages, and whether it is
-/// known to be of device memory.
+/// known to be of the memory of one side.
 struct ViewName {
   /// The word of a view that was made from a pointer. A launch can find it among its arguments.
   static constexpr std::uintptr_t from_pointer = 0x6D75646176696576;
@@ -12,16 +12,20 @@ struct ViewName {
   static constexpr std::uintptr_t device_bit = 1;
   /// It marks a name that was given in a kernel, whose text is in device memory.
   static constexpr std::uintptr_t kernel_bit = std::uintptr_t{1} << 63;
+  /// It marks memory that is for the host alone, as that of an `Arena` there is.
+  static constexpr std::uintptr_t host_bit = std::uintptr_t{1} << 60;
+  static_assert((from_pointer & host_bit) == 0);
 
+  [[nodiscard]] __host__ __device__ bool is_for_host() const { return (word & host_bit) != 0; }
   [[nodiscard]] bool is_on_device() const { return (word & device_bit) != 0; }
 
   // NOLINTBEGIN(performance-no-int-to-ptr)
   [[nodiscard]] __host__ __device__ Text text() const {
-    const std::uintptr_t label = word & ~device_bit;
+    const std::uintptr_t label = word & ~(device_bit | host_bit);
     if (label == 0 || word == from_pointer) return {"an unnamed view"};
     if ((word & kernel_bit) == 0) return {reinterpret_cast<const char*>(label), false};
 #ifdef __CUDA_ARCH__
-    return {reinterpret_cast<const char*>(word & ~kernel_bit)};
+    return {reinterpret_cast<const char*>(word & ~(kernel_bit | host_bit))};
 #else
     return {"a view that a kernel named"};
 #endif
@@ -32,9 +36,10 @@ struct ViewName {
   [[nodiscard]] __host__ __device__ ViewName renamed(const char* name) const {
     if (name == nullptr) return *this;
 #ifdef __CUDA_ARCH__
-    return {reinterpret_cast<std::uintptr_t>(name) | kernel_bit};
+    return {reinterpret_cast<std::uintptr_t>(name) | kernel_bit | (word & host_bit)};
 #else
-    return {reinterpret_cast<std::uintptr_t>(label_of("view", name)) | (word & device_bit)};
+    return {reinterpret_cast<std::uintptr_t>(label_of("view", name)) |
+            (word & (device_bit | host_bit))};
 #endif
   }
 

@@ -14,7 +14,8 @@ inside { code = code $0 "\n" }
 END {
   if (apart) {
     print "#include <muda_like/algorithms.cuh>\n#include <muda_like/fuse.cuh>"
-    print "#include <muda_like/interop.cuh>\n" includes "using namespace muda_like;"
+    print "#include <muda_like/interop.cuh>\n#include <muda_like/portable.cuh>"
+    print includes "using namespace muda_like;"
   }
   printf "%s", code
 }

@@ -1,4 +1,4 @@
-# The library's target and function. The source tree and the installed package both read this file,
+# The library's targets and function. The source tree and the installed package both read this file,
 # so that each choice is made by the consumer's own CMake and toolkit.
 
 function(muda_like_define_target include_directory)
@@ -23,6 +23,13 @@ function(muda_like_define_target include_directory)
   target_link_libraries(muda_like::muda_like INTERFACE ${CMAKE_DL_LIBS}
     "$<$<STREQUAL:${runtime},SHARED>:CUDA::cudart>"
     "$<$<OR:$<STREQUAL:${runtime},STATIC>,$<STREQUAL:${runtime},>>:CUDA::cudart_static>")
+
+  # The same, with OpenMP for the host's threads. FindOpenMP knows no flags for CUDA before 3.31.
+  add_library(muda_like::openmp INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(muda_like::openmp INTERFACE muda_like::muda_like)
+  target_compile_options(muda_like::openmp INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX,CUDA>:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>-fopenmp>")
+  target_link_options(muda_like::openmp INTERFACE "$<HOST_LINK:-fopenmp>")
 endfunction()
 
 # Lets the kernels of `target` launch kernels.
