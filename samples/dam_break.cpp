@@ -7,8 +7,6 @@ namespace {
 
 using namespace physics::dam_break;
 
-constexpr Colour ink{0.2, 0.2, 0.25};
-constexpr Colour faint{0.82, 0.82, 0.82};
 constexpr double top_speed = 2;
 
 std::string fixed(double value, int decimals) {

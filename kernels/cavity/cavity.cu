@@ -1,5 +1,5 @@
 #include "kernels/cavity/lattice.cuh"
-#include "kernels/machine.cuh"
+#include "kernels/engine.cuh"
 
 namespace physics::cavity {
 namespace {
@@ -11,33 +11,32 @@ std::int64_t pairs_in(std::int64_t steps) {
 
 class Cavity final : public Simulation {
  public:
-  Cavity(Device device, Settings settings) : device_{device}, machine_{device}, memory_{device} {
+  Cavity(Device device, Settings settings) : exec_{executor_of(device)} {
     const Extent shape{settings.size, settings.size, 9};
     const Extent plane{settings.size, settings.size};
     const Populations odd = memory_.array<float>(shape, "odd");
     even_ = memory_.array<float>(shape, "even");
     const float rate = relaxation_rate(settings);
-    run_ = machine_.runner(settings.engine, Engine::graph,
-                           Sequence{ParallelFor{plane, Update{even_, odd, rate}},
-                                    ParallelFor{plane, Update{odd, even_, rate}}});
+    run_ = runner(exec_, settings.engine, Engine::graph,
+                  Sequence{ParallelFor{plane, Update{even_, odd, rate}},
+                           ParallelFor{plane, Update{odd, even_, rate}}});
   }
 
   void advance(std::int64_t steps) override { run_(pairs_in(steps)); }
 
   Flow flow() override {
     const auto n = static_cast<int>(even_.extent()[0]);
-    Memory passing{device_};
+    Arena passing{exec_};
     const auto u = passing.array<float2>(Extent{n, n}, "velocities");
     const Populations f = even_;
-    machine_.run(ParallelFor{
+    on(exec_).then(ParallelFor{
         u.extent(), [=] __host__ __device__(int x, int y) { u(x, y) = velocity(f, x, y); }});
-    return {n, machine_.read(u)};
+    return {n, exec_.read(u)};
   }
 
  private:
-  Device device_;
-  Machine machine_;
-  Memory memory_;
+  Executor exec_;
+  Arena memory_{exec_};
   Populations even_;
   Runner run_;
 };

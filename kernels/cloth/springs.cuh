@@ -21,6 +21,16 @@ struct Norms {
   double residual, right;
 };
 
+/// The scalars of conjugate gradients.
+struct Search {
+  /// Ends an iteration that has left this squared norm.
+  __host__ __device__ void reach(double next) { *this = {goal, next, next / left, iterations + 1}; }
+
+  double goal, left;
+  double kept;  ///< The share of the old direction in the next.
+  int iterations;
+};
+
 struct Progress {
   std::int64_t iterations, failures;
 };
@@ -131,29 +141,35 @@ struct Solver {
     return norm;
   }
 
+  [[nodiscard]] __host__ __device__ Search search_from(Norms norms) const {
+    return {fmax(norms.right, norms.residual) * model.tolerance * model.tolerance, norms.residual,
+            0, 0};
+  }
+  [[nodiscard]] __host__ __device__ bool goes_on(const Search& search) const {
+    return search.left > search.goal && search.iterations < model.most_iterations;
+  }
+
+  __host__ __device__ void turn(int i, const Search& search) const {
+    v(i, direction) = v(i, residual) * v(i, inverse_diagonal) + v(i, direction) * search.kept;
+  }
+
+  __host__ __device__ void move(int i, const Search& search) const {
+    v(i, position) += v(i, velocity) * model.dt;
+    if (i != 0) return;
+    progress->iterations += search.iterations;
+    progress->failures += search.left <= search.goal ? 0 : 1;
+  }
+
   /// Takes one time step, whose new velocities it finds by preconditioned conjugate gradients.
   __host__ __device__ void operator()(auto& team) const {
     const int n = count();
-    const Norms norms = team.sum(n, [&](int i) { return start(i); });
-    const double goal = fmax(norms.right, norms.residual) * model.tolerance * model.tolerance;
-    double left = norms.residual;
-    double kept = 0;  // It is the share of the old direction in the next.
-    int iteration = 0;
-    for (; left > goal && iteration < model.most_iterations; ++iteration) {
-      team.for_each(n, [&](int i) {
-        v(i, direction) = v(i, residual) * v(i, inverse_diagonal) + v(i, direction) * kept;
-      });
-      const double length = left / team.sum(n, [&](int i) { return multiply(i); });
-      const double next = team.sum(n, [&](int i) { return descend(i, length); });
-      kept = next / left;
-      left = next;
+    Search search = search_from(team.sum(n, [&](int i) { return start(i); }));
+    while (goes_on(search)) {
+      team.for_each(n, [&](int i) { turn(i, search); });
+      const double length = search.left / team.sum(n, [&](int i) { return multiply(i); });
+      search.reach(team.sum(n, [&](int i) { return descend(i, length); }));
     }
-    team.for_each(n, [&](int i) {
-      v(i, position) += v(i, velocity) * model.dt;
-      if (i != 0) return;
-      progress->iterations += iteration;
-      progress->failures += left <= goal ? 0 : 1;
-    });
+    team.for_each(n, [&](int i) { move(i, search); });
   }
 
   __host__ __device__ Vec& v(int i, Row row) const { return vectors(i, int{row}); }

@@ -2,12 +2,12 @@
 #include <muda_like/algorithms.cuh>
 
 #include "kernels/dam_break/sph.cuh"
-#include "kernels/machine.cuh"
+#include "kernels/engine.cuh"
 
 namespace physics::dam_break {
 namespace {
 
-Fluid make_fluid(Memory& memory, Settings settings) {
+Fluid make_fluid(Arena& memory, Settings settings) {
   const Grid grid{settings.across};
   const int n = grid.particles;
   return {.grid = grid,
@@ -28,22 +28,21 @@ Fluid make_fluid(Memory& memory, Settings settings) {
 class DamBreak final : public Simulation {
  public:
   DamBreak(Device device, Settings settings)
-      : machine_{device},
-        memory_{device},
+      : exec_{executor_of(device)},
         fluid_{make_fluid(memory_, settings)},
         farthest_{memory_.value<float>("farthest")},
         frame_{start(settings.across)} {}
 
-  /// Fills the column, and returns the runner of a frame: a loop whose length the host never
+  /// Fills the column, and returns the step of a frame: a loop whose length the host never
   /// learns.
-  Runner start(int across) {
+  AnyPortableStep start(int across) {
     const Fluid f = fluid_;
     const int n = f.grid.particles;
     const View<unsigned> keys = memory_.array<unsigned>(n, "keys");
     const View<int> ids = memory_.array<int>(n, "ids");
     const Minimum limit{n, [f] __host__ __device__(int i) { return f.stable_step(i); }, f.limit};
     const auto place = [=] __host__ __device__(int i) { f.place(i, across), ids(i) = i; };
-    machine_.run(ParallelFor{n, place}, limit);
+    on(exec_).then(ParallelFor{n, place}, limit);
     const While steps{
         [f] __host__ __device__ { return f.goes_on(); },
         Once{[f] __host__ __device__ { f.tick(); }},
@@ -56,28 +55,27 @@ class DamBreak final : public Simulation {
         ParallelFor{n, [f] __host__ __device__(int i) { f.drift(i); }},
         limit};
     const Maximum front{n, [f] __host__ __device__(int i) { return f.state(i).x; }, farthest_};
-    return machine_.unfused_runner(Engine::graph, Sequence{steps, front});
+    return exec_.record(steps, front);
   }
 
   Frame advance_to(double time) override {
-    machine_.run(Fill{fluid_.end, time});
-    frame_(1);
-    const Clock clock = machine_.get(fluid_.clock);
-    if (machine_.get(fluid_.limit) > 0)
-      return {machine_.get(farthest_) + fluid_.grid.spacing / 2, clock.steps};
+    on(exec_).then(Fill{fluid_.end, time}, frame_);
+    const Clock clock = exec_.read(fluid_.clock);
+    if (exec_.read(fluid_.limit) > 0)
+      return {exec_.read(farthest_) + fluid_.grid.spacing / 2, clock.steps};
     throw std::runtime_error{"the flow became unstable at T = " + std::to_string(clock.now) +
                              "; lower the Courant number"};
   }
 
-  std::vector<Particle> particles() override { return machine_.read(fluid_.state); }
-  std::vector<float> densities() override { return machine_.read(fluid_.density); }
+  std::vector<Particle> particles() override { return exec_.read(fluid_.state); }
+  std::vector<float> densities() override { return exec_.read(fluid_.density); }
 
  private:
-  Machine machine_;
-  Memory memory_;
+  Executor exec_;
+  Arena memory_{exec_};
   Fluid fluid_;
   View<float, 0> farthest_;
-  Runner frame_;
+  AnyPortableStep frame_;
 };
 
 }  // namespace

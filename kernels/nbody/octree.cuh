@@ -1,5 +1,7 @@
 // The maths of one Barnes-Hut cell or body, for the CPU and the GPU.
 #pragma once
+#include <muda_like/portable.cuh>
+
 #include "kernels/nbody/gravity.cuh"
 
 namespace physics::nbody {
@@ -58,15 +60,6 @@ struct Octree {
     *used = 1;
   }
 
-  /// Returns the first of `n` new cells.
-  [[nodiscard]] __host__ __device__ int reserve(int n) const {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(used.data(), n);
-#else
-    return (*used += n) - n;
-#endif
-  }
-
   __host__ __device__ void split(int index) const {
     Cell<Real>& cell = cells(index);
     if (cell.count <= leaf_size) return;
@@ -84,7 +77,7 @@ struct Octree {
         keys(middle) >> shift == octant ? low = middle + 1 : high = middle;
       }
     }
-    const int first = reserve(children);
+    const int first = muda_like::atomic_add(*used, children);
     for (int c = 0; c < children; ++c) {
       const int next = c + 1 < children ? first + c + 1 : cell.next;
       cells(first + c) = {{}, 0, next, starts[c], starts[c + 1] - starts[c]};

@@ -1,7 +1,7 @@
 #pragma once
 #include <muda_like/algorithms.cuh>
 
-#include "kernels/machine.cuh"
+#include "kernels/engine.cuh"
 #include "kernels/nbody/octree.cuh"
 
 namespace physics::nbody {
@@ -24,11 +24,10 @@ struct Walk {
   View<const int> order;
 };
 
-/// Returns the runner of a time step that kicks every body by Barnes-Hut forces, from a tree that
-/// it builds afresh, and then runs `drift`.
-template <class Real, Step Drift>
-Runner tree_runner(const Machine& machine, Memory& memory, Motion<Real> motion, Settings settings,
-                   const Drift& drift) {
+/// Returns a step that kicks every body by Barnes-Hut forces, from a tree that
+/// it builds afresh.
+template <class Real>
+AnyPortableStep tree_kick(Arena& memory, Motion<Real> motion, Settings settings) {
   const int n = motion.count();
   const Octree<Real> tree{memory.array<std::uint64_t>(n, "sorted keys"),
                           memory.array<Body<Real>>(n, "sorted bodies"),
@@ -48,12 +47,12 @@ Runner tree_runner(const Machine& machine, Memory& memory, Motion<Real> motion, 
   const auto key = [=] __host__
                    __device__(int i) { keys(i) = morton_key(bodies(i).at, *bounds), ids(i) = i; };
   const auto gather = [=] __host__ __device__(int i) { tree.sorted(i) = bodies(order(i)); };
-  return machine.unfused_runner(
-      settings.engine,
-      Sequence{Reduce{n, point, hull, Box<Real>::empty(), bounds}, ParallelFor{n, key},
-               SortPairs{keys, tree.keys, ids, order}, ParallelFor{n, gather},
-               Cooperative{n / 8, tree},
-               ParallelFor{teams<32>((n + 31) / 32), Walk<Real>{tree, motion, order}}, drift});
+  return Sequence{Reduce{n, point, hull, Box<Real>::empty(), bounds},
+                  ParallelFor{n, key},
+                  SortPairs{keys, tree.keys, ids, order},
+                  ParallelFor{n, gather},
+                  Cooperative{n / 8, tree},
+                  ParallelFor{teams<32>((n + 31) / 32), Walk<Real>{tree, motion, order}}};
 }
 
 }  // namespace physics::nbody

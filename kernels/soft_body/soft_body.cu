@@ -22,18 +22,19 @@ std::string describe(Outcome outcome, const Model& model) {
 
 class SoftBody final : public Simulation {
  public:
-  SoftBody(Device device, const Scene& scene) : machine_{device}, workspace_{device, scene} {
+  SoftBody(Device device, const Scene& scene)
+      : exec_{executor_of(device)}, workspace_{exec_, scene} {
     const Body& b = workspace_.body();
-    machine_.run(Minimum{b.primitives(), Clearance{b}, b.least});
-    if (!(machine_.get(b.least) > 0))
+    on(exec_).then(Minimum{b.primitives(), Clearance{b}, b.least});
+    if (!(exec_.read(b.least) > 0))
       throw std::invalid_argument{"the body starts inside an obstacle"};
     record();
   }
 
   void advance(std::int64_t steps) override {
     for (std::int64_t done = 0; done < steps;) {
-      run_(1);
-      const Progress progress = machine_.get(workspace_.body().progress);
+      on(exec_).then(step_);
+      const Progress progress = exec_.read(workspace_.body().progress);
       totals_.iterations += progress.iterations;
       totals_.passes += progress.passes;
       if (progress.outcome == Outcome::overflowed) {
@@ -47,23 +48,23 @@ class SoftBody final : public Simulation {
     }
   }
 
-  std::vector<Vec> positions() override { return machine_.read(workspace_.body().positions); }
+  std::vector<Vec> positions() override { return exec_.read(workspace_.body().positions); }
 
   Vec support() override {
     const Body& b = workspace_.body();
-    machine_.run(begin_step(b), Sum{b.primitives(), Push{b}, b.force});
-    return machine_.get(b.force);
+    on(exec_).then(begin_step(b), Sum{b.primitives(), Push{b}, b.force});
+    return exec_.read(b.force);
   }
 
   Linearization linearize(const std::vector<Vec>& at) override {
     const Body& b = workspace_.body();
-    machine_.run(begin_step(b), Copy{at, b.trial}, measure_energy(b), find_contacts(b),
-                 differentiate(b), assemble(b));
-    if (machine_.get(b.progress).outcome == Outcome::overflowed) return grow(), linearize(at);
-    Linearization result{machine_.get(b.trial_energy), machine_.read(b.system.gradient), {}};
-    const auto starts = machine_.read(b.system.row_starts);
-    const auto columns = machine_.read(b.system.columns);
-    const auto entries = machine_.read(b.system.entries);
+    on(exec_).then(begin_step(b), Copy{at, b.trial}, measure_energy(b), find_contacts(b),
+                   differentiate(b), assemble(b));
+    if (exec_.read(b.progress).outcome == Outcome::overflowed) return grow(), linearize(at);
+    Linearization result{exec_.read(b.trial_energy), exec_.read(b.system.gradient), {}};
+    const auto starts = exec_.read(b.system.row_starts);
+    const auto columns = exec_.read(b.system.columns);
+    const auto entries = exec_.read(b.system.entries);
     for (int row = 0; row < b.nodes(); ++row) {
       for (int k = starts[row]; k < starts[row + 1]; ++k)
         result.hessian.push_back({row, columns[k], entries[k].block});
@@ -73,25 +74,23 @@ class SoftBody final : public Simulation {
 
   Statistics statistics() override {
     for (int stage = 0; stage < stages; ++stage)
-      totals_.milliseconds[stage] = timers_[stage].total(machine_.stream()).count();
+      totals_.milliseconds[stage] = exec_.read(timers_[stage]).count();
     return totals_;
   }
 
  private:
-  void record() {
-    run_ = machine_.unfused_runner(Engine::graph, time_step(workspace_.body(), timers_));
-  }
+  void record() { step_ = exec_.record(time_step(workspace_.body(), timers_)); }
 
   void grow() {
-    workspace_.grow(machine_.stream());
+    workspace_.grow();
     ++totals_.regrowths;
     record();
   }
 
-  Machine machine_;
+  Executor exec_;
   Workspace workspace_;
   Timer timers_[stages];
-  Runner run_;
+  AnyPortableStep step_;
   Statistics totals_{};
   std::int64_t steps_ = 0;
 };

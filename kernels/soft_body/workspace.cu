@@ -4,11 +4,11 @@
 
 namespace physics::soft_body {
 
-Workspace::Workspace(Device device, const Scene& scene)
-    : device_{device}, lasting_{device}, growing_{device}, body_{make_body(scene)} {}
+Workspace::Workspace(const Executor& exec, const Scene& scene)
+    : lasting_{exec}, growing_{exec}, body_{make_body(scene)} {}
 
-void Workspace::grow(StreamView stream) {
-  const std::int64_t wanted = list_ ? list_->peak(stream) : counts_.peak();
+void Workspace::grow() {
+  const std::int64_t wanted = growing_.executor().read(counts_).peak();
   body_.triplets = make_triplets(body_.fixed_triplets(), 2 * wanted);
 }
 
@@ -24,7 +24,7 @@ Body Workspace::make_body(const Scene& scene) {
     volume += elements.back().volume;
     for (const int i : corners.node) masses[i] += scene.model.density * elements.back().volume / 4;
   }
-  Memory& m = lasting_;
+  Arena& m = lasting_;
   const std::int64_t n = std::ssize(rest);
   const std::int64_t blocks = (most_neighbours + 1) * n;
   const Material material{scene.model};
@@ -63,13 +63,11 @@ Body Workspace::make_body(const Scene& scene) {
 Triplets Workspace::make_triplets(std::int64_t fixed, std::int64_t most_contacts) {
   const std::int64_t n = fixed + 9 * most_contacts;
   if (n >= INT32_MAX) throw std::length_error{"the Hessian would have over 2^31 triplets"};
-  Memory& m = growing_ = Memory{device_};
+  Arena& m = growing_ = Arena{lasting_.executor()};
   std::vector<int> ids(n);
   std::iota(ids.begin(), ids.end(), 0);
-  counts_ = {};
-  return {.found = device_ == Device::gpu ? list_.emplace(most_contacts, "contacts").view()
-                                          : AppendView{m.array<unsigned>(most_contacts, "contacts"),
-                                                       View<AppendCounts, 0>{&counts_}},
+  counts_ = m.value<AppendCounts>("contacts");
+  return {.found = {m.array<unsigned>(most_contacts, "contacts"), counts_},
           .contacts = m.array<unsigned>(most_contacts, "sorted contacts"),
           .entries = m.array<Entry>(n, "triplets"),
           .keys = m.array<std::uint64_t>(n, "keys"),

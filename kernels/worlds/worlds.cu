@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/machine.cuh"
+#include "kernels/engine.cuh"
 #include "kernels/worlds/worlds.hpp"
 
 namespace physics::worlds {
@@ -59,13 +59,13 @@ struct SolveWorld {
 }  // namespace
 
 Solution solve(Device device, const std::vector<World>& worlds) {
-  const Machine machine{device};
-  Memory memory{device};
+  const Executor exec = executor_of(device);
+  Arena memory{exec};
   const SolveWorld each{memory.array(worlds, "worlds"),
                         memory.array<float>(points * std::ssize(worlds), "deflections"),
                         memory.array<int>(std::ssize(worlds), "passes")};
-  machine.run(ParallelFor{teams<64>(worlds.size(), sizeof(float) * vectors * points), each});
-  Solution solution{machine.read(each.deflections), machine.read(each.passes)};
+  on(exec).then(ParallelFor{teams<64>(worlds.size(), sizeof(float) * vectors * points), each});
+  Solution solution{exec.read(each.deflections), exec.read(each.passes)};
   if (const auto stuck = std::ranges::count(solution.passes, most_passes); stuck > 0) {
     throw std::runtime_error{"conjugate gradients did not converge in " + std::to_string(stuck) +
                              " worlds"};

@@ -4,6 +4,9 @@
 
 #include "samples/front_end/picture.hpp"
 
+/// The colours of lettering and axes, and of grid lines.
+inline constexpr Colour ink{0.2, 0.2, 0.25}, faint{0.82, 0.82, 0.82};
+
 struct Spot {
   double x, y;
 };

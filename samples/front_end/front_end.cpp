@@ -25,6 +25,7 @@ FrontEnd::FrontEnd(const std::string& name, const std::string& description)
     : app_{description, name}, output_{name + ".png"} {
   choice("--device", device_, {{"cpu", Device::cpu}, {"gpu", Device::gpu}},
          "The GPU if there is one, by default");
+  number("--threads", threads_, 1, 1024, "Runs on that many of the CPU's threads; all, by default");
   app_.add_option("--output", output_, "The PNG file; frames get a number")->capture_default_str();
 }
 
@@ -63,26 +64,28 @@ int FrontEnd::run(int argc, char** argv, const std::function<void()>& simulate) 
 }
 
 void FrontEnd::pick_device() {
-  if (device_ == Device::gpu) {
+  if (app_.count("--device") == 0) device_ = threads_ != 0 ? Device::cpu : Device::best();
+  if (device_.is_gpu) {
+    if (threads_ != 0) throw std::runtime_error{"--threads is for the CPU, not for --device gpu"};
     cudaDeviceProp gpu{};
-    const cudaError_t status = cudaGetDeviceProperties(&gpu, 0);
-    if (status == cudaSuccess) {
-      std::printf("Running on %s.\n", gpu.name);
-      return;
+    if (const cudaError_t status = cudaGetDeviceProperties(&gpu, 0); status != cudaSuccess) {
+      throw std::runtime_error{std::string{"--device gpu: no usable GPU ("} +
+                               cudaGetErrorName(status) + ")"};
     }
-    const std::string none = std::string{"no usable GPU ("} + cudaGetErrorName(status) + ")";
-    if (app_.count("--device") != 0) throw std::runtime_error{"--device gpu: " + none};
-    std::printf("There is %s.\n", none.c_str());
-    device_ = Device::cpu;
+    std::printf("Running on %s.\n", gpu.name);
+    return;
   }
-  std::printf("Running on the CPU, by default at a small size%s.\n",
+  device_.threads = threads_;
+  const int threads = device_.thread_count();
+  std::printf("Running on the CPU with %d thread%s, by default at a small size%s.\n", threads,
+              threads == 1 ? "" : "s",
               engine_ == Engine::fastest ? "" : "; --engine applies only to the GPU");
 }
 
 void FrontEnd::require_memory(double bytes) const {
   auto free = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   std::size_t total = 0;
-  if (device_ == Device::gpu && cudaMemGetInfo(&free, &total) != cudaSuccess) {
+  if (device_.is_gpu && cudaMemGetInfo(&free, &total) != cudaSuccess) {
     throw std::runtime_error{cudaGetErrorString(cudaGetLastError())};
   }
   if (bytes <= static_cast<double>(free)) return;

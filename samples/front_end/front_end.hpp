@@ -37,7 +37,7 @@ class FrontEnd {
   /// A default that depends on the device: the CPU gets a small problem.
   template <class T>
   [[nodiscard]] T sized(T on_gpu, T on_cpu) const {
-    return device_ == physics::Device::gpu ? on_gpu : on_cpu;
+    return device_.is_gpu ? on_gpu : on_cpu;
   }
 
   /// Throws unless the device has that much memory free.
@@ -56,6 +56,7 @@ class FrontEnd {
 
   CLI::App app_;
   physics::Device device_ = physics::Device::gpu;
+  int threads_ = 0;
   physics::Engine engine_ = physics::Engine::fastest;
   std::string output_;
 };

@@ -9,5 +9,5 @@ find_package(nanobind CONFIG REQUIRED)
 add_subdirectory(../.. muda_like)  # Your own project would use find_package or FetchContent.
 
 nanobind_add_module(_kernels NOMINSIZE kernels.cu)
-target_link_libraries(_kernels PRIVATE muda_like::muda_like)
+target_link_libraries(_kernels PRIVATE muda_like::openmp)
 install(TARGETS _kernels LIBRARY DESTINATION muda_like_sample)

@@ -1,9 +1,9 @@
-// Turns an array that Python shares through DLPack into a view, and runs steps where it lives.
+// Turns an array that Python shares through DLPack into a view, and says where its steps run.
 #pragma once
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include <muda_like/muda_like.cuh>
+#include <muda_like/portable.cuh>
 
 namespace sample {
 
@@ -22,12 +22,12 @@ struct Place {
     return is_gpu ? "cuda:" + std::to_string(number) : "cpu";
   }
 
-  /// Enqueues the steps on `stream`, or on the CPU runs them at once.
-  void run(StreamView stream, const Step auto&... steps) const {
-    if (!is_gpu) return on_host(steps...);
-    throw_if_faulted();  // Python synchronizes without the library, so look for earlier faults
-                         // here.
-    on(stream).then(steps...);
+  /// Returns the executor for `stream`, or on the CPU that for all its cores.
+  [[nodiscard]] Executor executor(StreamView stream) const {
+    if (!is_gpu) return Executor::host();
+    // Python synchronizes without the library, so this is where earlier faults are noticed.
+    throw_if_faulted();
+    return Executor::gpu(stream);
   }
 
   bool is_gpu;

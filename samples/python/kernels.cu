@@ -27,8 +27,9 @@ void diffuse(nb::handle given, std::int64_t steps, float rate, std::uintptr_t ha
   const Region inside{{1, shape[0] - 1}, {1, shape[1] - 1}};
   const auto run = [&](float* room) {
     const auto next = View{room, inside.extent()}.with_origin(1, 1);
-    u.place.run(stream_at(handle), Repeat{steps, ParallelFor{inside, Diffuse{u.view, next, rate}},
-                                          Copy{next, u.view.slice(inside)}});
+    on(u.place.executor(stream_at(handle)))
+        .then(Repeat{steps, ParallelFor{inside, Diffuse{u.view, next, rate}},
+                     Copy{next, u.view.slice(inside)}});
   };
   const nb::gil_scoped_release others_may_run;
   if (u.place.is_gpu) {  // A temporary never waits, and a graph that is being captured keeps it.
@@ -61,7 +62,8 @@ void row_sums(nb::handle given, nb::handle result, std::uintptr_t handle) {
                                 std::to_string(out.view.size()) + ",)"};
   }
   const nb::gil_scoped_release others_may_run;
-  u.place.run(stream_at(handle), ParallelFor{teams<32>(rows), SumRow{u.view, out.view}});
+  on(u.place.executor(stream_at(handle)))
+      .then(ParallelFor{teams<32>(rows), SumRow{u.view, out.view}});
 }
 
 }  // namespace

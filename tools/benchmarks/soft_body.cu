@@ -100,7 +100,7 @@ Scene roomy_slab(int size, double stiffer = 1) {
 
 /// A slab that has just landed on the sphere.
 struct Landed {
-  Landed(StreamView stream, const Scene& scene) : workspace{Device::gpu, scene} {
+  Landed(StreamView stream, const Scene& scene) : workspace{Executor::gpu(stream), scene} {
     on(stream).then(Repeat{14, step}).synchronize();
   }
 
