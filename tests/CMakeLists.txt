@@ -71,9 +71,9 @@ add_gpu_suite(device_launch_tests TOOLS memcheck SOURCES
 muda_like_enable_device_launch(device_launch_tests)
 
 add_executable(physics_tests kernels/cavity.cpp kernels/cloth.cpp kernels/dam_break.cpp
-  kernels/nbody.cpp kernels/soft_body.cpp)
+  kernels/multigrid.cpp kernels/nbody.cpp kernels/soft_body.cpp)
 target_link_libraries(physics_tests PRIVATE test_main)
-foreach(name cavity cloth dam_break nbody soft_body)
+foreach(name cavity cloth dam_break multigrid nbody soft_body)
   target_link_libraries(physics_tests PRIVATE ${name}_physics)
   set(command $<TARGET_FILE:physics_tests> --source-file=*/${name}.cpp)
   add_test(NAME kernels/${name}.cpp:cpu COMMAND ${command} --test-suite=cpu)
@@ -88,6 +88,7 @@ include(host.cmake)
 get_directory_property(quick_targets BUILDSYSTEM_TARGETS)
 get_directory_property(quick_tests TESTS)
 
+add_race_tests()
 add_gpu_suite(meaning_tests TOOLS ${all_tools} SOURCES ${meaning})
 add_gpu_suite(meaning_tests TOOLS ${all_tools} SOURCES ${edges})
 add_gpu_suite(meaning_tests TOOLS memcheck SOURCES meaning/counted.cu)
@@ -127,6 +128,10 @@ add_loading_test(random_tests fuse/random_programs.cpp "${all_tools}")
 add_gpu_test(poisoned:steps step_tests --needs-gpu --poison)
 add_gpu_test(poisoned:random_programs random_tests --needs-gpu --poison)
 include(samples.cmake)
+
+# Tests run side by side, so OpenMP's idle threads must not spin.
+get_directory_property(all_tests TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 # Neither of these two targets has the benchmarks, which only `tools/test --full` builds.
 get_directory_property(test_targets BUILDSYSTEM_TARGETS)

@@ -35,14 +35,13 @@ class Arena {
   template <detail::Element T, int Rank>
   [[nodiscard]] View<T, Rank> array(Extent<Rank> extent, detail::OwnerName name = {},
                                     detail::Where where = {}) & {
-    detail::refuse(detail::problem_with(extent), where);
     return allocate<T>(extent, nullptr, name, where);
   }
   /// Returns new elements that have the indices of `region`.
   template <detail::Element T, int Rank>
   [[nodiscard]] FieldView<T, Rank> array(const Region<Rank>& region, detail::OwnerName name = {},
                                          detail::Where where = {}) & {
-    detail::refuse(detail::problem_with(region), where);
+    detail::refuse(detail::problem_with(region), blaming(name, where));
     return [&]<int... axis>(std::integer_sequence<int, axis...>) {
       return array<T>(region.extent(), name, where).with_origin(region.lo(axis)...);
     }(std::make_integer_sequence<int, Rank>{});
@@ -71,11 +70,18 @@ class Arena {
   }
 
  private:
+  /// Returns a call site whose errors give the name of the view, if it has one.
+  static detail::Where blaming(detail::OwnerName name, const detail::Where& where) {
+    return name.empty() ? where : where.of_step(name.for_views(false).text().chars);
+  }
+
   /// Returns elements that are copied from `contents`, or zero if that is null.
   template <class T, int Rank>
   View<T, Rank> allocate(Extent<Rank> extent, const T* contents, detail::OwnerName name,
-                         const detail::Where& where) {
+                         const detail::Where& site) {
     static_assert(alignof(T) <= detail::memory_alignment, "an arena aligns to at most 256 bytes");
+    const detail::Where where = blaming(name, site);
+    detail::refuse(detail::problem_with(extent), where);
     const std::size_t bytes = detail::bytes_of<T>(extent.size(), where);
     if (executor_.is_gpu())
       return {static_cast<T*>(on_gpu(bytes, contents, where)), extent, name.for_views(true), where};

@@ -57,7 +57,7 @@ struct OwnerName : std::string_view {
   OwnerName(N /*value*/) {
     static_assert(
         sizeof(N) == 0,
-        "the second argument is a name, not a value: new elements are zero, and Fill sets others");
+        "this argument is a name, not a value: new elements are zero, and Fill sets others");
   }
 
   /// Returns the name for views of an owner whose memory is `on_device`, or else pinned.

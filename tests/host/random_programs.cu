@@ -37,7 +37,7 @@ TEST_CASE("random programs match the model on the host") {
     CAPTURE(seed);
     const auto program = Builder<true, HostMachine>{m, static_cast<unsigned>(seed)}.program();
     program.model();
-    on_host(program.step);
+    run(program.step);
     REQUIRE(std::equal(m.model.begin(), m.model.end(), m.arrays.data()));
   }
 }

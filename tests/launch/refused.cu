@@ -1,5 +1,6 @@
 // Misuse that must not compile. Each case is built alone, and its comment is the message expected.
 #include <muda_like/fuse.cuh>
+#include <muda_like/portable.cuh>
 
 using namespace muda_like;
 
@@ -140,7 +141,7 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #ifdef KERNEL_AS_STEP  // wrap the launch in a lambda
   const Graph graph{Kernel{takes_int}};
 #endif
-#ifdef VALUE_AS_NAME  // the second argument is a name
+#ifdef VALUE_AS_NAME  // this argument is a name
   const DeviceBuffer<int> zeros(100, 0);
 #endif
 #ifdef FLOAT_TERMS  // floating point is turned into an integer
@@ -199,6 +200,12 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #endif
 #ifdef STREAM_STEP_ON_HOST  // which on_host needs too
   on_host(Sequence{[](StreamView) {}});
+#endif
+#ifdef STREAM_STEP_AS_PORTABLE  // which on_host needs too
+  const AnyPortableStep portable = [](StreamView) {};
+#endif
+#ifdef FUSED_PORTABLE_STEP  // put the Fuse inside the AnyPortableStep
+  on(stream).then(Fuse{AnyPortableStep{}});
 #endif
 #ifdef CAPTURED_OWNER  // CannotBeCopiedOrCapturedSoCaptureItsView
   DeviceBuffer<int> owner(9);

@@ -1,4 +1,5 @@
 #include "muda_like/fuse.cuh"
+#include "muda_like/portable.cuh"
 #include "tests/support/gpu.cuh"
 
 namespace {
@@ -29,13 +30,20 @@ TEST_CASE("an illegal address is fatal and destructors stay quiet" *
   CHECK(stream.synchronize_no_throw() == error.code());
 }
 
+TEST_CASE("a body that uses an arena of the host is stopped" * doctest::test_suite("faults")) {
+  if (ran_in_own_process()) return;
+  Arena memory{Executor::host()};
+  CHECK_ERROR("view \"far\" is of an Arena on the host",
+              on({}).then(ParallelFor{3, Store{memory.array<int>(3, "far")}}).synchronize());
+}
+
 TEST_CASE("a failed assertion is quoted with its place" * doctest::test_suite("faults")) {
   if (ran_in_own_process()) return;
   const Stream stream;
   Kernel{stream, require_even}(2).synchronize();
   const Error error = error_of([&] { Kernel{stream, require_even}(3).synchronize(); });
   CHECK(error.is_fatal());
-  CHECK_MENTIONS(error, "faults.cu:7: assertion n % 2 == 0 is false in block (0, 0, 0)");
+  CHECK_MENTIONS(error, "faults.cu:8: assertion n % 2 == 0 is false in block (0, 0, 0)");
 }
 
 TEST_CASE("a failed assertion gives its numbers" * doctest::test_suite("faults")) {

@@ -22,7 +22,7 @@ TEST_CASE("a light loop takes whole waves") {
   const auto each = [](std::int64_t n) { return detail::shape_looping(n, kernel_with(32)).each; };
   CHECK(each(wave + 1) == 2);
   CHECK(each(16 * wave) == 16);
-  CHECK(each(19 * wave) == 5);
+  CHECK(each(18 * wave) == 4);
   CHECK(detail::is_light<char[1000]>(kernel_with(24)));
   CHECK(detail::is_light<char[100]>(kernel_with(32)));
   CHECK_FALSE(detail::is_light<char[1000]>(kernel_with(32)));

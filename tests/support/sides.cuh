@@ -1,7 +1,8 @@
 // For the tests of what a step means, which are built twice: for the GPU's engines, and with
-// ON_HOST for `on_host`.
+// ON_HOST for the host. There MUDA_LIKE_TEST_THREADS sets the number of threads.
 #pragma once
-#include "kernels/machine.cuh"
+#include "muda_like/fuse.cuh"
+#include "muda_like/portable.cuh"
 #include "tests/support/gpu.cuh"
 
 namespace testing {
@@ -12,9 +13,14 @@ inline constexpr bool is_on_host = true;
 inline constexpr bool is_on_host = false;
 #endif
 
+inline int host_threads() {
+  const char* const asked = std::getenv("MUDA_LIKE_TEST_THREADS");
+  return asked != nullptr ? std::stoi(asked) : 1;
+}
+
 /// Memory on the side under test.
-struct Side : physics::Memory {
-  Side() : Memory{is_on_host ? physics::Device::cpu : physics::Device::gpu} {}
+struct Side : Arena {
+  Side() : Arena{is_on_host ? Executor::host(host_threads()) : Executor::gpu({})} {}
 
   template <class T>
   View<T> make(const std::vector<T>& values) {
@@ -24,16 +30,13 @@ struct Side : physics::Memory {
   View<T, 0> holding(T value) {
     return make(std::vector{value}).element(0);
   }
-  template <class T>
-  AppendView<T> list(int capacity) {
-    return {array<T>(capacity, "items"), value<AppendCounts>("counts")};
-  }
 };
 
 template <Step S>
 void run(const S& step) {
   if constexpr (is_on_host) {
-    on_host(step);
+    // An executor would compile the kernels too.
+    detail::run_on_host(detail::workers_of<detail::ThreadsOfUnit>(host_threads(), {}), step);
   } else {
     on({}).then(step).synchronize();
   }

@@ -2,10 +2,22 @@
 add_library(bench_device_launches STATIC device_launches.rdc.cu)
 muda_like_enable_device_launch(bench_device_launches)
 
+# One file is also built by clang, whose lambdas the CPU runs faster than nvcc's.
+find_program(CLANG NAMES clang++-22 clang++)
+add_custom_command(OUTPUT clang_lambdas.o DEPFILE clang_lambdas.d DEPENDS host_lambdas.cu
+  COMMAND "${CLANG}" -x cuda -std=c++20 -O3 -DNDEBUG -fPIC --cuda-gpu-arch=sm_75
+    "--cuda-path=${CUDAToolkit_BIN_DIR}/.." -Wno-unknown-cuda-version
+    "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>" -isystem "${CUDAToolkit_BIN_DIR}/../include/cccl"
+    "-I${PROJECT_SOURCE_DIR}" -MD -MF clang_lambdas.d -c "${CMAKE_CURRENT_SOURCE_DIR}/host_lambdas.cu"
+    -o clang_lambdas.o COMMAND_EXPAND_LISTS)
+add_library(bench_clang STATIC clang_lambdas.o)
+set_target_properties(bench_clang PROPERTIES LINKER_LANGUAGE CXX)
+
 add_executable(bench main.cpp algorithms.cu boxes.cu build_time.cpp chains.cu checked.cu counted.cu
-  host.cu hydro.cu launches.cu loops.cu memory.cu molecules.cu multigrid.cu physics.cpp shapes.cu
+  host.cu host_lambdas.cu hydro.cu launches.cu loops.cu memory.cu molecules.cu multigrid.cu physics.cpp shapes.cu
   soak.cu soft_body.cu solver.cu sparse.cu worlds.cu)
 target_link_libraries(bench PRIVATE bench_device_launches CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:CUDA::cusparse>
-  cavity_physics cloth_physics dam_break_physics multigrid_physics nbody_physics soft_body_physics)
+  cavity_physics cloth_physics dam_break_physics multigrid_physics nbody_physics soft_body_physics
+  bench_clang muda_like::openmp)
 set_source_files_properties(build_time.cpp PROPERTIES COMPILE_DEFINITIONS
   "NVCC=\"${CMAKE_CUDA_COMPILER}\";ROOT=\"${PROJECT_SOURCE_DIR}\"")

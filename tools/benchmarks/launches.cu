@@ -1,4 +1,5 @@
 // Host time per launch.
+#include "muda_like/portable.cuh"
 #include "tools/benchmarks/plain.cuh"
 
 namespace bench {
@@ -7,6 +8,11 @@ namespace {
 __global__ void touch(int* count, int amount) {
   if (threadIdx.x == 0) *count += amount;
 }
+
+struct Bump {
+  __host__ __device__ void operator()(int /*i*/) const { ++*count; }
+  View<int, 0> count;
+};
 
 }  // namespace
 
@@ -37,6 +43,19 @@ void launches() {
               }));
   report("host time of a Kernel / <<<>>>", "us", {alone, plain});
   report("host time of a Kernel in a chain / <<<>>>", "us", {chained, plain});
+
+  const Executor exec = Executor::gpu(stream);
+  const ParallelFor step{1, Bump{counter}};
+  report("host time of a step on an Executor / on its stream", "us",
+         compare(301, host_time(1, [&] { on(exec).then(step); }),
+                 host_time(1, [&] { on(stream).then(step); })),
+         at_most(1.03));
+  const AnyPortableStep recorded = exec.record(step, step);
+  const Graph graph{step, step};
+  report("host time of a replay from record / of a Graph, for each of two steps", "us",
+         compare(301, host_time(2, [&] { on(exec).then(recorded); }),
+                 host_time(2, [&] { on(stream).then(graph); })),
+         at_most(1.03));
 }
 
 }  // namespace bench

@@ -129,7 +129,11 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 2;
+  *count = state().counting == cudaSuccess ? 2 : 0;
+  return state().counting;
+}
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = state().driver;
   return cudaSuccess;
 }
 cudaError_t cudaGetDevice(int* current) {

@@ -45,6 +45,8 @@ struct State {
   std::string failed;
   cudaError_t always = cudaSuccess;
   std::size_t memory = std::size_t{1} << 26;
+  cudaError_t counting = cudaSuccess;  ///< What counting the devices gives.
+  int driver = 13'000;
   int ptx = 90;
   int stream_sms = 132;  ///< The multiprocessors that a stream may use.
   int threads_per_sm = 2048;
