@@ -19,7 +19,11 @@ struct HeldStep final : ErasedStep {
   explicit HeldStep(S given) : step(std::move(given)) {}
 
   void enqueue(StreamView stream) override { static_cast<void>(step(stream)); }
-  void run(Team<HostThreads>& team) const override { detail::part_of(step).run(team); }
+  void run(Team<HostThreads>& team) const override {
+    const auto part = detail::part_of(step);
+    const HostScope scope;  // It forgets the part's call site before the part is gone.
+    part.run(team);
+  }
 
   S step;
 };

@@ -1,5 +1,6 @@
 #include "kernels/multigrid/multigrid.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "tests/kernels/physics.hpp"
