@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "kernels/engine.hpp"
-#include "kernels/soft_body/mat3.hpp"
+#include "kernels/matrix3.hpp"
 
 namespace physics::soft_body {
+
+using Vec = Vec3<double>;
+using Mat3 = Matrix3<double>;
 
 struct Tetrahedron {
   int node[4];
