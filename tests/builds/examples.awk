@@ -14,7 +14,7 @@ inside { code = code $0 "\n" }
 END {
   if (apart) {
     print "#include <muda_like/algorithms.cuh>\n#include <muda_like/fuse.cuh>"
-    print "#include <muda_like/interop.cuh>\n#include <muda_like/portable.cuh>"
+    print "#include <muda_like/interop.cuh>\n#include <muda_like/particles.cuh>"
     print includes "using namespace muda_like;"
   }
   printf "%s", code

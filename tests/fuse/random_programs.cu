@@ -14,6 +14,7 @@ struct Machine {
   DeviceBuffer<unsigned> arrays{3 * longest};
   DeviceVar<unsigned> scalars[2];
   DeviceBuffer<unsigned> counters{3};
+  Particles particles{Arena{Executor::gpu(stream)}};
   Timer timer;
   Graph updated{Sequence{}};
   std::vector<unsigned> model = std::vector<unsigned>(3 * longest + 5);
@@ -51,6 +52,9 @@ void check_program(Machine& m, unsigned seed) {
     check("updated", m.updated, &program->model);
   }
   if (!can_loop()) return;
+  const auto particles = plain.particles();
+  seed % 3 == 0 ? check("particles on a stream", particles.step, &particles.model)
+                : check("particles in a graph", Graph{particles.step}, &particles.model);
   if (seed % 2 == 0) {
     check("stream", forked.step);
     check("graph", Graph{fusable.step});

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "muda_like/fuse.cuh"
+#include "muda_like/particles.cuh"
 #include "tests/support/gpu.cuh"
 
 namespace {
@@ -90,6 +91,45 @@ struct Count : Operation {
   __host__ __device__ void operator()() const { ++state.counters[n]; }
 };
 
+struct BinOf : Operation {
+  [[nodiscard]] __host__ __device__ int bins() const {
+    return static_cast<int>(1 + salt / 2 % (salt % 2 != 0 ? 7 : 4000));
+  }
+  __host__ __device__ int operator()(int i) const {
+    return static_cast<int>(array(0)[i] % (bins() + 1)) - 1;
+  }
+};
+struct AddInOrder : Operation {
+  __host__ __device__ void operator()(int k) const {
+    scatter_add(array(1)[k / 3], order[k] * (k + salt));
+  }
+  const int* order;
+};
+/// The points are on a lattice of half units, in a box of 32 by 8 that is periodic along x.
+struct PointOf : Operation {
+  __host__ __device__ float2 operator()(int i) const {
+    return {static_cast<float>(array(0)[i] % 64) / 2,
+            static_cast<float>(array(0)[i] / 64 % 16) / 2};
+  }
+};
+struct AddToNear : PointOf {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  __host__ __device__ void operator()(int i) const {
+    cells.for_each_near(PointOf::operator()(i),
+                        [&](int j, float2 /*d*/) { scatter_add(array(2)[j], i + salt); });
+  }
+  CellList<float, 2> cells;
+};
+
+/// The memory of the steps for particles.
+struct Particles {
+  static constexpr int most = 1025;
+
+  Arena memory;
+  View<int> starts = memory.array<int>(4001), order = memory.array<int>(longest);
+  CellList<float, 2> cells{memory, most, {1.2F, {0, 0}, {32, 8}, {true, false}}};
+};
+
 using Model = std::function<void()>;
 
 template <class S>
@@ -158,6 +198,44 @@ class Builder {
       return all(before, middle, after,
                  sometimes(Part{Cooperative{joint.n, InTeam{joint}}, in_team}));
     }
+  }
+
+  /// Returns a loop round the steps for particles, which cannot be fused.
+  auto particles() {
+    const auto [bin, bin_model] = pick();
+    const Particles& p = m_.particles;
+    const int bins = BinOf{bin}.bins();
+    const Part binned{
+        Sequence{BinBy{bin.n, BinOf{bin}, p.starts.subview(0, bins + 1), p.order},
+                 ParallelFor{p.starts.element(bins), AddInOrder{bin, p.order.data()}}},
+        Model{[op = BinOf{bin_model}] {
+          std::vector<int> order = iota(op.n);
+          std::erase_if(order, [&](int i) { return op(i) < 0; });
+          std::ranges::stable_sort(order, {}, op);
+          for (int k = 0; k < std::ssize(order); ++k)
+            op.array(1)[k / 3] += order[k] * (k + op.salt);
+        }}};
+    auto [near, near_model] = pick();
+    near.n = near_model.n = std::min(near.n, Particles::most);
+    const Part searched{
+        Sequence{p.cells.build(near.n, PointOf{near}),
+                 ParallelFor{near.n, AddToNear{{near}, p.cells}}},
+        Model{[op = PointOf{near_model}] {
+          std::vector<float2> at(op.n);
+          std::ranges::transform(iota(op.n), at.begin(), op);
+          for (int i = 0; i < op.n; ++i) {
+            const float2 own = at[i];
+            const float2* other = at.data();
+            for (int j = 0; j < op.n; ++j, ++other) {
+              const float dy = own.y - other->y;
+              if (dy * dy < 1.44F && hypotf(remainderf(own.x - other->x, 32), dy) < 1.2F)
+                op.array(2)[j] += i + op.salt;
+            }
+          }
+        }}};
+    auto first = sometimes(binned);
+    auto second = sometimes(searched);
+    return all(binned, loop(1, all(second, first)));
   }
 
   template <int depth>

@@ -25,6 +25,7 @@ struct HostMachine {
   View<unsigned> arrays;
   View<unsigned, 0> scalars[2];
   View<unsigned> counters;
+  Particles particles{Arena{side.executor()}};
   Timer timer;
 };
 
@@ -35,9 +36,11 @@ TEST_CASE("random programs match the model on the host") {
   HostMachine m;
   for (int seed = 0; seed < (asked != nullptr ? std::stoi(asked) : 200); ++seed) {
     CAPTURE(seed);
-    const auto program = Builder<true, HostMachine>{m, static_cast<unsigned>(seed)}.program();
-    program.model();
-    run(program.step);
+    Builder<true, HostMachine> builder{m, static_cast<unsigned>(seed)};
+    const auto program = builder.program();
+    const auto particles = builder.particles();
+    program.model(), particles.model();
+    run(Sequence{program.step, particles.step});
     REQUIRE(std::equal(m.model.begin(), m.model.end(), m.arrays.data()));
   }
 }

@@ -1,6 +1,7 @@
 #include <Eigen/Geometry>
 
 #include "muda_like/fuse.cuh"
+#include "muda_like/particles.cuh"
 #include "tests/support/gpu.cuh"
 
 TEST_CASE("Eigen's fixed-size types are elements and sums under each engine") {
@@ -46,4 +47,21 @@ TEST_CASE("Eigen's boxes are elements") {
   const Eigen::AlignedBox3f unit{Eigen::Vector3f::Zero(), Eigen::Vector3f::Ones()};
   const DeviceBuffer<Eigen::AlignedBox3f> boxes(std::vector(3, unit));
   CHECK(boxes.to_host({})[2].volume() == 1);
+}
+
+TEST_CASE("Eigen's vectors are the points of a CellList, and scatter_add takes its matrices") {
+  using Vector = Eigen::Vector3d;
+  const Executor exec = Executor::gpu();
+  Arena memory{exec};
+  const CellList<double, 3> cells(memory, 100,
+                                  {1.5, Vector{0, 0, 0}, Vector{9, 100, 9}, {false, true, false}});
+  const auto total = memory.value<Eigen::Matrix3d>();
+  const auto point = [] __host__ __device__(int i) { return Vector{1, 1.0 * i, 1}; };
+  on(exec).then(cells.build(100, point),
+                ParallelFor{100, [=] __host__ __device__(int i) {
+                              cells.for_each_near(point(i), [&](int /*j*/, const Vector& d) {
+                                scatter_add(*total, d * d.transpose());
+                              });
+                            }});
+  CHECK((exec.read(total) == Eigen::Matrix3d{Vector{0, 200, 0}.asDiagonal()}));
 }

@@ -1,6 +1,9 @@
 // Misuse that must not compile. Each case is built alone, and its comment is the message expected.
 #include <muda_like/fuse.cuh>
 #include <muda_like/portable.cuh>
+#if defined(SCATTER_OF_A_STRUCT) || defined(ONE_PERIODIC_FLAG)
+#include <muda_like/particles.cuh>
+#endif
 
 using namespace muda_like;
 
@@ -206,6 +209,13 @@ void misuse(const Stream& stream, DeviceBuffer<int>& buffer) {
 #endif
 #ifdef FUSED_PORTABLE_STEP  // put the Fuse inside the AnyPortableStep
   on(stream).then(Fuse{AnyPortableStep{}});
+#endif
+#ifdef SCATTER_OF_A_STRUCT  // write scatter_add<Scalar>
+  Large large{};
+  scatter_add(large, large);
+#endif
+#ifdef ONE_PERIODIC_FLAG  // need a value for every axis
+  const CellList<float, 2>::Options options{1, {0, 0}, {4, 4}, {true}};
 #endif
 #ifdef CAPTURED_OWNER  // CannotBeCopiedOrCapturedSoCaptureItsView
   DeviceBuffer<int> owner(9);
