@@ -65,7 +65,7 @@ void plot_front(Picture& picture, const std::vector<Measurement>& fronts) {
 void run(const FrontEnd& front, Settings settings, int frames) {
   if (settings.across == 0) settings.across = front.sized(200, 20);
   const double particles = 2.0 * settings.across * settings.across;
-  front.require_memory(90 * particles);
+  front.require_memory(130 * particles);
   const auto simulation = simulate(front.device(), settings);
   std::printf("%.0f particles. Released at once, the water runs ahead of the experiment.\n",
               particles);

@@ -1,6 +1,3 @@
-#include <bit>
-#include <muda_like/algorithms.cuh>
-
 #include "kernels/dam_break/sph.cuh"
 #include "kernels/engine.cuh"
 
@@ -8,18 +5,18 @@ namespace physics::dam_break {
 namespace {
 
 Fluid make_fluid(Arena& memory, Settings settings) {
-  const Grid grid{settings.across};
-  const int n = grid.particles;
-  return {.grid = grid,
+  const int n = 2 * settings.across * settings.across;
+  const float spacing = 1.F / static_cast<float>(settings.across);
+  const float h = smoothing * spacing;
+  return {.spacing = spacing,
+          .h = h,
           .courant = settings.courant,
+          // Spray that rises above the box is still found.
+          .cells = {memory, n, {.radius = 2 * h, .lo = {0, 0}, .hi = {tank_width, 3}}},
           .state = memory.array<Particle>(n, "state"),
-          .sorted = memory.array<Particle>(n, "sorted"),
           .kicked = memory.array<Particle>(n, "kicked"),
           .density = memory.array<float>(n, "density"),
-          .sorted_density = memory.array<float>(n, "sorted density"),
-          .cells = memory.array<unsigned>(n, "cells"),
-          .order = memory.array<int>(n, "order"),
-          .starts = memory.array<int>(grid.cells() + 1, "starts"),
+          .old_density = memory.array<float>(n, "old density"),
           .limit = memory.value<float>("limit"),
           .end = memory.value<double>("end"),
           .clock = memory.value<Clock>("clock")};
@@ -37,23 +34,16 @@ class DamBreak final : public Simulation {
   /// learns.
   AnyPortableStep start(int across) {
     const Fluid f = fluid_;
-    const int n = f.grid.particles;
-    const View<unsigned> keys = memory_.array<unsigned>(n, "keys");
-    const View<int> ids = memory_.array<int>(n, "ids");
+    const std::int64_t n = f.state.size();
     const Minimum limit{n, [f] __host__ __device__(int i) { return f.stable_step(i); }, f.limit};
-    const auto place = [=] __host__ __device__(int i) { f.place(i, across), ids(i) = i; };
+    const auto place = [=] __host__ __device__(int i) { f.place(i, across); };
     on(exec_).then(ParallelFor{n, place}, limit);
-    const While steps{
-        [f] __host__ __device__ { return f.goes_on(); },
-        Once{[f] __host__ __device__ { f.tick(); }},
-        ParallelFor{n, [=] __host__ __device__(int i) { keys(i) = f.cell_of(i); }},
-        SortPairs{keys, f.cells, ids, f.order}.bits(
-            std::bit_width(static_cast<unsigned>(f.grid.cells()))),
-        ParallelFor{n, [f] __host__ __device__(int i) { f.gather(i); }},
-        ParallelFor{f.starts.size(), [f] __host__ __device__(int cell) { f.find_start(cell); }},
-        ParallelFor{n, [f] __host__ __device__(int i) { f.kick(i); }},
-        ParallelFor{n, [f] __host__ __device__(int i) { f.drift(i); }},
-        limit};
+    const While steps{[f] __host__ __device__ { return f.goes_on(); },
+                      Once{[f] __host__ __device__ { f.tick(); }},
+                      f.cells.build(n, [f] __host__ __device__(int i) { return f.state(i); }),
+                      ParallelFor{n, [f] __host__ __device__(int i) { f.kick(i); }},
+                      ParallelFor{n, [f] __host__ __device__(int i) { f.drift(i); }},
+                      limit};
     const Maximum front{n, [f] __host__ __device__(int i) { return f.state(i).x; }, farthest_};
     return exec_.record(steps, front);
   }
@@ -62,7 +52,7 @@ class DamBreak final : public Simulation {
     on(exec_).then(Fill{fluid_.end, time}, frame_);
     const Clock clock = exec_.read(fluid_.clock);
     if (exec_.read(fluid_.limit) > 0)
-      return {exec_.read(farthest_) + fluid_.grid.spacing / 2, clock.steps};
+      return {exec_.read(farthest_) + fluid_.spacing / 2, clock.steps};
     throw std::runtime_error{"the flow became unstable at T = " + std::to_string(clock.now) +
                              "; lower the Courant number"};
   }
