@@ -94,9 +94,10 @@ void FrontEnd::require_memory(double bytes) const {
                            std::to_string(free / 1'000'000) + " MB"};
 }
 
-double FrontEnd::in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance) {
+double FrontEnd::in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance,
+                          std::int64_t part) {
   const bool terminal = isatty(STDERR_FILENO) != 0;
-  const std::int64_t part = std::max<std::int64_t>(steps / 50, 1);
+  if (part == 0) part = std::max<std::int64_t>(steps / 50, 1);
   double seconds = 0;
   for (std::int64_t done = 0; done < steps; done += part) {
     if (terminal) std::fprintf(stderr, "\r%3d%%", static_cast<int>(100 * done / steps));
@@ -111,4 +112,9 @@ std::string FrontEnd::picture_path(int frame) const {
   char number[16];
   std::snprintf(number, sizeof number, "_%04d.png", frame);
   return std::filesystem::path{output_}.replace_extension().string() + number;
+}
+
+void require_below(const std::string& what, double value, double tolerance) {
+  std::printf("%s: %.2g (tolerance %g)\n", what.c_str(), value, tolerance);
+  if (!(std::abs(value) < tolerance)) throw std::runtime_error{what + " is over its tolerance"};
 }

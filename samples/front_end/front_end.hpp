@@ -12,18 +12,23 @@ class FrontEnd {
 
   /// A flag that takes a number from `least` to `most`.
   template <class T>
-  void number(const std::string& flag, T& value, double least, double most,
+  void number(const std::string& name, T& value, double least, double most,
               const std::string& help) {
-    app_.add_option(flag, value, help)->check(within(least, most));
+    app_.add_option(name, value, help)->check(within(least, most));
   }
 
   /// A flag that takes one of some words.
   template <class T>
-  void choice(const std::string& flag, T& value, const std::map<std::string, T>& words,
+  void choice(const std::string& name, T& value, const std::map<std::string, T>& words,
               const std::string& help) {
     app_.add_option_function<std::string>(
-            flag, [&value, words](const std::string& word) { value = words.at(word); }, help)
+            name, [&value, words](const std::string& word) { value = words.at(word); }, help)
         ->check(CLI::IsMember(words));
+  }
+
+  /// A flag that takes nothing.
+  void flag(const std::string& name, bool& value, const std::string& help) {
+    app_.add_flag(name, value, help);
   }
 
   void offer_engines();
@@ -43,9 +48,10 @@ class FrontEnd {
   /// Throws unless the device has that much memory free.
   void require_memory(double bytes) const;
 
-  /// Calls `advance` with parts of `steps`, showing progress on a terminal. Gives the seconds
-  /// spent.
-  static double in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance);
+  /// Calls `advance` with parts of `steps`, showing progress on a terminal. A part has `part`
+  /// steps, or a fiftieth if that is 0. Gives the seconds spent.
+  static double in_parts(std::int64_t steps, const std::function<void(std::int64_t)>& advance,
+                         std::int64_t part = 0);
 
   /// Where to write the picture, or else the frame with that number.
   [[nodiscard]] std::string picture_path(int frame = -1) const;
@@ -60,6 +66,9 @@ class FrontEnd {
   physics::Engine engine_ = physics::Engine::fastest;
   std::string output_;
 };
+
+/// Prints the result of a check, and throws unless its size is below the tolerance.
+void require_below(const std::string& what, double value, double tolerance);
 
 template <class Work>
 double seconds_of(const Work& work) {
