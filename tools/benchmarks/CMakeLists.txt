@@ -13,11 +13,11 @@ add_custom_command(OUTPUT clang_lambdas.o DEPFILE clang_lambdas.d DEPENDS host_l
 add_library(bench_clang STATIC clang_lambdas.o)
 set_target_properties(bench_clang PROPERTIES LINKER_LANGUAGE CXX)
 
-add_executable(bench main.cpp algorithms.cu boxes.cu build_time.cpp chains.cu checked.cu counted.cu
-  host.cu host_lambdas.cu hydro.cu launches.cu loops.cu memory.cu molecules.cu multigrid.cu physics.cpp shapes.cu
+add_executable(bench main.cpp algorithms.cu boxes.cu build_time.cpp cells.cu chains.cu checked.cu counted.cu
+  host.cu host_lambdas.cu hydro.cu launches.cu loops.cu memory.cu molecules.cu multigrid.cu physics.cpp scatter.cu shapes.cu
   soak.cu soft_body.cu solver.cu sparse.cu worlds.cu)
 target_link_libraries(bench PRIVATE bench_device_launches CLI11::CLI11 $<TARGET_NAME_IF_EXISTS:CUDA::cusparse>
-  cavity_physics cloth_physics dam_break_physics multigrid_physics nbody_physics soft_body_physics
+  cavity_physics cloth_physics dam_break_physics molecules_physics multigrid_physics nbody_physics soft_body_physics
   bench_clang muda_like::openmp)
 set_source_files_properties(build_time.cpp PROPERTIES COMPILE_DEFINITIONS
   "NVCC=\"${CMAKE_CUDA_COMPILER}\";ROOT=\"${PROJECT_SOURCE_DIR}\"")

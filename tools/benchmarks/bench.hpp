@@ -115,10 +115,18 @@ double megabytes_in_use();
 /// The whole programs, which together are the group `programs`.
 void hydro(muda_like::StreamView stream);
 namespace molecules {
-void measure(muda_like::StreamView stream);
+void measure(muda_like::StreamView stream, int side);
 }
 namespace multigrid {
 void measure(muda_like::StreamView stream, int depth);
+}
+
+/// These together are the group `particles`.
+namespace cells {
+void measure(muda_like::StreamView stream, int n, bool is_clustered);
+}
+namespace scatter {
+void measure(muda_like::StreamView stream);
 }
 
 void algorithms();
@@ -131,6 +139,7 @@ void host();
 void launches();
 void loops();
 void memory();
+void particles();
 void physics();
 void programs();
 void small_steps();

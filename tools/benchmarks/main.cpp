@@ -70,8 +70,17 @@ void bench::programs() {
   const muda_like::Stream stream = muda_like::Stream::non_blocking();
   multigrid::measure(stream, 7);
   multigrid::measure(stream, 8);
-  molecules::measure(stream);
+  molecules::measure(stream, 13);
+  molecules::measure(stream, 40);
   hydro(stream);
+}
+
+void bench::particles() {
+  const muda_like::Stream stream = muda_like::Stream::non_blocking();
+  scatter::measure(stream);
+  for (const int n : {1 << 15, 1 << 21}) {
+    for (const bool is_clustered : {false, true}) cells::measure(stream, n, is_clustered);
+  }
 }
 
 int main(int argc, char** argv) try {
@@ -87,6 +96,7 @@ int main(int argc, char** argv) try {
                                   {"solver", bench::solver},
                                   {"worlds", bench::worlds},
                                   {"sparse", bench::sparse},
+                                  {"particles", bench::particles},
                                   {"physics", bench::physics},
                                   {"device", bench::device_launches},
                                   {"counted", bench::counted},

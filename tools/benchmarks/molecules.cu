@@ -1,8 +1,9 @@
-// The melt of lennard_jones.cuh as steps, against ordinary kernels in a graph made by hand. In both
-// the GPU decides when to sort the atoms and make the lists again.
+// The melt of lennard_jones.cuh as steps, and the sample `molecules`, against ordinary kernels in a
+// graph made by hand. In all the GPU decides when to sort the atoms and make the lists again.
 #define MUDA_LIKE_CHECKS 0
 #include <random>
 
+#include "kernels/molecules/molecules.hpp"
 #include "muda_like/algorithms.cuh"
 #include "tools/benchmarks/lennard_jones.cuh"
 #include "tools/benchmarks/plain_shapes.cuh"
@@ -20,16 +21,28 @@ struct Array {
   __device__ T& operator()(int i) const { return data[i]; }
   T* data;
 };
-using OnPointers = Atoms<Array<float4>, Array<int>, Pointer<int>>;
+/// The lists of neighbours, which are rows if several lanes share an atom, and else columns.
+template <int lanes>
+struct Lists {
+  __device__ int& operator()(int i, int k) const {
+    return data[lanes > 1 ? i * most_neighbours + k : i + k * n];
+  }
+  int* data;
+  int n;
+};
+
+template <int lanes>
+using OnPointers = Atoms<Array<float4>, Array<int>, Lists<lanes>>;
 
 enum class Stage : std::uint8_t { drift, make_key, gather, list_neighbours, kick };
 
-template <Stage stage>
-__global__ void plain(OnPointers a, cudaGraphConditionalHandle is_stale) {
+template <Stage stage, int lanes>
+__global__ void plain(OnPointers<lanes> a, cudaGraphConditionalHandle is_stale, bool is_first) {
   const auto i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (!detail::wait_for_previous(detail::Trigger::after_wait) || i >= a.n) return;
   const auto positions = [&](int j) { return __ldg(&a.x(j)); };
-  if (stage == Stage::drift && a.drift(i)) cudaGraphSetConditional(is_stale, 1);
+  if (stage == Stage::drift && (a.drift(i) || (is_first && i == 0)))
+    cudaGraphSetConditional(is_stale, 1);
   if (stage == Stage::make_key) a.make_key(i);
   if (stage == Stage::gather) a.gather(i);
   if (stage == Stage::list_neighbours) a.list_neighbours(i, positions);
@@ -37,22 +50,40 @@ __global__ void plain(OnPointers a, cudaGraphConditionalHandle is_stale) {
     a.kick(i, positions, [&](int j, int k) { return __ldg(&a.neighbours(j, k)); });
 }
 
-/// Returns a batch of time steps by hand.
+/// Eight lanes share the forces on each atom. The atoms must fill whole warps.
+__global__ void kick_by_lanes(OnPointers<8> a) {
+  const auto i = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / 8);
+  detail::trigger_next();
+  if (i >= a.n) return;
+  const float4 position = __ldg(&a.x(i));
+  float4 total{};
+  for (int k = static_cast<int>(threadIdx.x % 8), all = a.count(i); k < all; k += 8)
+    total = total + a.cube.force(position, __ldg(&a.x(__ldg(&a.neighbours(i, k)))));
+  for (int distance = 4; distance > 0; distance /= 2)
+    total = total + detail::shuffle(
+                        total, [&](unsigned word) { return __shfl_xor_sync(~0U, word, distance); });
+  if (threadIdx.x % 8 != 0) return;
+  a.f(i) = total;
+  a.v(i) = a.v(i) + time_step / 2 * total;
+}
+
+/// Returns a batch of time steps by hand, which begins by making the lists.
+template <int lanes>
 Executable record_plain(StreamView stream, const OnViews& v, DeviceBuffer<char>& scratch) {
-  const OnPointers a{v.n,
-                     v.cube,
-                     {v.x.data()},
-                     {v.v.data()},
-                     {v.f.data()},
-                     {v.old_x.data()},
-                     {v.old_v.data()},
-                     {v.key.data()},
-                     {v.sorted.data()},
-                     {v.number.data()},
-                     {v.order.data()},
-                     {v.count.data()},
-                     {v.first.data()},
-                     {v.neighbours.data(), v.n}};
+  const OnPointers<lanes> a{v.n,
+                            v.cube,
+                            {v.x.data()},
+                            {v.v.data()},
+                            {v.f.data()},
+                            {v.old_x.data()},
+                            {v.old_v.data()},
+                            {v.key.data()},
+                            {v.sorted.data()},
+                            {v.number.data()},
+                            {v.order.data()},
+                            {v.count.data()},
+                            {v.first.data()},
+                            {v.neighbours.data(), v.n}};
   std::size_t bytes = 0;
   const auto sort = [&](void* memory, cudaStream_t s) {
     check(cub::DeviceRadixSort::SortPairs(memory, bytes, a.key.data, a.sorted.data, a.number.data,
@@ -65,26 +96,27 @@ Executable record_plain(StreamView stream, const OnViews& v, DeviceBuffer<char>&
     for (int step = 0; step < batch; ++step) {
       const cudaGraphConditionalHandle is_stale = new_condition(stream);
       const auto run = [&](auto kernel, StreamView s, bool overlap = true) {
-        launch(kernel, (a.n + 127) / 128, 128, s, overlap, a, is_stale);
+        launch(kernel, (a.n + 127) / 128, 128, s, overlap, a, is_stale, step == 0);
       };
-      run(plain<Stage::drift>, stream);
+      run(plain<Stage::drift, lanes>, stream);
       add_conditional(stream, is_stale, cudaGraphCondTypeIf, inner, [&](StreamView s) {
-        run(plain<Stage::make_key>, s);
+        run(plain<Stage::make_key, lanes>, s);
         sort(scratch.data(), s);
-        run(plain<Stage::gather>, s);
-        run(plain<Stage::list_neighbours>, s);
+        run(plain<Stage::gather, lanes>, s);
+        run(plain<Stage::list_neighbours, lanes>, s);
       });
-      run(plain<Stage::kick>, stream, false);  // Only a kernel can be overlapped.
+      // Only a kernel can be overlapped.
+      if constexpr (lanes == 1) run(plain<Stage::kick, lanes>, stream, false);
+      if constexpr (lanes == 8) launch(kick_by_lanes, (a.n + 15) / 16, 128, stream, false, a);
     }
   });
 }
 
 }  // namespace
 
-void measure(StreamView stream) {
-  constexpr int side =
-      40;  // It counts cubes of a face-centred lattice, which have four atoms each.
-  constexpr int n = 4 * side * side * side;
+/// `side` counts cubes of a face-centred lattice, which have four atoms each.
+void measure(StreamView stream, int side) {
+  const int n = 4 * side * side * side;
   const float spacing = std::cbrt(4 / 0.8442F);
   const Cube cube{side * spacing, 1 / (side * spacing),
                   static_cast<int>(side * spacing / (cutoff + skin))};
@@ -123,14 +155,16 @@ void measure(StreamView stream) {
                          ParallelFor{n, [=] __device__(int i) { a.gather(i); }},
                          ParallelFor{n, [=] __device__(int i) { a.list_neighbours(i, a.x); }}};
   const ParallelFor kick{n, [=] __device__(int i) { a.kick(i, a.x, a.neighbours); }};
-  const Graph ours{Repeat{batch,
+  const Graph ours{Fill{is_stale, 1},
+                   Repeat{batch,
                           ParallelFor{n,
                                       [=] __device__(int i) {
                                         if (a.drift(i)) *is_stale = 1;
                                       }},
                           If{[=] __device__ { return *is_stale != 0; }, rebuild}, kick}};
   DeviceBuffer<char> scratch;
-  const Executable theirs = record_plain(stream, a, scratch);
+  const Executable by_threads = record_plain<1>(stream, a, scratch);
+  const Executable by_lanes = record_plain<8>(stream, a, scratch);
 
   DeviceVar<double> energy;
   const Sum add_energy{n, [=] __device__(int i) { return squared(a.v(i)) / 2.0 + a.f(i).w; },
@@ -145,8 +179,22 @@ void measure(StreamView stream) {
       return us / batch;
     };
   };
-  report("a Lennard-Jones step, 256,000 atoms / ordinary CUDA", "us",
-         compare(7, sample([&] { ours(stream); }), sample(replay(stream, theirs))), at_most(1.03));
+  const auto liquid = physics::molecules::simulate(physics::Device::gpu, {side});
+  const auto energy_of_liquid = [&] { return liquid->means().kinetic + liquid->means().potential; };
+  const auto of_sample = [&, first = energy_of_liquid()] {
+    const double us = time_us([&] { liquid->advance(2 * batch); });
+    verify(std::abs(energy_of_liquid() / first - 1) < 5e-3, "the energy of the sample");
+    return us / (2 * batch);
+  };
+  const auto [steps, whole, threads, lanes] =
+      medians(7, sample([&] { ours(stream); }), of_sample, sample(replay(stream, by_threads)),
+              sample(replay(stream, by_lanes)));
+  const std::string atoms = std::to_string(n) + " atoms";
+  report("the sample molecules, " + atoms + " / ordinary CUDA", "us",
+         {whole, std::min(threads, lanes)}, at_most(1, 0.8));
+  if (n > 100'000)
+    report("a Lennard-Jones step with a thread for each of " + atoms + " / the same in CUDA", "us",
+           {steps, threads}, at_most(1.03));
 }
 
 }  // namespace bench::molecules
