@@ -27,6 +27,16 @@ __host__ __device__ Real within(Real x, Real low, Real high) {
 #endif
 }
 
+/// Returns the square root of a positive number, to within three units in the last place.
+template <class Real>
+__host__ __device__ Real rough_root(Real x) {
+#ifdef __CUDA_ARCH__
+  return x * rsqrt(x);
+#else
+  return std::sqrt(x);
+#endif
+}
+
 template <class Real>
 struct CellAxis {
   /// Returns the image of a coordinate that lies in the box, if the axis is periodic.
@@ -194,7 +204,7 @@ class CellGrid {
                       use);
       }
     } else {
-      const Real half = (sqrt(left) + axis.slack) * axis.per_width;
+      const Real half = (detail::rough_root(left) + axis.slack) * axis.per_width;
       const Real spare = axis.period != 0 ? static_cast<Real>(axis.cells) : 0;
       const auto cell_at = [&](Real x) {
         const Real near = detail::within(x, -spare, static_cast<Real>(axis.cells - 1) + spare);

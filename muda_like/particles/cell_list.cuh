@@ -142,10 +142,12 @@ class CellList {
       MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll 1)
       for (int k = starts_[run.first]; k < past; k += batch) {
         [&]<int... next>(std::integer_sequence<int, next...>) {
-          // The loads come first, so that they are in flight together. The last may be past the
-          // run.
-          const Entry loaded[] = {entries_[k + next]...};
-          (meet<P>(loaded[next], run.from, k + next < past, f), ...);
+          const Entry loaded[] = {entries_[k + next]...};  // The last may be past the run.
+          // No item is negative. But the test makes the arithmetic wait for all the loads, which
+          // ptxas would otherwise issue one by one to save registers.
+          Point from = run.from;
+          if (batch > 1 && (loaded[next].item | ...) < 0) from.at[0] = from.at[1] = 0;
+          (meet<P>(loaded[next], from, k + next < past, f), ...);
         }(std::make_integer_sequence<int, batch>{});
       }
     });
@@ -182,11 +184,10 @@ class CellList {
   __host__ __device__
   __forceinline__ void meet(const Entry& entry, const Point& from, bool is_in_run, F& f) const {
     Point d = entry.at;
-    Real squared = 0;
-    for (int a = 0; a < Dim; ++a) {
-      d.at[a] -= from[a];
-      squared += d[a] * d[a];
-    }
+    for (int a = 0; a < Dim; ++a) d.at[a] -= from[a];
+    // This is how most bodies spell the square of the distance, so the compiler computes it once.
+    Real squared = d[0] * d[0] + d[1] * d[1];
+    if constexpr (Dim > 2) squared += d[2] * d[2];
     if (is_in_run && squared < grid_.limit()) f(entry.item, d.template as<P>().get());
   }
 
@@ -194,6 +195,9 @@ class CellList {
   Entry* entries_;
   int* starts_;
   View<int> order_;
+  // Searches differ widely in length. So a body that holds a list must not pass for a light one,
+  // of which each thread would take several items.
+  [[maybe_unused]] char ballast_[detail::tuning::light_bytes - sizeof grid_]{};
 };
 
 }  // namespace muda_like
