@@ -40,7 +40,7 @@ TEST_CASE("random programs match the model on the host") {
     const auto program = builder.program();
     const auto particles = builder.particles();
     program.model(), particles.model();
-    run(Sequence{program.step, particles.step});
+    run(program.step), run(particles.step);
     REQUIRE(std::equal(m.model.begin(), m.model.end(), m.arrays.data()));
   }
 }
