@@ -134,7 +134,7 @@ include(samples.cmake)
 get_directory_property(all_tests TESTS)
 set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-# Neither of these two targets has the benchmarks, which only `tools/test --full` builds.
+# None of these targets has the benchmarks, which only `tools/test --full` builds.
 get_directory_property(test_targets BUILDSYSTEM_TARGETS)
 get_directory_property(sample_targets DIRECTORY "${PROJECT_SOURCE_DIR}/samples" BUILDSYSTEM_TARGETS)
 add_custom_target(quick_test_programs)
@@ -142,3 +142,6 @@ add_dependencies(quick_test_programs ${quick_targets} ${sample_targets} random_t
   random_programs_a random_programs_b)
 add_custom_target(test_programs)
 add_dependencies(test_programs quick_test_programs ${test_targets})
+list(REMOVE_ITEM test_targets host_tests thread_tests on_host_tests race_tests)
+add_custom_target(gpu_test_programs)
+add_dependencies(gpu_test_programs ${sample_targets} ${test_targets})
