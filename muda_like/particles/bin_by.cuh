@@ -76,8 +76,8 @@ class [[nodiscard]] BinBy : public detail::WithScratch<BinBy<Range, Bin>> {
         starts_{starts},
         order_{order} {
     if (starts.size() < 1 || starts.size() > INT32_MAX || order.size() > INT32_MAX) {
-      detail::raise(where_, detail::format("there must be from 1 to 2147483647 starts and at most "
-                                           "as many items, not %lld and %lld",
+      detail::raise(where_, detail::format("the starts need from 1 to 2147483647 elements and the "
+                                           "order at most 2147483647, but they have %lld and %lld",
                                            starts.size(), order.size()));
     }
     if (detail::overlap(starts, order)) detail::raise(where_, "the starts and the order overlap");

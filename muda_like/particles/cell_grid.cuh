@@ -114,6 +114,13 @@ class CellGrid {
                 .text());
       const Real slack = 8 * std::numeric_limits<Real>::epsilon() *
                          std::max({radius, std::abs(lo[a]), std::abs(hi[a])});
+      if (periodic[a] && slack > radius)
+        raise(where, user_message(
+                         "",
+                         "the periodic axis %d goes from %g to %g, where rounding would move an "
+                         "image by over an eighth of the radius of %g; use a smaller box or double",
+                         a, lo[a], hi[a], radius)
+                         .text());
       axes_[a] = {lo[a], hi[a], periodic[a] ? side : 0, periodic[a] ? 1 / side : 0, slack, 0, 0,
                   1,     1};
       // Rounding must not bring two images of a point within the radius.

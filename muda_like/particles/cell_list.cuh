@@ -22,9 +22,7 @@ struct CellJob {
     static_assert(PointOf<std::remove_const_t<decltype(given)>, Dim>,
                   "a position needs [axis], or else .x, .y and .z, for each axis");
     Coordinates<Real, Dim> p{given};
-    bool is_finite = true;
-    for (const Real x : p.at) is_finite = is_finite && x - x == 0;
-    if (is_finite) [[likely]] {
+    if (p.is_finite()) [[likely]] {
       p = grid.wrapped(p);
     } else {
       report_bad_count(where, {"the position of item %lld is not finite", i});
@@ -79,8 +77,7 @@ class [[nodiscard]] BuildCells : public WithScratch<BuildCells<Range, Job>> {
 
 /// Finds the points that are nearer than a radius to any other, in two or three dimensions. It is
 /// plain data that a body captures by value, and its memory is an arena's. A point is anything that
-/// has
-/// `[axis]`, or else `.x`, `.y` and `.z`.
+/// has `[axis]`, or else `.x`, `.y` and `.z`.
 template <std::floating_point Real, int Dim>
   requires(Dim == 2 || Dim == 3)
 class CellList {
@@ -99,7 +96,8 @@ class CellList {
 
   /// Makes an empty list with room for `capacity` points, which takes at most 56 bytes for each.
   /// Throws for a capacity over 2^30, a radius that is not positive, bounds that are not finite or
-  /// not in order, and a periodic side that is shorter than twice the radius.
+  /// not in order, and a periodic side that is shorter than twice the radius or too long for the
+  /// precision of `Real`.
   CellList(Arena& memory, std::integral auto capacity, const Options& options,
            detail::Where where = {})
       : grid_{checked(static_cast<std::int64_t>(capacity), where),
@@ -130,14 +128,20 @@ class CellList {
 
   /// Calls `f(j, d)` once for each point `j` that is nearer to `point` than the radius, in the same
   /// order on every run. `d` goes from `point` to the nearest image of `j`. It has the type of
-  /// `point`, with any other components zero. A point of the list finds itself.
+  /// `point`, with any other components zero. A point of the list finds itself. One that is not
+  /// finite finds nothing, and is an error if checks are on.
 #pragma nv_exec_check_disable
   template <detail::PointOf<Dim> P, class F>
   __host__ __device__ __forceinline__ void for_each_near(const P& point, F&& f) const {
+    const Point centre{point};
 #if MUDA_LIKE_CHECKS
     detail::require_reachable(name_of(order_));
+    if (!centre.is_finite()) [[unlikely]]
+      detail::report_bad_count({{}, "", 0},
+                               {"CellList::for_each_near got a point that is not finite"});
 #endif
-    grid_.for_each_run(grid_.wrapped(point), [&](const detail::SlotRun<Real, Dim>& run) {
+    if (!centre.is_finite()) return;
+    grid_.for_each_run(grid_.wrapped(centre), [&](const detail::SlotRun<Real, Dim>& run) {
       const int past = starts_[run.past];
       MUDA_LIKE_DETAIL_DEVICE_PRAGMA(unroll 1)
       for (int k = starts_[run.first]; k < past; k += batch) {
@@ -147,18 +151,19 @@ class CellList {
           // ptxas would otherwise issue one by one to save registers.
           Point from = run.from;
           if (batch > 1 && (loaded[next].item | ...) < 0) from.at[0] = from.at[1] = 0;
-          (meet<P>(loaded[next], from, k + next < past, f), ...);
+          (meet<detail::Plain<P>>(loaded[next], from, k + next < past, f), ...);
         }(std::make_integer_sequence<int, batch>{});
       }
     });
   }
 
   /// Returns the vector from `from` to the nearest image of `to`, with any other components zero.
-  template <detail::PointOf<Dim> P>
-  [[nodiscard]] __host__ __device__ P displacement(const P& from, const P& to) const {
+  template <detail::PointOf<Dim> P, detail::PointOf<Dim> Q>
+  [[nodiscard]] __host__ __device__ detail::Plain<P> displacement(const P& from,
+                                                                  const Q& to) const {
     Point d{to};
     for (int a = 0; a < Dim; ++a) d.at[a] = grid_.axis(a).shortest(d[a] - Point{from}[a]);
-    return d.template as<P>().get();
+    return d.template as<detail::Plain<P>>().get();
   }
 
   /// Returns a view whose first `n` elements are the points of the last build, cell by cell.

@@ -10,11 +10,21 @@ concept HasNamedAxes =
     std::is_arithmetic_v<decltype(P::x)> && std::is_arithmetic_v<decltype(P::y)> &&
     (Dim < 3 || std::is_arithmetic_v<decltype(P::z)>);
 
+/// The type that holds the value of a `P`, which differs from `P` for an expression or a map of
+/// Eigen's.
+template <class P>
+struct PlainOf : std::type_identity<P> {};
+template <class P>
+  requires requires { typename P::PlainObject; }
+struct PlainOf<P> : std::type_identity<typename P::PlainObject> {};
+template <class P>
+using Plain = PlainOf<P>::type;
+
 /// A point that has at least `Dim` coordinates, as far as its type tells.
 template <class P, int Dim>
 concept PointOf = HasNamedAxes<P, Dim> || (!std::is_pointer_v<P> && requires(P& p) {
                     requires std::is_arithmetic_v<std::remove_reference_t<decltype(p[0])>>;
-                    requires sizeof(P) >= Dim * sizeof(p[0]);
+                    requires sizeof(Plain<P>) >= Dim * sizeof(p[0]);
                   });
 
 #pragma nv_exec_check_disable
@@ -48,12 +58,22 @@ struct Coordinates {
 
   [[nodiscard]] __host__ __device__ T operator[](int axis) const { return at[axis]; }
 
+  [[nodiscard]] __host__ __device__ bool is_finite() const {
+    bool all = true;
+    for (const T x : at) all = all && x - x == 0;
+    return all;
+  }
+
   /// Returns the bytes of a point of type `P` that has these coordinates, and is otherwise zero.
   template <class P>
   [[nodiscard]] __host__ __device__ __forceinline__ BytesOf<P> as() const {
     BytesOf<P> bytes{};
     P& p = *reinterpret_cast<P*>(&bytes);
-    using Number = std::remove_reference_t<decltype(detail::coordinate<0, Dim>(p))>;
+    using Coordinate = decltype(detail::coordinate<0, Dim>(p));
+    using Number = std::remove_cvref_t<Coordinate>;
+    static_assert(std::same_as<Coordinate, Number&>,
+                  "the vector to a neighbour has the type of the point, so the point's coordinates "
+                  "must be writable");
     static_assert(std::floating_point<Number>,
                   "the coordinates of a point must be float or double");
     detail::coordinate<0, Dim>(p) = static_cast<Number>(at[0]);

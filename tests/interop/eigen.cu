@@ -59,8 +59,11 @@ TEST_CASE("Eigen's vectors are the points of a CellList, and scatter_add takes i
   const auto point = [] __host__ __device__(int i) { return Vector{1, 1.0 * i, 1}; };
   on(exec).then(cells.build(100, point),
                 ParallelFor{100, [=] __host__ __device__(int i) {
-                              cells.for_each_near(point(i), [&](int /*j*/, const Vector& d) {
-                                scatter_add(*total, d * d.transpose());
+                              const Vector own = point(i);
+                              cells.for_each_near(2 * own - own, [&](int j, const Vector& d) {
+                                const Eigen::Map<const Vector> from{own.data()};
+                                scatter_add(*total,
+                                            d * cells.displacement(from, point(j)).transpose());
                               });
                             }});
   CHECK((exec.read(total) == Eigen::Matrix3d{Vector{0, 200, 0}.asDiagonal()}));

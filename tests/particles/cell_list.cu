@@ -147,10 +147,18 @@ TEST_CASE("a CellList names what is wrong with its input") {
   refuses("from 2 to 1 on axis 1", {1, {0, 2}, {1, 1}});
   refuses("from 0 to inf on axis 0", {1, {0, 0}, {INFINITY, 1}});
   refuses("side of 1.5 on axis 1 is shorter than twice", {1, {0, 0}, {1, 1.5}, {false, true}});
+  refuses("the periodic axis 0 goes from 0 to 1e+07", {1, {0, 0}, {1e7, 1}, {true, false}});
   refuses("the capacity -1", {1, {0, 0}, {1, 1}}, -1);
   const Cells cells(side, 9, {1, {0, 0}, {4, 4}, {true, false}});
   const auto point = [] __host__ __device__(int i) { return float2{i == 7 ? INFINITY : 0, 0}; };
-  CHECK_ERROR("the position of item 7 is not finite (CellList::build", run(cells.build(9, point)));
+  CHECK_ERROR("the position of item 7 is not finite", run(cells.build(9, point)));
+  const auto found = side.value<int>();
+  const auto search = [=] __host__ __device__(int) {
+    cells.for_each_near(float2{NAN, 0}, [&](int, float2) { ++*found; });
+  };
+  CHECK_ERROR("got a point that is not finite",
+              run(Sequence{cells.build(7, point), ParallelFor{1, search}}));
+  CHECK(get(found) == 0);
   CHECK_ERROR("the count 10 is past", run(cells.build(10, point)));
   CHECK_ERROR("the count 10 is past", run(cells.build(side.holding(10), point)));
 }
