@@ -57,6 +57,7 @@ struct Stencil {
     [&]<int... k>(std::integer_sequence<int, k...>) {
       (use(grid(first[0] + k % 3, first[1] + k / 3 % 3, first[2] + k / 9),
            weights[k % 3][0] * weights[k / 3 % 3][1] * weights[k / 9][2],
+           // NOLINTNEXTLINE(bugprone-integer-division)
            Vec{k % 3 - offset[0], k / 3 % 3 - offset[1], k / 9 - offset[2]}),
        ...);
     }(std::make_integer_sequence<int, 27>{});

@@ -157,7 +157,7 @@ __host__ __device__ __forceinline__ void scatter_add(T& element,
     static_assert(sizeof(T) % sizeof(Number) == 0 && alignof(T) >= alignof(Number),
                   "scatter_add<Scalar> needs an element that is laid out as an array of Scalar");
     using Added = detail::AddedAs<Number>;
-    Added values[sizeof(T) / sizeof(Number)];
+    Added values[sizeof(T) / sizeof(Number)];  // NOLINT(bugprone-sizeof-expression)
     memcpy(values, static_cast<const void*>(&value), sizeof values);
 #ifdef __CUDA_ARCH__
     detail::scatter_on_gpu<alignof(T)>(reinterpret_cast<Added*>(&element), values);

@@ -43,8 +43,10 @@ __host__ __device__ T keep_extreme(T& element, T value) {
                                                         static_cast<UnsignedLike<T>>(bits)));
     };
     constexpr auto nan = static_cast<SignedLike<T>>(~UnsignedLike<T>{} >> (largest ? 1 : 0));
+    // NOLINTBEGIN(misc-redundant-expression)
     const T old = keep(value == value ? same_bits<SignedLike<T>>(value) : nan);
     if (old != old) keep(nan);
+    // NOLINTEND(misc-redundant-expression)
     return old;
   }
 }

@@ -26,7 +26,7 @@ struct WithOpenMp {
   static void spread(const Workers::Job& job, int threads) {
 #pragma omp parallel num_threads(threads)
     {
-      if (job.sharing == Sharing::fixed) {
+      if (job.sharing == Sharing::fixed) {  // NOLINT(bugprone-branch-clone)
 #pragma omp for schedule(static) nowait
         for (int piece = 0; piece < job.pieces; ++piece) job.run(job.context, piece);
       } else {

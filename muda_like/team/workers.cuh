@@ -131,7 +131,7 @@ class Workers {
     const Where* step = step_on_host;
     mutable std::atomic<int> failed_piece = INT32_MAX;
     mutable std::exception_ptr failure{};
-    mutable std::mutex lock{};
+    mutable std::mutex lock{};  // NOLINT(readability-redundant-member-init)
   };
 
   void run(const Job& job) const {

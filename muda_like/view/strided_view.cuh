@@ -211,8 +211,8 @@ class StridedView : public detail::bases::ViewBase<StridedView<T, Rank>, T> {
     for (int axis = unit_stride ? 1 : 0; axis < Rank; ++axis)
       bits += static_cast<std::uintptr_t>(offsets[axis]);
     // A loop along a row is vectorized only if the compiler sees a pointer advance.
-    return reinterpret_cast<T*>(bits) +
-           (unit_stride ? offsets[0] : 0);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(bits) + (unit_stride ? offsets[0] : 0);
 #endif
   }
 

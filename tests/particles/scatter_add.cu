@@ -21,7 +21,7 @@ __host__ __device__ bool takes_part(int i) { return i < 1000 || i % 37 != 0; }
 
 template <class T, class Scalar>
 struct Scatters {
-  static constexpr int n = sizeof(T) / sizeof(Scalar);
+  static constexpr int n = sizeof(T) / sizeof(Scalar);  // NOLINT(bugprone-sizeof-expression)
 
   __host__ __device__ void add(T& to, int i) const {
     Scalar numbers[n];

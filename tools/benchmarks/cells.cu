@@ -58,7 +58,7 @@ AnyStep by_hand(Arena& memory, View<const float4> x, float side, int slices, Vie
     if (slices == 1) {
       run(n, MakeKey{l});
       check(cub::DeviceRadixSort::SortPairs(scratch.data(), bytes, l.keys, l.ranks, l.ids, l.order,
-                                            n, 0, std::bit_width(static_cast<unsigned>(l.cells())),
+                                            n, 0, static_cast<int>(std::bit_width(1U * l.cells())),
                                             s));
       run(n + 1, FindStarts{l}), run(n, SearchCells{l});
     } else {

@@ -118,8 +118,8 @@ Executable record_plain(StreamView stream, const OnViews& v, DeviceBuffer<char>&
 void measure(StreamView stream, int side) {
   const int n = 4 * side * side * side;
   const float spacing = std::cbrt(4 / 0.8442F);
-  const Cube cube{side * spacing, 1 / (side * spacing),
-                  static_cast<int>(side * spacing / (cutoff + skin))};
+  const float length = static_cast<float>(side) * spacing;
+  const Cube cube{length, 1 / length, static_cast<int>(length / (cutoff + skin))};
   std::vector<float4> start(2 * n);
   std::mt19937 random{1};
   std::normal_distribution<float> speed{0, 1.2F};

@@ -195,12 +195,12 @@ void assembly(StreamView stream, const std::string& name, bool is_shuffled, doub
   std::vector<int> numbers(n);
   std::iota(numbers.begin(), numbers.end(), 0);
   if (is_shuffled) std::ranges::shuffle(numbers, random);
-  std::vector<physics::Vec3<double>> places;
+  std::vector<physics::Vec3<double>> places((cubes + 1) * (cubes + 1) * (cubes + 1));
   const auto near = [&](int i) {
     return i % (cubes + 1) + std::uniform_real_distribution<>{0, 0.1}(random);
   };
-  for (int i = 0; i < (cubes + 1) * (cubes + 1) * (cubes + 1); ++i)
-    places.push_back({near(i), near(i / (cubes + 1)), near(i / (cubes + 1) / (cubes + 1))});
+  for (int i = 0; i < std::ssize(places); ++i)
+    places[i] = {near(i), near(i / (cubes + 1)), near(i / (cubes + 1) / (cubes + 1))};
   Arena memory{Executor::gpu(stream)};
   const auto order = memory.array(numbers);
   const auto points = memory.array(places);

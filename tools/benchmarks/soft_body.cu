@@ -8,7 +8,6 @@ namespace bench {
 namespace {
 
 using namespace ::physics::soft_body;
-using ::physics::Device;
 
 struct Recurrence {
   double left, goal, kept, curvature, next;
