@@ -18,8 +18,7 @@ void draw_slice(Picture& picture, const Solution& solution) {
       const auto [i, across] = std::div(x * cells, pixels);
       const auto [j, up] = std::div(y * cells, pixels);
       const auto along = [&, from = i, part = across](int row) {
-        const double* const u =
-            &solution.slice[row * solution.side + from];
+        const double* const u = &solution.slice[row * solution.side + from];
         return std::lerp(u[0], u[1], 1.0 * part / pixels);
       };
       const double u = std::lerp(along(j), along(j + 1), 1.0 * up / pixels);
