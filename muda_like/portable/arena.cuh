@@ -17,7 +17,8 @@ using FieldView = detail::RowView<T, Rank>;
 /// size is negative or overflows, or if memory runs out, and the arena then keeps all that it had.
 class Arena {
  public:
-  explicit Arena(const Executor& executor) : executor_{executor} {}
+  // Without the second parameter, nvcc aborts on the member `Arena memory{Executor::gpu()}`.
+  explicit Arena(const Executor& executor, detail::Where /*unused*/ = {}) : executor_{executor} {}
 
   /// A move takes the memory along, and leaves an empty arena of the same executor.
   MUDA_LIKE_DETAIL_MOVE_ONLY(Arena);

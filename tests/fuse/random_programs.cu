@@ -14,7 +14,8 @@ struct Machine {
   DeviceBuffer<unsigned> arrays{3 * longest};
   DeviceVar<unsigned> scalars[2];
   DeviceBuffer<unsigned> counters{3};
-  Particles particles{Arena{Executor::gpu(stream)}};
+  Arena memory{Executor::gpu(stream)};
+  Particles particles{memory};
   Timer timer;
   Graph updated{Sequence{}};
   std::vector<unsigned> model = std::vector<unsigned>(3 * longest + 5);

@@ -125,9 +125,13 @@ struct AddToNear : PointOf {
 struct Particles {
   static constexpr int most = 1025;
 
-  Arena memory;
-  View<int> starts = memory.array<int>(4001), order = memory.array<int>(longest);
-  CellList<float, 2> cells{memory, most, {1.2F, {0, 0}, {32, 8}, {true, false}}};
+  explicit Particles(Arena& memory)
+      : starts{memory.array<int>(4001)},
+        order{memory.array<int>(longest)},
+        cells{memory, most, {1.2F, {0, 0}, {32, 8}, {true, false}}} {}
+
+  View<int> starts, order;
+  CellList<float, 2> cells;
 };
 
 using Model = std::function<void()>;

@@ -25,7 +25,7 @@ struct HostMachine {
   View<unsigned> arrays;
   View<unsigned, 0> scalars[2];
   View<unsigned> counters;
-  Particles particles{Arena{side.executor()}};
+  Particles particles{side};
   Timer timer;
 };
 
