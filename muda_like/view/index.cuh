@@ -53,10 +53,12 @@ __host__ __device__ inline Message outside(ViewName name, int axis, std::int64_t
 __host__ __device__ __noinline__ inline void out_of_bounds(ViewName name, int axis,
                                                            std::int64_t index, std::int64_t lo,
                                                            std::int64_t hi) {
+  Message message = outside(name, axis, index, lo, hi);
 #ifdef __CUDA_ARCH__
-  if (name.is_for_host()) return trap_or_throw({{}, "", 0}, only_for_host(name));
+  // A second call here would take more registers, which count against every checked kernel.
+  if (name.is_for_host()) message.pattern = only_for_host(name).pattern;
 #endif
-  trap_or_throw({{}, "", 0}, outside(name, axis, index, lo, hi));
+  trap_or_throw({{}, "", 0}, message);
 }
 
 /// Throws if a step that is about to run on a GPU would itself use a view that is for the host.
