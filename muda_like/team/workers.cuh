@@ -106,8 +106,11 @@ class Workers {
     const Pieces pieces{
         n, sharing == Sharing::fixed || count_ == 1 ? count_ : pieces_on_demand * count_, least};
     if (n == 0) return;
-    for_each(pieces.count, sharing,
-             [&](int piece) { f(pieces.first(piece), pieces.first(piece + 1)); });
+    // With nvcc 12.8 `F` may be less visible than this lambda, and g++ warns if it is captured.
+    const void* const body = &f;
+    for_each(pieces.count, sharing, [&](int piece) {
+      (*static_cast<const F*>(body))(pieces.first(piece), pieces.first(piece + 1));
+    });
   }
 
  private:
