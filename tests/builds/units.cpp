@@ -3,6 +3,7 @@
 #include "muda_like/stream/stream.hpp"
 #include "tests/support/testing.hpp"
 
+// A green context has no per-thread default stream.
 TEST_CASE("units with and without checks and the per-thread stream share a program" *
           doctest::skip(testing::small_gpu_size() != 0)) {
   const muda_like::Stream made_in_plain_cpp;

@@ -62,6 +62,7 @@ TEST_CASE("a mistake in the user's own capture leaves the stream usable") {
   };
   mistake("get is not", [&] { return count.get(stream); });
   mistake("synchronize is not", [&] { stream.synchronize(); });
+  // A green context makes every stream non-blocking, so there the default stream is no mistake.
   if (small_gpu_size() == 0)
     mistake("cudaErrorStreamCaptureImplicit", [&] { Kernel{add_one}(count); });
   mistake("never joined", [&] {

@@ -74,6 +74,7 @@ TEST_CASE("what CUDA forbids in a body is named") {
     cudaFreeAsync(memory, s);
   });
   refused("cudaStreamSynchronize", [](StreamView s) { cudaStreamSynchronize(s); });
+  // In a green context, CUDA does not report this call.
   if (small_gpu_size() == 0)
     refused("cudaDeviceSynchronize", [](StreamView) { cudaDeviceSynchronize(); });
   on(stream).then(While{few, add});

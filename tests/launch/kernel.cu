@@ -131,6 +131,7 @@ TEST_CASE("a launch past the kernel's or the device's limit names it") {
   const int most = detail::properties_of(count_then_check, 0, {}).resident_threads / 256;
   CHECK_ERROR("over the limit of " + std::to_string(most),
               Kernel{most + 1, 256, stream, count_then_check}.cooperative()(count.data()));
+  // The limit is that of the whole GPU, of which a green context has only a part.
   const int fitting = small_gpu_size() != 0 ? small_gpu_size() : most;
   Kernel{fitting, 256, stream, count_then_check}.cooperative()(count.data());
   CHECK(count.get(stream) == fitting * 256);

@@ -13,6 +13,7 @@ TEST_CASE("streams have the flags and priority asked for") {
   unsigned flags = 9;
   int priority = 9;
   cudaStreamGetFlags(plain, &flags);
+  // A green context makes every stream non-blocking.
   CHECK(flags == (small_gpu_size() != 0 ? cudaStreamNonBlocking : cudaStreamDefault));
   cudaStreamGetFlags(urgent, &flags);
   cudaStreamGetPriority(urgent, &priority);
