@@ -62,38 +62,55 @@ class RowSum {
   /// Returns the sum of `term(k)` over the row, or zero bytes if it is empty.
   template <class Term>
   __device__ __forceinline__ T alone(const Term& term) {
-    for (Item k = begin_; k < end_; ++k) add(k, term(k));
+    // A loop that the compiler unrolls would load its last few terms one after the other.
+#pragma unroll 1
+    for (Item first = begin_; first < end_; first += batch) {
+      const auto chunk = chunk_of<1, false>(term, first, end_, Rounds<batch>{});
+      add(first, chunk.terms[0]);
+#pragma unroll
+      for (unsigned k = 1; k < batch; ++k) {
+        if (first + k < end_) sum_ = Plus<T>{}(sum_, chunk.terms[k]);
+      }
+    }
     return sum_;
   }
 
   /// Returns the same. The whole warp must call it, and `term` gets the items of any of its rows.
   template <class Term, class Memory>
   __device__ __forceinline__ T together(const Term& term, Memory& stage) {
-    constexpr unsigned depth = !std::same_as<Memory, NoStage> ? Stage<T>::depth
-                               : sizeof(T) <= 32              ? 4
-                                                              : 1;
+    constexpr unsigned depth = std::same_as<Memory, NoStage> ? batch : Stage<T>::depth;
     const Item past = __shfl_sync(~0U, end_, 31);
 #pragma unroll 1
     for (Item first = __shfl_sync(~0U, begin_, 0); first < past; first += 32 * depth) {
-      [&]<unsigned... round>(std::integer_sequence<unsigned, round...>) {
-        const Item own = first + lane();
-        // Only loads that depend on no test are sure to be issued together.
-        const Chunk<depth> chunk =
-            depth > 1 && past - first >= 32 * depth
-                ? Chunk<depth>{term(own + 32 * round)...}
-                : Chunk<depth>{(own + 32 * round < past ? term(own + 32 * round) : zero())...};
-        add_chunk(first, past, chunk, stage);
-      }(std::make_integer_sequence<unsigned, depth>{});
+      const Item own = first + lane();
+      // Only loads that depend on no test are sure to be issued together.
+      const Chunk<depth> chunk = depth > 1 && past - first >= 32 * depth
+                                     ? chunk_of<32, true>(term, own, past, Rounds<depth>{})
+                                     : chunk_of<32, false>(term, own, past, Rounds<depth>{});
+      add_chunk(first, past, chunk, stage);
     }
     return sum_;
   }
 
  private:
-  /// A lane's terms, which are 32 items apart.
+  /// The terms that a lane asks for at once if it has no stage.
+  static constexpr unsigned batch = sizeof(T) <= 32 ? 4 : 1;
+
+  /// The terms that a lane has asked for at once.
   template <unsigned depth>
   struct Chunk {
     T terms[depth];
   };
+  template <unsigned depth>
+  using Rounds = std::make_integer_sequence<unsigned, depth>;
+
+  /// Returns the terms from `first` on that are `apart`. Unless the chunk `is_full`, zero bytes
+  /// stand for those from `past` on.
+  template <unsigned apart, bool is_full, class Term, unsigned... round>
+  __device__ __forceinline__ static Chunk<sizeof...(round)> chunk_of(
+      const Term& term, Item first, Item past, std::integer_sequence<unsigned, round...> /*all*/) {
+    return {(is_full || first + apart * round < past ? term(first + apart * round) : zero())...};
+  }
 
   [[nodiscard]] __device__ static unsigned lane() { return threadIdx.x % 32; }
   [[nodiscard]] __device__ static T zero() { return BytesOf<T>{}.get(); }

@@ -37,6 +37,7 @@ TEST_CASE("SegmentedSum adds each item once into its row however uneven the rows
        {starts_of(1, [](unsigned) { return 0; }), starts_of(3, [&](unsigned) { return 20 * many; }),
         starts_of(many, [](unsigned) { return 1; }), starts_of(many, [](unsigned) { return 32; }),
         starts_of(many, [](unsigned) { return 255; }),
+        starts_of(many, [](unsigned r) { return static_cast<int>(r % 9); }),
         starts_of(many, [](unsigned r) { return static_cast<int>(4 + r % 57); }),
         starts_of(many, [](unsigned r) { return r % 41 == 0 ? 300 : 11; }),
         starts_of(30 * many, [](unsigned r) { return r % 500 == 0 ? 40 : 0; }),
