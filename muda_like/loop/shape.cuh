@@ -42,14 +42,15 @@ inline constexpr std::int64_t loop_blocks = 1 << 24;
 inline constexpr std::int64_t fold_blocks = 8192;
 /// The neighbouring threads that take neighbouring points in one row of a tile.
 inline constexpr int tile_bits = 6, tile_width = 1 << tile_bits;
-/// The block of a `SegmentedSum` (see team/segments.cuh). A block stays as long as its slowest
-/// warp, so small ones waste less on uneven rows.
-inline constexpr int segment_threads = 128;
+/// The block of a `SegmentedSum` (see team/segments.cuh). Smaller ones take longer to start, and
+/// larger ones crowd the work on one long row into few multiprocessors. A large sum takes so many
+/// registers that only small blocks fill one.
+template <class T>
+inline constexpr int segment_threads = sizeof(T) <= 32 ? medium_block : small_block;
 /// The registers of its walkers. With more, too few short rows are in flight. Left to itself ptxas
 /// may take fewer, and then issues the loads of a chunk one by one.
-inline constexpr int walker_registers = 48;
-/// The most waves of walkers. With more than one, a block that is done makes room for another.
-inline constexpr int walker_waves = 4;
+template <class T>
+inline constexpr int walker_registers = sizeof(T) <= 4 ? 40 : 48;
 /// A walker takes any group of up to this many items, since the helpers take time of their own.
 inline constexpr int walker_items = 2048;
 /// A helper's stretch has at least two to this power of items, and there are at most so many.
@@ -69,6 +70,11 @@ __host__ __device__ inline LaunchShape in_whole_waves(std::int64_t n, std::int64
   const std::int64_t workers = ceil_div(n, most * wave) * wave;
   const std::int64_t each = ceil_div(n, workers);
   return {threads, each > 2 ? Trigger::at_end : Trigger::at_start, each, workers};
+}
+
+/// Returns the number of blocks of `threads` that make a wave of a kernel.
+inline std::int64_t blocks_in_wave(const KernelProperties& kernel, std::int64_t threads) {
+  return clamp(kernel.own_threads / kernel.sms / threads, 1, INT64_MAX) * kernel.sms;
 }
 
 /// Returns true if a body has registers to spare for a loop round it. One with many arrays has not,
@@ -127,8 +133,7 @@ inline LaunchShape shape_fold(std::int64_t n, const KernelProperties& kernel) {
                                  kernel.own_threads / kernel.sms % tuning::large_block == 0;
   const std::int64_t threads =
       min_of(large_blocks_fill ? tuning::large_block : tuning::small_block, kernel.most_threads);
-  const std::int64_t resident = clamp(kernel.own_threads / kernel.sms / threads, 1, INT64_MAX);
-  const std::int64_t wave = resident * threads * kernel.sms;
+  const std::int64_t wave = blocks_in_wave(kernel, threads) * threads;
   const std::int64_t enough = kernel.registers <= tuning::lean_registers
                                   ? min_of(wave, 2 * tuning::large_block * kernel.sms)
                                   : wave;
@@ -144,17 +149,17 @@ struct SegmentShape {
   int walkers, helpers, stretches;
 };
 
-/// Chooses that shape for some rows, given the blocks of each kernel that make a wave.
-inline SegmentShape shape_segments(std::int64_t rows, std::int64_t of_walkers,
-                                   std::int64_t of_helpers) {
-  constexpr int warps = tuning::segment_threads / 32;
-  const std::int64_t waves =
-      clamp(rows / (2 * tuning::segment_threads * of_walkers), 1, tuning::walker_waves);
+/// Chooses that shape for some rows. Each kernel has one wave at most, since a warp that starts has
+/// to wait for the bounds of its rows, and one that goes on has asked for them already.
+inline SegmentShape shape_segments(std::int64_t rows, int threads, const KernelProperties& walk,
+                                   const KernelProperties& help) {
+  const std::int64_t warps = threads / 32;
+  const std::int64_t walkers = blocks_in_wave(walk, threads);
+  const std::int64_t helpers = blocks_in_wave(help, threads);
   // The host cannot see the number of items, and guesses from that of the rows.
   const std::int64_t stretches =
-      min_of(clamp(rows / 32, warps * of_helpers, INT64_MAX), tuning::most_stretches);
-  return {static_cast<int>(min_of(waves * of_walkers, ceil_div(rows, warps))),
-          static_cast<int>(of_helpers),
+      min_of(clamp(rows / 32, warps * helpers, INT64_MAX), tuning::most_stretches);
+  return {static_cast<int>(min_of(walkers, ceil_div(rows, warps))), static_cast<int>(helpers),
           static_cast<int>(std::bit_floor(static_cast<unsigned>(stretches)))};
 }
 

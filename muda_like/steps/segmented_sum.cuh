@@ -9,11 +9,11 @@ namespace detail {
 /// The kernel of one phase (see team/segments.cuh).
 template <bool helps, class Work, class T>
 struct SegmentsPhase {
-  static constexpr int largest_block = tuning::segment_threads;
+  static constexpr int largest_block = tuning::segment_threads<T>;
 
   MUDA_LIKE_DETAIL_WORK void operator()() const {
     __shared__ StageFor<T> stages[largest_block / 32];
-    if (!wait_for_previous(true)) return;
+    if (!wait_for_previous(Trigger::after_wait)) return;
     note_step(work.where);
     const auto warp = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / 32);
     if constexpr (helps) {
@@ -102,16 +102,15 @@ class [[nodiscard]] SegmentedSum
       return detail::properties_of(kernel, scope.device(), where);
     };
     const auto free = detail::entry_of<0, Walk>();
-    const auto lean = detail::entry_of<detail::tuning::walker_registers, Walk>();
+    const auto lean = detail::entry_of<detail::tuning::walker_registers<T>, Walk>();
     const auto walk = detail::spills_little(properties(lean), properties(free)) ? lean : free;
     const auto help = detail::entry_of<0, detail::SegmentsPhase<true, Work, T>>();
-    constexpr int threads = detail::tuning::segment_threads;
-    const int wave = properties(walk).own_threads / threads;
+    constexpr int threads = detail::tuning::segment_threads<T>;
     const auto [walkers, helpers, stretches] =
-        detail::shape_segments(rows, wave, properties(help).own_threads / threads);
+        detail::shape_segments(rows, threads, properties(walk), properties(help));
     const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(stretches, work.where), stream,
                                 work.where};
-    detail::Crew<T> crew{walkers * threads / 32, wave * threads / 32, stretches,
+    detail::Crew<T> crew{walkers * threads / 32, walkers * threads / 32, stretches,
                          seams.get<detail::Seam<T>>()};
     detail::launch(this->config(walkers, threads, stream), walk, {work, crew});
     crew.warps = helpers * threads / 32;

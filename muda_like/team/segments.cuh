@@ -33,7 +33,7 @@ struct Seam {
 template <class T>
 struct Crew {
   int warps;
-  int resident;   ///< The walkers that run at once.
+  int walkers;    ///< The warps of the first phase.
   int stretches;  ///< It is a power of two, or 0 if no group may be heavy.
   Seam<T>* seams;
 };
@@ -214,9 +214,9 @@ struct Segments {
     return {nullptr};
   }
 
-  /// With few rows the groups are smaller, so that about half of the resident warps have one.
+  /// With few rows the groups are smaller, so that most walkers have one.
   [[nodiscard]] __device__ Plan plan_for(std::int64_t rows, const Crew<T>& crew) const {
-    const int shift = min(max(log2_of(rows) - log2_of(crew.resident) + 1, 0), 5);
+    const int shift = min(max(log2_of(rows) - log2_of(crew.walkers), 0), 5);
     const auto first = static_cast<Item>(start(0));
     const auto past = static_cast<Item>(start(rows));
     const int all_bits = log2_of(max(past - first, Item{2}) - 1) + 1;
