@@ -42,9 +42,9 @@ inline constexpr std::int64_t loop_blocks = 1 << 24;
 inline constexpr std::int64_t fold_blocks = 8192;
 /// The neighbouring threads that take neighbouring points in one row of a tile.
 inline constexpr int tile_bits = 6, tile_width = 1 << tile_bits;
-/// The block of a `SegmentedSum` (see team/segments.cuh). Smaller ones take longer to start, and
-/// larger ones crowd the work on one long row into few multiprocessors. A large sum takes so many
-/// registers that only small blocks fill one.
+/// The block size of a `SegmentedSum` (see team/segments.cuh). Smaller blocks take longer to
+/// launch, and larger ones crowd a long row into few multiprocessors. A large type `T` takes so
+/// many registers that only small blocks keep the occupancy up.
 template <class T>
 inline constexpr int segment_threads = sizeof(T) <= 32 ? medium_block : small_block;
 /// The registers of its walkers. With more, too few short rows are in flight. Left to itself ptxas
@@ -149,8 +149,8 @@ struct SegmentShape {
   int walkers, helpers, stretches;
 };
 
-/// Chooses that shape for some rows. Each kernel has one wave at most, since a warp that starts has
-/// to wait for the bounds of its rows, and one that goes on has asked for them already.
+/// Chooses that shape for some rows. Each kernel has one wave at most, because a walker that loops
+/// prefetches the bounds of its next rows, while a new warp has to wait for them.
 inline SegmentShape shape_segments(std::int64_t rows, int threads, const KernelProperties& walk,
                                    const KernelProperties& help) {
   const std::int64_t warps = threads / 32;

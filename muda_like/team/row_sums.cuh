@@ -93,7 +93,7 @@ class RowSum {
   }
 
  private:
-  /// The terms that a lane asks for at once if it has no stage.
+  /// The number of terms that a lane loads at once, unless the chunk is staged in shared memory.
   static constexpr unsigned batch = sizeof(T) <= 32 ? 4 : 1;
 
   /// The terms that a lane has asked for at once.
@@ -104,8 +104,8 @@ class RowSum {
   template <unsigned depth>
   using Rounds = std::make_integer_sequence<unsigned, depth>;
 
-  /// Returns the terms from `first` on that are `apart`. Unless the chunk `is_full`, zero bytes
-  /// stand for those from `past` on.
+  /// Returns the terms of the items from `first` on, at a stride of `apart`. An item from `past` on
+  /// gives zero bytes, and `is_full` says that there is no such item.
   template <unsigned apart, bool is_full, class Term, unsigned... round>
   __device__ __forceinline__ static Chunk<sizeof...(round)> chunk_of(
       const Term& term, Item first, Item past, std::integer_sequence<unsigned, round...> /*all*/) {
