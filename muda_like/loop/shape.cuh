@@ -149,8 +149,9 @@ struct SegmentShape {
   int walkers, helpers, stretches;
 };
 
-/// Chooses that shape for some rows. Each kernel has one wave at most, because a walker that loops
-/// prefetches the bounds of its next rows, while a new warp has to wait for them.
+/// Chooses that shape for some rows, from properties that were asked for blocks of `threads`. Each
+/// kernel has one wave at most, because a walker that loops prefetches the bounds of its next rows,
+/// while a new warp has to wait for them.
 inline SegmentShape shape_segments(std::int64_t rows, int threads, const KernelProperties& walk,
                                    const KernelProperties& help) {
   const std::int64_t warps = threads / 32;

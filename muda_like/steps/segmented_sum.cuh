@@ -98,14 +98,14 @@ class [[nodiscard]] SegmentedSum
     const detail::EnqueueScope scope{stream, "SegmentedSum", work.where};
     work.require_gpu_memory(work.where);
     if (rows == 0) return;
+    constexpr int threads = detail::tuning::segment_threads<T>;
     const auto properties = [&, where = work.where](auto kernel) {
-      return detail::properties_of(kernel, scope.device(), where);
+      return detail::properties_of(kernel, scope.device(), where, threads);
     };
     const auto free = detail::entry_of<0, Walk>();
     const auto lean = detail::entry_of<detail::tuning::walker_registers<T>, Walk>();
     const auto walk = detail::spills_little(properties(lean), properties(free)) ? lean : free;
     const auto help = detail::entry_of<0, detail::SegmentsPhase<true, Work, T>>();
-    constexpr int threads = detail::tuning::segment_threads<T>;
     const auto [walkers, helpers, stretches] =
         detail::shape_segments(rows, threads, properties(walk), properties(help));
     const detail::Scratch seams{detail::bytes_of<detail::Seam<T>>(stretches, work.where), stream,

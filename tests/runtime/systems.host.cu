@@ -77,6 +77,19 @@ TEST_CASE("graphs and Fuse fit a device with no clusters and 1536 threads a mult
   CHECK(state().last.grid.x == 20);
 }
 
+TEST_CASE("SegmentedSum fills a device whose shared memory limits its blocks") {
+  const Pretend turing{state().shared_bytes_per_sm, 64 << 10};
+  const Pretend staged{state().static_bytes, 15 << 10};
+  constexpr int rows = 1 << 16;
+  const DeviceBuffer<int> starts(rows + 1);
+  DeviceBuffer<double> sums(rows);
+  std::vector<unsigned> grids;
+  const Pretend<std::function<void(void**)>> watch{
+      state().read_arguments, [&](void**) { grids.push_back(state().last.grid.x); }};
+  on({}).then(SegmentedSum{rows, starts, [] __device__(int, int) { return 1.0; }, sums});
+  CHECK(grids == std::vector{4 * 132U, 4 * 132U});
+}
+
 TEST_CASE("errors name MPS and the display's watchdog") {
   const Stream stream;
   const While loop{Below{}, Once{Pause{0}}};

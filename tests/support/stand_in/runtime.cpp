@@ -1,5 +1,6 @@
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -343,7 +344,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           size_t) {
   STAND_IN_CALL;
-  *blocks = state().threads_per_sm / threads;
+  *blocks = std::min(state().threads_per_sm / threads,
+                     state().shared_bytes_per_sm / std::max(state().static_bytes, 1));
   return cudaSuccess;
 }
 

@@ -50,6 +50,7 @@ struct State {
   int ptx = 90;
   int stream_sms = 132;  ///< The multiprocessors that a stream may use.
   int threads_per_sm = 2048;
+  int shared_bytes_per_sm = 228 << 10;
   int largest_cluster = 16;
   /// These two are what a kernel has when it is first asked about.
   int registers = 32;
