@@ -109,7 +109,7 @@ TEST_CASE("update takes new arguments and new shapes while a replay is in flight
   Graph graph{Once{Pause{300}}, digit(1)};
   on(stream).then(graph);
   graph.update(Once{Pause{20}}, digit(2));
-  CHECK_FALSE(stream.query());
+  CHECK_PENDING(stream);
   on(stream).then(graph);
   graph.update(digit(3), Fork{digit(4), Once{Pause{1}}}, HostCall{[] {}});
   CHECK_ERROR("synchronize", graph.update([](StreamView s) { s.synchronize(); }));

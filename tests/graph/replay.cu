@@ -154,7 +154,7 @@ TEST_CASE("neither a loop nor its graph waits for another stream" *
   on(other).then(Once{Pause{500}});
   for (int n = 2; n < 10; ++n) on(mine).then(Once{Pause{n % 2}}, up_to(n), Graph{up_to(n)});
   CHECK(count.get(mine) == 9);
-  CHECK_FALSE(other.query());
+  CHECK_PENDING(other);
 }
 
 TEST_CASE("threads record graphs while others drop buffers" * doctest::test_suite("loops large")) {

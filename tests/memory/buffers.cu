@@ -27,7 +27,7 @@ TEST_CASE("set and assign take their values at once and do not wait") {
   small.assign(pinned, stream);
   large.assign(values, stream);
   answer = pinned[0] = values.back() = -1;
-  if (!sanitized()) CHECK_FALSE(stream.query());  // Under initcheck these calls wait.
+  CHECK_PENDING(stream);
   CHECK(value.get(stream) == 42);
   CHECK(small.to_host(stream) == iota(4));
   CHECK(large.to_host(stream) == iota(1 << 20));
@@ -46,7 +46,7 @@ TEST_CASE("resizes and fills and sums make no host wait") {
                       Sum{n, [v = buffer.view()] __device__(int i) { return v(i); }, sum});
     }
   }
-  CHECK_FALSE(stream.query());
+  CHECK_PENDING(stream);
   CHECK(sum.get(stream) == 20'000);
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("temporaries are ordered on their stream and never wait") {
   const ThroughTemporaries step{scaled(1 << 18, 1 << 12), 2, total};
   for (const int milliseconds : {0, 200})
     on(stream).then(Once{Pause{milliseconds}}, Repeat{5, step});
-  if (!sanitized()) CHECK_FALSE(stream.query());  // Under initcheck these calls may wait.
+  CHECK_PENDING(stream);
   CHECK(total.get(stream) == 20 * step.n);
 }
 

@@ -31,8 +31,8 @@ TEST_CASE("wait orders a stream without blocking the host") {
   on(first).then(Once{Digit{order.view(), 0}}, Once{Pause{0}}).synchronize();  // Loads the kernels.
   on(first).record(start).then(Once{Pause{100}}, Once{Digit{order.view(), 1}}).record(end);
   on(second).wait(end).then(Once{Digit{order.view(), 2}});
-  CHECK_FALSE(second.query());
-  CHECK_FALSE(end.query());
+  CHECK_PENDING(second);
+  CHECK_PENDING(end);
   CHECK(order.get(second) == 12);
   CHECK(second.query());
   CHECK(elapsed(start, end) > std::chrono::milliseconds{20});

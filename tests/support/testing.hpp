@@ -53,6 +53,13 @@ inline bool mentions(const muda_like::Error& error, const std::string& part) {
 
 }  // namespace testing
 
+/// Checks that a stream or an event has not finished, which shows that no call has waited for it.
+/// A sanitizer may make any call wait, so the check is left out under one.
+#define CHECK_PENDING(work)                                 \
+  do {                                                      \
+    if (!testing::sanitized()) CHECK_FALSE((work).query()); \
+  } while (false)
+
 #define CHECK_MENTIONS(error, part) \
   CHECK_MESSAGE(testing::mentions(error, part), std::string{(error).what()})
 
