@@ -42,11 +42,14 @@ inline constexpr std::int64_t loop_blocks = 1 << 24;
 inline constexpr std::int64_t fold_blocks = 8192;
 /// The neighbouring threads that take neighbouring points in one row of a tile.
 inline constexpr int tile_bits = 6, tile_width = 1 << tile_bits;
-/// The block size of a `SegmentedSum` (see team/segments.cuh). Smaller blocks take longer to
-/// launch, and larger ones crowd a long row into few multiprocessors. A large type `T` takes so
-/// many registers that only small blocks keep the occupancy up.
+/// True if a `SegmentedSum` treats `T` as large: such a value takes many registers and shuffles.
 template <class T>
-inline constexpr int segment_threads = sizeof(T) <= 32 ? medium_block : small_block;
+inline constexpr bool is_large_sum = sizeof(T) > 32;
+/// The block size of a `SegmentedSum` (see team/segments.cuh). Smaller blocks take longer to
+/// launch, and larger ones crowd a long row into few multiprocessors. A large type takes so many
+/// registers that only small blocks keep the occupancy up.
+template <class T>
+inline constexpr int segment_threads = is_large_sum<T> ? small_block : medium_block;
 /// The registers of its walkers. With more, too few short rows are in flight. Left to itself ptxas
 /// may take fewer, and then issues the loads of a chunk one by one.
 template <class T>

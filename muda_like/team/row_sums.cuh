@@ -57,7 +57,7 @@ class RowSum {
   __device__ RowSum(Item begin, Item end) : begin_{begin}, end_{end} {}
 
   /// A large value takes many shuffles, so a lane does better alone even on a longer row.
-  static constexpr unsigned short_row = sizeof(T) <= 32 ? 8 : 32;
+  static constexpr unsigned short_row = tuning::is_large_sum<T> ? 32 : 8;
 
   /// Returns the sum of `term(k)` over the row, or zero bytes if it is empty.
   template <class Term>
@@ -94,7 +94,7 @@ class RowSum {
 
  private:
   /// The number of terms that a lane loads at once, unless the chunk is staged in shared memory.
-  static constexpr unsigned batch = sizeof(T) <= 32 ? 4 : 1;
+  static constexpr unsigned batch = tuning::is_large_sum<T> ? 1 : tuning::fold_batch;
 
   /// The terms that a lane has asked for at once.
   template <unsigned depth>
