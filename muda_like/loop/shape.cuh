@@ -56,8 +56,11 @@ template <class T>
 inline constexpr int walker_registers = sizeof(T) <= 4 ? 40 : 48;
 /// A walker takes any group of up to this many items, since the helpers take time of their own.
 inline constexpr int walker_items = 2048;
-/// A helper's stretch has at least two to this power of items, and there are at most so many.
-inline constexpr int least_stretch_bits = 8, most_stretches = 16'384;
+/// A helper's stretch has at least two to this power of items.
+inline constexpr int least_stretch_bits = 8;
+/// Each stretch costs a mark, so the first number of them is enough for most inputs. Very many rows
+/// get more, up to the second number, or else one warp would be left with a long run of items.
+inline constexpr int enough_stretches = 16'384, most_stretches = 1 << 20;
 }  // namespace tuning
 
 struct LaunchShape {
@@ -161,8 +164,9 @@ inline SegmentShape shape_segments(std::int64_t rows, int threads, const KernelP
   const std::int64_t walkers = blocks_in_wave(walk, threads);
   const std::int64_t helpers = blocks_in_wave(help, threads);
   // The host cannot see the number of items, and guesses from that of the rows.
-  const std::int64_t stretches =
-      min_of(clamp(rows / 32, warps * helpers, INT64_MAX), tuning::most_stretches);
+  const std::int64_t usual =
+      min_of(clamp(rows / 32, warps * helpers, INT64_MAX), tuning::enough_stretches);
+  const std::int64_t stretches = clamp(rows / 128, usual, tuning::most_stretches);
   return {static_cast<int>(min_of(walkers, ceil_div(rows, warps))), static_cast<int>(helpers),
           static_cast<int>(std::bit_floor(static_cast<unsigned>(stretches)))};
 }

@@ -85,6 +85,21 @@ TEST_CASE("SegmentedSum gives the same bits on every run and works in a While" *
   CHECK((out.to_host(stream) == first));
 }
 
+TEST_CASE("SegmentedSum finds long rows among tens of millions" * doctest::test_suite("large")) {
+  const Stream stream;
+  constexpr int rows = 1 << 25;
+  const auto length = [](unsigned r) { return static_cast<int>(r % 50'000 == 0 ? 30'000 : r % 3); };
+  const DeviceBuffer<int> starts(starts_of(rows, length));
+  DeviceBuffer<int> out(rows);
+  DeviceVar<int> right;
+  const auto is_right = [s = starts.view(), out = out.view()]
+      __device__(int row) { return static_cast<int>(out(row) == s(row + 1) - s(row)); };
+  on(stream).then(Fill{out, -1},
+                  SegmentedSum{rows, starts, [] __device__(int, int) { return 1; }, out},
+                  Sum{rows, is_right, right});
+  CHECK(right.get(stream) == rows);
+}
+
 TEST_CASE("SegmentedSum takes items past 2^32" * doctest::test_suite("large")) {
   const Stream stream;
   const DeviceBuffer<std::int64_t> starts(std::vector<std::int64_t>{0, 5, (1LL << 32) + 9});

@@ -49,6 +49,15 @@ TEST_CASE("a fold of any size has a bounded grid") {
   }
 }
 
+TEST_CASE("the stretches of a SegmentedSum grow in number with very many rows, up to a limit") {
+  const auto stretches = [](std::int64_t rows) {
+    return detail::shape_segments(rows, 256, kernel_with(48), kernel_with(48)).stretches;
+  };
+  CHECK(stretches(1 << 21) == 1 << 14);
+  CHECK(stretches(1 << 24) == 1 << 17);
+  CHECK(stretches(INT64_MAX) == 1 << 20);
+}
+
 TEST_CASE("a fold into a DeviceVar is one kernel on a stream, and two in a graph") {
   DeviceVar<int> result;
   const Sum sum{100'000, [] __device__(int) { return 1; }, result};
