@@ -79,8 +79,9 @@ struct LoopLaunch {
     const bool is_lean =
         might_be_lean(n, straight) && spills_little(properties<Straight, fewer>(), straight);
     if (is_lean) straight = properties<Straight, fewer>();
-    const bool loops = n > straight.own_threads && is_light<F>(straight) &&
-                       properties<Looping>().registers <= tuning::lean_registers;
+    const bool loops =
+        n > straight.own_threads && is_light<F, Range::rank>(straight) &&
+        properties<Looping>().registers <= registers_for_loop(n, Range::rank, straight);
     LaunchShape shape = with_block(loops ? shape_looping(n, properties<Looping>())
                                          : shape_straight(n, Range::rank, straight));
     if (const Straight deal{range, shape}; shape.each == 1 && deal.is_possible(n))

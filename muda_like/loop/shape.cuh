@@ -21,8 +21,14 @@ inline constexpr int lean_registers = 32;
 /// A kernel that spills no more bytes than this to become lean still gains from it.
 inline constexpr int harmless_spill = 16;
 /// A body is light, and has room for a loop round it, if it takes no more registers than the first
-/// number or holds no more bytes than the second, which are those of about six views.
+/// number, or if for each axis of the loop it holds no more bytes than the second. Those are the
+/// bytes of about six views.
 inline constexpr int light_registers = 24, light_bytes = 256;
+/// A body with no more registers than this does little but wait for a few loads.
+inline constexpr int waiting_registers = 28;
+/// Any other body may take this many in a long loop over a box. The arithmetic that the points of a
+/// column share is then worth more than a full multiprocessor.
+inline constexpr int column_registers = 40;
 /// With more than this, a kernel has enough work in flight in each thread, and takes small blocks.
 inline constexpr int heavy_registers = 64;
 /// The block sizes for heavy bodies, for most others, and for a wave of light ones.
@@ -83,12 +89,25 @@ inline std::int64_t blocks_in_wave(const KernelProperties& kernel, std::int64_t 
   return clamp(kernel.own_threads / kernel.sms / threads, 1, INT64_MAX) * kernel.sms;
 }
 
+/// True if a body of `rank` indices is too small to hold many arrays.
+template <class F, int rank>
+inline constexpr bool has_few_arrays = sizeof(F) <= std::size_t{tuning::light_bytes} * rank;
+
 /// Returns true if a body has registers to spare for a loop round it. One with many arrays has not,
 /// and would issue its loads one by one.
-template <class F>
+template <class F, int rank>
 __host__ __device__ bool is_light(const KernelProperties& straight) {
   return !requires { F::has_own_loop; } &&
-         (straight.registers <= tuning::light_registers || sizeof(F) <= tuning::light_bytes);
+         (straight.registers <= tuning::light_registers || has_few_arrays<F, rank>);
+}
+
+/// Returns the most registers with which a looping kernel beats the straight one on `n` items.
+__host__ __device__ inline int registers_for_loop(std::int64_t n, int rank,
+                                                  const KernelProperties& straight) {
+  const bool is_long = n > std::int64_t{tuning::items_in_one_wave} * straight.own_threads;
+  return rank > 1 && is_long && straight.registers > tuning::waiting_registers
+             ? tuning::column_registers
+             : tuning::lean_registers;
 }
 
 /// Returns true if limiting the registers of a kernel has not made it spill too much.

@@ -200,8 +200,8 @@ class CellList {
   Entry* entries_;
   int* starts_;
   View<int> order_;
-  // Searches differ widely in length. So a body that holds a list must not pass for a light one,
-  // of which each thread would take several items.
+  // Searches differ widely in length. So a body that searches for each of some points must not
+  // pass for a light one, of which each thread would take several items.
   [[maybe_unused]] char ballast_[detail::tuning::light_bytes - sizeof grid_]{};
 };
 

@@ -23,12 +23,21 @@ TEST_CASE("a light loop takes whole waves") {
   CHECK(each(wave + 1) == 2);
   CHECK(each(16 * wave) == 16);
   CHECK(each(18 * wave) == 4);
-  CHECK(detail::is_light<char[1000]>(kernel_with(24)));
-  CHECK(detail::is_light<char[100]>(kernel_with(32)));
-  CHECK_FALSE(detail::is_light<char[1000]>(kernel_with(32)));
+  CHECK(detail::is_light<char[1000], 1>(kernel_with(24)));
+  CHECK(detail::is_light<char[100], 1>(kernel_with(32)));
+  CHECK_FALSE(detail::is_light<char[1000], 1>(kernel_with(32)));
   CHECK(detail::might_be_lean(256'000, kernel_with(40)));
   CHECK_FALSE(detail::might_be_lean(200'000, kernel_with(40)));
   CHECK_FALSE(detail::might_be_lean(256'000, kernel_with(128)));
+}
+
+TEST_CASE("a stencil on a few fields loops, and may take more registers if the box is large") {
+  CHECK(detail::is_light<FieldView<float, 3>[4], 3>(kernel_with(32)));
+  CHECK_FALSE(detail::is_light<FieldView<float, 3>[8], 3>(kernel_with(32)));
+  CHECK(detail::registers_for_loop(17 * wave, 3, kernel_with(32)) == 40);
+  CHECK(detail::registers_for_loop(16 * wave, 3, kernel_with(32)) == 32);
+  CHECK(detail::registers_for_loop(17 * wave, 1, kernel_with(32)) == 32);
+  CHECK(detail::registers_for_loop(17 * wave, 3, kernel_with(26)) == 32);
 }
 
 TEST_CASE("the columns of a box do not spill into another wave") {
