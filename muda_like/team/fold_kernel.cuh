@@ -77,12 +77,11 @@ __device__ __forceinline__ bool is_last_block(unsigned long long* tickets) {
   return true;
 }
 
-template <class Deal, class Term, class Op, class T, class After>
+/// The first kernel, in which a thread asks for a `batch` of terms at once.
+template <class Deal, int batch, class Term, class Op, class T, class After>
 struct FoldTerms {
   using Range = decltype(Deal::range);
   static constexpr int largest_block = MUDA_LIKE_DETAIL_ANY_BLOCK;
-  /// The term of a box is likely to be a stencil, which has a batch of loads by itself.
-  static constexpr int batch = Range::is_box ? 1 : tuning::fold_batch;
 
   MUDA_LIKE_DETAIL_WORK void operator()() const {
     // The arithmetic can overlap the previous kernel, unless it has to read the count first.
@@ -139,8 +138,8 @@ struct FoldPartials {
 };
 
 /// Launches a fold by one kind of deal, in the given shape.
-template <class Deal, class Range, class Term, class Op, class T, class After>
-void launch_fold_as(Config& config, void (*kernel)(FoldTerms<Deal, Term, Op, T, After>),
+template <class Deal, int batch, class Range, class Term, class Op, class T, class After>
+void launch_fold_as(Config& config, void (*kernel)(FoldTerms<Deal, batch, Term, Op, T, After>),
                     const Deal& deal, const LaunchShape& shape, std::int64_t blocks,
                     const Fold<Range, Term, Op, T>& fold, const After& after) {
   const auto launch = [&](const Partials<T>& partials) {
@@ -170,20 +169,30 @@ void launch_fold_as(Config& config, void (*kernel)(FoldTerms<Deal, Term, Op, T, 
 template <int registers, class Range, class Term, class Op, class T, class After>
 void launch_fold(Config& config, const Fold<Range, Term, Op, T>& fold, const After& after) {
   const std::int64_t most = fold.range.most(fold.where);
-  const auto launches_as = [&]<class Deal>(std::type_identity<Deal>) {
-    const auto kernel = entry_of<registers, FoldTerms<Deal, Term, Op, T, After>>();
-    const KernelProperties properties = properties_of(kernel, config.device, fold.where);
-    const std::int64_t n = Range::on_device ? min_of(most, properties.own_threads) : most;
-    const LaunchShape shape = shape_fold(n, properties);
-    const Deal deal{fold.range, shape};
-    // Columns can be no taller than the box, so a flat one may have too many.
-    if (!deal.is_possible(n) || deal.blocks(n) > 2 * tuning::fold_blocks) return false;
-    detail::launch_fold_as(config, kernel, deal, shape, clamp(deal.blocks(n), 1, INT32_MAX), fold,
-                           after);
-    return true;
-  };
-  if (!launches_as(std::type_identity<DealOf<Range, true>>{}))
-    launches_as(std::type_identity<Runs<Range>>{});
+  const auto launches =
+      [&]<class Deal, int batch>(void (*kernel)(FoldTerms<Deal, batch, Term, Op, T, After>)) {
+        const KernelProperties properties = properties_of(kernel, config.device, fold.where);
+        const std::int64_t n = Range::on_device ? min_of(most, properties.own_threads) : most;
+        const LaunchShape shape = shape_fold(n, properties);
+        const Deal deal{fold.range, shape};
+        // Columns can be no taller than the box, so a flat one may have too many.
+        if (!deal.is_possible(n) || deal.blocks(n) > 2 * tuning::fold_blocks) return false;
+        detail::launch_fold_as(config, kernel, deal, shape, clamp(deal.blocks(n), 1, INT32_MAX),
+                               fold, after);
+        return true;
+      };
+  // The term of a box is likely to be a stencil, which has a batch of loads by itself.
+  constexpr int batch = Range::is_box ? 1 : tuning::fold_batch;
+  using Fastest = DealOf<Range, true>;
+  const auto usual = entry_of<registers, FoldTerms<Fastest, batch, Term, Op, T, After>>();
+  if constexpr (Range::is_box && registers == 0 && has_few_arrays<Term, Range::rank>) {
+    const bool waits =
+        properties_of(usual, config.device, fold.where).registers <= tuning::waiting_registers;
+    if (waits && launches(generated<FoldTerms<Fastest, tuning::fold_batch, Term, Op, T, After>>))
+      return;
+  }
+  if (!launches(usual))
+    launches(entry_of<registers, FoldTerms<Runs<Range>, batch, Term, Op, T, After>>());
 }
 
 }  // namespace muda_like::detail

@@ -106,6 +106,9 @@ TEST_CASE("a fold takes each point of a box once, in tiles and in flat boxes too
     CHECK(sum.get(on(stream).then(step).stream()) == box.size());
     CHECK(sum.get(on(stream).then(Graph{step}).stream()) == 2 * box.size());
     CHECK(all_are(calls.to_host(stream), 2));
+    // A term this light is asked for in batches.
+    const Sum layers{box, [] __device__(int, int, int z) { return z + 1; }, sum};
+    CHECK(sum.get(on(stream).then(layers).stream()) == box.size() * (box[2] + 1) / 2);
   }
 }
 

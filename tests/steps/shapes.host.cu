@@ -16,6 +16,11 @@ detail::KernelProperties kernel_with(int registers) {
   return kernel;
 }
 
+template <int value>
+struct Gives {
+  __device__ int operator()(int /*x*/, int /*y*/) const { return value; }
+};
+
 }  // namespace
 
 TEST_CASE("a light loop takes whole waves") {
@@ -46,6 +51,19 @@ TEST_CASE("the columns of a box do not spill into another wave") {
     const detail::LaunchShape shape = detail::shape_fold(box.points(), kernel_with(32));
     CHECK(detail::Columns<3>{box, shape}.blocks(box.points()) * shape.threads <= wave);
   }
+}
+
+TEST_CASE("a fold over a box asks for several terms at once only if they are light") {
+  DeviceVar<int> result;
+  const auto batches = [&]<class Term>(const Term& term, int registers) {
+    const Pretend pretend{state().registers, registers};
+    on({}).then(Sum{Extent{300, 300}, term, result});
+    using Batched = detail::FoldTerms<detail::Columns<2>, detail::tuning::fold_batch, Term,
+                                      detail::Plus<int>, int, detail::Nothing>;
+    return state().last.kernel == reinterpret_cast<const void*>(detail::generated<Batched>);
+  };
+  CHECK(batches(Gives<1>{}, 24));
+  CHECK_FALSE(batches(Gives<2>{}, 32));
 }
 
 TEST_CASE("a fold of any size has a bounded grid") {

@@ -104,14 +104,20 @@ struct SquaredResidual {
   View<const T, 3> u, f;
 };
 
-template <class T, class Op>
+template <class T>
+struct Product {
+  __device__ T operator()(int x, int y, int z) const { return u(x, y, z) * f(x, y, z); }
+  View<const T, 3> u, f;
+};
+
+template <template <class> class Term, class T, class Op>
 void folds(StreamView stream, const std::string& name) {
   std::map<std::string, Pair> figures;
   for (const unsigned side : {129, 257, 385}) {
     const Extent whole{side, side, side};
     const auto u = noise<T>(stream, whole.size());
     const auto f = noise<T>(stream, whole.size());
-    const SquaredResidual<T> term{u.view(whole), f.view(whole)};
+    const Term<T> term{u.view(whole), f.view(whole)};
     DeviceVar<T> result;
     const auto into = [&, inside = Region{whole}.grown(-1)](auto&& target) -> AnyStep {
       if constexpr (std::same_as<Op, Adds>) {
@@ -139,9 +145,10 @@ void boxes() {
   large_stencil(stream);
   loops<SevenPoint, float, true>(stream, "7-point stencil", cubes);
   loops<FivePoint, float, true>(stream, "5-point stencil", planes);
-  folds<double, Adds>(stream, "Sum of a stencil in double");
-  folds<float, Adds>(stream, "Sum of a stencil in float");
-  folds<float, TakesLarger>(stream, "Maximum of a stencil in float");
+  folds<SquaredResidual, double, Adds>(stream, "Sum of a stencil in double");
+  folds<Product, float, Adds>(stream, "a dot product over a box in float");
+  folds<SquaredResidual, float, Adds>(stream, "Sum of a stencil in float");
+  folds<SquaredResidual, float, TakesLarger>(stream, "Maximum of a stencil in float");
 }
 
 }  // namespace bench
