@@ -1,4 +1,5 @@
 // The launch shapes that loops and folds choose, on a device of 132 multiprocessors.
+#include "muda_like/portable.cuh"
 #include "tests/support/host.cuh"
 
 namespace {
