@@ -106,9 +106,10 @@ TEST_CASE("a fold takes each point of a box once, in tiles and in flat boxes too
     CHECK(sum.get(on(stream).then(step).stream()) == box.size());
     CHECK(sum.get(on(stream).then(Graph{step}).stream()) == 2 * box.size());
     CHECK(all_are(calls.to_host(stream), 2));
-    // A term this light is asked for in batches.
-    const Sum layers{box, [] __device__(int, int, int z) { return z + 1; }, sum};
-    CHECK(sum.get(on(stream).then(layers).stream()) == box.size() * (box[2] + 1) / 2);
+    // A term of 32 bits with no view takes so few registers that it is asked for in batches.
+    DeviceVar<unsigned> wrapped;
+    on(stream).then(Sum{box, [] __device__(int, int, int z) { return z + 1U; }, wrapped});
+    CHECK(wrapped.get(stream) == static_cast<unsigned>(box.size() * (box[2] + 1) / 2));
   }
 }
 
