@@ -41,9 +41,8 @@ void measure(StreamView stream, int depth) {
     verify(off < top.h2 && cycles < 12, "the multigrid");
     return us / cycles;
   };
-  const auto by_hand = [&](int in_block, bool overlap) {
-    return [&, run = replay(stream, plain::Solver{levels, depth, in_block, overlap}.record(
-                                        stream, progress.data(), sum.data()))] {
+  const auto by_hand = [&](const auto& plain) -> Sampler {
+    return [&, run = replay(stream, plain.record(stream, progress.data(), sum.data()))] {
       const double us = wall(stream, run)();
       const int cycles = progress.get(on(stream).then(largest_error).stream()).cycles;
       return per_cycle(us, error.get(stream), cycles);
@@ -56,11 +55,21 @@ void measure(StreamView stream, int depth) {
     verify(solution.has_converged(), "the multigrid sample");
     return per_cycle(us, solution.error, solution.cycles());
   };
-  const auto us =
-      medians(7, ours, by_hand(3, false), by_hand(4, false), by_hand(3, true), by_hand(4, true));
+  std::vector<Sampler> samplers{ours};
+  for (const bool overlap : {false, true}) {
+    for (const int in_block : {3, 4}) {
+      samplers.insert(samplers.end(),
+                      {by_hand(plain::Solver<1>{levels, depth, in_block, overlap}),
+                       by_hand(plain::Solver<2>{levels, depth, in_block, overlap}),
+                       by_hand(plain::Solver<4>{levels, depth, in_block, overlap}),
+                       by_hand(plain::Solver<8>{levels, depth, in_block, overlap})});
+    }
+  }
+  const std::vector<double> us = medians(7, samplers);
+  const auto overlapping = us.begin() + 1 + std::ssize(us) / 2;
   const std::string name = "a multigrid cycle, " + std::to_string(top.n + 1) + "^3 / ordinary CUDA";
-  report(name, "us", {us[0], std::min(us[1], us[2])}, at_most(1, 0.9));
-  report(name + " that overlaps", "us", {us[0], std::min(us[3], us[4])});
+  report(name, "us", {us[0], *std::min_element(us.begin() + 1, overlapping)}, at_most(1, 0.9));
+  report(name + " that overlaps", "us", {us[0], *std::min_element(overlapping, us.end())});
 }
 
 }  // namespace bench::multigrid

@@ -70,12 +70,14 @@ __device__ void at_point(const Level& fine, const Level& coarse, int x, int y, i
   }
 }
 
-template <Stage stage>
+/// Each thread takes a column of `height` points.
+template <Stage stage, int height>
 __global__ void sweep(Level fine, Level coarse) {
   plain_wait(false);
-  at_point<stage>(fine, coarse, static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x),
-                  static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y),
-                  static_cast<int>(blockIdx.z));
+  for (int k = 0; k < height; ++k)
+    at_point<stage>(fine, coarse, static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x),
+                    static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y),
+                    static_cast<int>(blockIdx.z) * height + k);
 }
 
 template <Stage stage, int level>
@@ -129,6 +131,8 @@ static __global__ void test(Progress* progress, double* sum, cudaGraphConditiona
   cudaGraphSetConditional(loop, progress->goes_on() ? 1 : 0);
 }
 
+/// The levels that more than fill the GPU take columns of `height` points.
+template <int height>
 struct Solver {
   template <Stage stage>
   void run(StreamView stream, int level) const {
@@ -136,8 +140,10 @@ struct Solver {
     const int nx = stage <= black ? n / 2 : n;
     const int width = std::min(nx, 64);
     const int rows = std::min(n, 256 / width);
-    launch(sweep<stage>, dim3(nx / width, n / rows, n - 1), dim3(width, rows), stream, overlap,
-           all.of[level], all.of[level - 1]);
+    const bool is_large = n >= 128;
+    launch(is_large ? sweep<stage, height> : sweep<stage, 1>,
+           dim3(nx / width, n / rows, is_large ? n / height : n - 1), dim3(width, rows), stream,
+           overlap, all.of[level], all.of[level - 1]);
   }
 
   void cycle(StreamView stream, int level) const {
