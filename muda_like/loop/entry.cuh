@@ -56,7 +56,7 @@ __host__ __device__ KernelProperties properties_for([[maybe_unused]] void (*kern
                                                     [[maybe_unused]] const Config& config) {
 #ifdef __CUDA_ARCH__
   KernelProperties assumed{};
-  assumed.registers = 48;
+  assumed.registers = 48;  // This is too many for a loop round the body (see shape.cuh).
   assumed.most_threads = 256;
   assumed.sms = 128;
   assumed.resident_threads = assumed.own_threads = 1 << 18;

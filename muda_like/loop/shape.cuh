@@ -24,10 +24,10 @@ inline constexpr int harmless_spill = 16;
 /// number, or if for each axis of the loop it holds no more bytes than the second. Those are the
 /// bytes of about six views.
 inline constexpr int light_registers = 24, light_bytes = 256;
-/// A body with no more registers than this does little but wait for a few loads.
+/// A body with no more registers than this has few loads, and is bound by their latency.
 inline constexpr int waiting_registers = 28;
-/// Any other body may take this many in a long loop over a box. The arithmetic that the points of a
-/// column share is then worth more than a full multiprocessor.
+/// A body with more may take up to this many registers in a long loop over a box. The points of a
+/// column share their index arithmetic, which saves more than the lower occupancy costs.
 inline constexpr int column_registers = 40;
 /// With more than this, a kernel has enough work in flight in each thread, and takes small blocks.
 inline constexpr int heavy_registers = 64;
@@ -64,8 +64,8 @@ inline constexpr int walker_registers = sizeof(T) <= 4 ? 40 : 48;
 inline constexpr int walker_items = 2048;
 /// A helper's stretch has at least two to this power of items.
 inline constexpr int least_stretch_bits = 8;
-/// Each stretch costs a mark, so the first number of them is enough for most inputs. Very many rows
-/// get more, up to the second number, or else one warp would be left with a long run of items.
+/// The usual limit on the number of stretches, each of which has scratch memory to write and read.
+/// Millions of rows get up to the second number, or else one warp would have too many items.
 inline constexpr int enough_stretches = 16'384, most_stretches = 1 << 20;
 }  // namespace tuning
 

@@ -200,8 +200,8 @@ class CellList {
   Entry* entries_;
   int* starts_;
   View<int> order_;
-  // Searches differ widely in length. So a body that searches for each of some points must not
-  // pass for a light one, of which each thread would take several items.
+  // Searches differ widely in length. This padding makes a body that holds a list too large to
+  // count as light, so each thread takes one item. It is enough only for a loop with one index.
   [[maybe_unused]] char ballast_[detail::tuning::light_bytes - sizeof grid_]{};
 };
 
